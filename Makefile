@@ -1,5 +1,5 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
-LDFLAGS := -s -w -X headcount/shared/config.Version=$(VERSION)
+LDFLAGS := -s -w -X headcount/shared/platform/config.Version=$(VERSION)
 # Builds, tests and linters take the same settings, and so share what is compiled.
 PLAIN   := env CGO_ENABLED=0 GOFLAGS='$(strip $(GOFLAGS) -trimpath)'
 BUILD   := $(PLAIN) go build -ldflags '$(LDFLAGS)'
@@ -40,7 +40,7 @@ RACE := GORACE=atexit_sleep_ms=0 go test -race -vet=off -gcflags=github.com/redi
 
 test: ## Run every test that needs only Go
 	$(RACE) -parallel 8 ./...
-	$(PLAIN) go test -p 1 -run '$(CROWDS)' ./infra/e2e/counters ./infra/e2e/polls
+	$(PLAIN) go test -p 1 -run '$(CROWDS)' ./infra/test/e2e/counters ./infra/test/e2e/polls
 
 test-real: ## Run the store and end-to-end tests on DynamoDB Local and Valkey
 	$(TOOLS) dynamodb valkey -- $(MAKE) --no-print-directory -j2 real-standalone real-cluster
@@ -49,25 +49,25 @@ test-real: ## Run the store and end-to-end tests on DynamoDB Local and Valkey
 .PHONY: real-standalone real-cluster
 REAL := go test -count=1 -parallel 8 -tags real
 real-standalone:
-	HEADCOUNT_TEST_REDIS=standalone $(REAL) ./infra/e2e/... ./infra/doctor
+	HEADCOUNT_TEST_REDIS=standalone $(REAL) ./infra/test/e2e/... ./infra/headcount/internal/doctor
 real-cluster:
-	HEADCOUNT_TEST_REDIS=cluster infra/tools.sh tls -- $(REAL) ./infra/e2e/counters
+	HEADCOUNT_TEST_REDIS=cluster infra/tools.sh tls -- $(REAL) ./infra/test/e2e/counters
 
 test-stack: ## Lint the templates, and run the functions under the Lambda emulator
-	$(TOOLS) python emulator -- go test -count=1 -tags tools ./infra/stack
+	$(TOOLS) python emulator -- go test -count=1 -tags tools ./infra/test/template
 
 test-browser: ## Test the pages and the embed script in headless Chromium
-	$(TOOLS) chromium -- go test -count=1 -tags browser ./infra/browser
+	$(TOOLS) chromium -- go test -count=1 -tags browser ./infra/test/browser
 
 lint: ## Run golangci-lint and go vet
 	$(TOOLS) golangci-lint -- golangci-lint run
 	$(PLAIN) go vet -tags real,tools,browser,bench ./...
 
 bench: ## Measure against the baselines, and print the tables of docs/performance.md
-	$(TOOLS) valkey emulator -- env HEADCOUNT_TEST_REDIS=standalone go test -count=1 -timeout 30m -tags bench -v -run '$(or $(ONLY),.)' ./infra/bench
+	$(TOOLS) valkey emulator -- env HEADCOUNT_TEST_REDIS=standalone go test -count=1 -timeout 30m -tags bench -v -run '$(or $(ONLY),.)' ./infra/test/bench
 
 openapi: ## Write docs/openapi.json from the routes
-	$(PLAIN) go test -count=1 -run TestTheOpenAPIDocumentIsCurrent ./infra/e2e -args -update
+	$(PLAIN) go test -count=1 -run TestTheOpenAPIDocumentIsCurrent ./infra/test/e2e -args -update
 
 # These run the functions in containers, on the stores of `headcount stores`.
 # Docker Desktop knows host.docker.internal; Docker Engine must be told.

@@ -213,7 +213,7 @@ Resources:
     Type: AWS::CloudFormation::Stack
     Condition: HasCounters
     Properties:
-      TemplateURL: infra/network.yaml
+      TemplateURL: infra/stacks/network.yaml
       Parameters:
         VpcId: !Ref VpcId
         SubnetIds: !Ref SubnetIds
@@ -222,7 +222,7 @@ Resources:
   Data:
     Type: AWS::CloudFormation::Stack
     Properties:
-      TemplateURL: infra/data.yaml
+      TemplateURL: infra/stacks/data.yaml
       Parameters:
         TableName: !Ref TableName
         CacheSubnetIds: !If [MakesCache, !GetAtt Network.Outputs.SubnetIds, ""]
@@ -231,7 +231,7 @@ Resources:
   Alarms:
     Type: AWS::CloudFormation::Stack
     Properties:
-      TemplateURL: infra/alarms.yaml
+      TemplateURL: infra/stacks/alarms.yaml
       Parameters:
         AlarmEmail: !Ref AlarmEmail
         ApiId: !Ref Api

@@ -10,10 +10,10 @@ import (
 	"github.com/aws/aws-lambda-go/lambda"
 
 	"headcount/shared/app"
-	"headcount/shared/config"
-	"headcount/shared/gateway"
-	"headcount/shared/pollapi"
-	"headcount/shared/telemetry"
+	"headcount/shared/platform/config"
+	"headcount/shared/platform/telemetry"
+	"headcount/shared/poll/pollapi"
+	"headcount/shared/web/gateway"
 )
 
 func main() {

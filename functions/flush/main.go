@@ -8,9 +8,9 @@ import (
 
 	"github.com/aws/aws-lambda-go/lambda"
 
-	"headcount/shared/config"
-	"headcount/shared/telemetry"
-	"headcount/shared/upkeep"
+	"headcount/shared/app/upkeep"
+	"headcount/shared/platform/config"
+	"headcount/shared/platform/telemetry"
 )
 
 func main() {

@@ -10,14 +10,14 @@ import (
 	"github.com/aws/aws-lambda-go/lambda"
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"headcount/shared/config"
-	"headcount/shared/counterapi"
-	"headcount/shared/counting"
-	"headcount/shared/dynamo"
-	"headcount/shared/gateway"
-	"headcount/shared/pages"
-	"headcount/shared/telemetry"
+	"headcount/shared/app/counting"
+	"headcount/shared/counter/counterapi"
+	"headcount/shared/platform/config"
+	"headcount/shared/platform/dynamo"
+	"headcount/shared/platform/telemetry"
 	"headcount/shared/web"
+	"headcount/shared/web/gateway"
+	"headcount/shared/web/pages"
 )
 
 func main() {

@@ -10,15 +10,15 @@ import (
 	"github.com/aws/aws-lambda-go/lambda"
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"headcount/shared/config"
-	"headcount/shared/dynamo"
-	"headcount/shared/gateway"
-	"headcount/shared/pages"
+	"headcount/shared/platform/config"
+	"headcount/shared/platform/dynamo"
+	"headcount/shared/platform/telemetry"
 	"headcount/shared/poll"
-	"headcount/shared/pollapi"
-	"headcount/shared/polltable"
-	"headcount/shared/telemetry"
+	"headcount/shared/poll/pollapi"
+	"headcount/shared/poll/polltable"
 	"headcount/shared/web"
+	"headcount/shared/web/gateway"
+	"headcount/shared/web/pages"
 )
 
 func main() {

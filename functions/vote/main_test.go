@@ -5,21 +5,21 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"headcount/infra/stack"
-	"headcount/shared/config"
+	"headcount/infra/test/template"
+	"headcount/shared/platform/config"
 )
 
 func TestTheTemplateGivesTheFunctionJustTheVariablesThatItReads(t *testing.T) {
-	stack.CheckSettings(t, "VoteFunction", func(env config.Env) error {
+	template.CheckSettings(t, "VoteFunction", func(env config.Env) error {
 		_, err := wire(t.Context(), env, aws.Config{})
 		return err
 	})
 }
 
 func TestTheGatewaySendsTheFunctionJustTheRoutesThatItServes(t *testing.T) {
-	server, err := wire(t.Context(), stack.Settings(t, "VoteFunction"), aws.Config{})
+	server, err := wire(t.Context(), template.Settings(t, "VoteFunction"), aws.Config{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	stack.CheckRoutes(t, "VoteFunction", server.Patterns())
+	template.CheckRoutes(t, "VoteFunction", server.Patterns())
 }

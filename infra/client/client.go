@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"headcount/shared/opsapi"
+	"headcount/shared/web/opsapi"
 )
 
 const (

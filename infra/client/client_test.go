@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"headcount/infra/client"
-	"headcount/infra/testbed"
+	"headcount/infra/test/testbed"
 	"headcount/shared/counter"
 )
 

@@ -10,8 +10,8 @@ import (
 	"net/url"
 
 	"headcount/shared/counter"
-	"headcount/shared/counterapi"
-	"headcount/shared/name"
+	"headcount/shared/counter/counterapi"
+	"headcount/shared/platform/name"
 	"headcount/shared/web"
 )
 

@@ -8,9 +8,9 @@ import (
 	"net/url"
 	"time"
 
-	"headcount/shared/name"
+	"headcount/shared/platform/name"
 	"headcount/shared/poll"
-	"headcount/shared/pollapi"
+	"headcount/shared/poll/pollapi"
 	"headcount/shared/web"
 )
 

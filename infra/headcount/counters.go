@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"headcount/infra/transfer"
+	"headcount/infra/headcount/internal/transfer"
 	"headcount/shared/counter"
-	"headcount/shared/counterapi"
+	"headcount/shared/counter/counterapi"
 )
 
 type countersCmd struct {

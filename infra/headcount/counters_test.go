@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"headcount/infra/contention"
-	"headcount/infra/testbed"
+	"headcount/infra/test/contention"
+	"headcount/infra/test/testbed"
 	"headcount/shared/counter"
-	"headcount/shared/counterapi"
+	"headcount/shared/counter/counterapi"
 )
 
 func visitBlog(s *testbed.Stack, device string, keys ...string) {

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"headcount/infra/client"
-	"headcount/infra/userfile"
+	"headcount/infra/headcount/internal/userfile"
 	"headcount/shared/poll"
 )
 

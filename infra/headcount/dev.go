@@ -14,9 +14,9 @@ import (
 
 	"github.com/sivchari/kumo"
 
-	"headcount/infra/local"
+	"headcount/infra/headcount/local"
 	"headcount/shared/app"
-	"headcount/shared/pollapi"
+	"headcount/shared/poll/pollapi"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"headcount/infra/testbed"
+	"headcount/infra/test/testbed"
 )
 
 // devShell has no key, and the address on which its `dev` is to listen.

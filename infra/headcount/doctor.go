@@ -5,8 +5,8 @@ import (
 	"errors"
 	"os"
 
-	"headcount/infra/doctor"
-	"headcount/shared/config"
+	"headcount/infra/headcount/internal/doctor"
+	"headcount/shared/platform/config"
 )
 
 type doctorCmd struct{ output }

@@ -7,8 +7,8 @@ import (
 	"math/big"
 	"strings"
 
-	"headcount/infra/transfer"
-	"headcount/infra/userfile"
+	"headcount/infra/headcount/internal/transfer"
+	"headcount/infra/headcount/internal/userfile"
 	"headcount/shared/counter"
 )
 

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"headcount/infra/client"
-	"headcount/infra/userfile"
-	"headcount/shared/name"
-	"headcount/shared/sheet"
+	"headcount/infra/headcount/internal/userfile"
+	"headcount/shared/platform/name"
+	"headcount/shared/platform/sheet"
 )
 
 type inviteCmd struct {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"headcount/shared/config"
+	"headcount/shared/platform/config"
 )
 
 type commands struct {

@@ -10,8 +10,8 @@ import (
 	"github.com/alecthomas/kong"
 
 	"headcount/infra/client"
-	"headcount/infra/local"
-	"headcount/infra/testbed"
+	"headcount/infra/headcount/local"
+	"headcount/infra/test/testbed"
 )
 
 // examples finds the command lines in a text, without what a shell would add or take.

@@ -12,7 +12,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
-	"headcount/shared/badge"
+	"headcount/shared/counter/badge"
 )
 
 // output is the flag of every command that prints a result.

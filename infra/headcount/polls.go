@@ -8,7 +8,7 @@ import (
 
 	"headcount/infra/client"
 	"headcount/shared/poll"
-	"headcount/shared/pollapi"
+	"headcount/shared/poll/pollapi"
 )
 
 type pollsCmd struct {

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"headcount/infra/client"
-	"headcount/infra/testbed"
+	"headcount/infra/test/testbed"
 	"headcount/shared/poll"
-	"headcount/shared/pollapi"
+	"headcount/shared/poll/pollapi"
 )
 
 func TestAVoteFromCreationToDeletion(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"headcount/infra/testbed"
+	"headcount/infra/test/testbed"
 )
 
 // hangLimit ends a child that would never end by itself.

@@ -13,7 +13,7 @@ import (
 	"unicode"
 
 	"headcount/infra/client"
-	"headcount/infra/local"
+	"headcount/infra/headcount/local"
 )
 
 // remote is the flags of every command that calls a deployment.

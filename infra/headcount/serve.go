@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"headcount/shared/app"
-	"headcount/shared/config"
-	"headcount/shared/dynamo"
-	"headcount/shared/telemetry"
-	"headcount/shared/upkeep"
+	"headcount/shared/app/upkeep"
+	"headcount/shared/platform/config"
+	"headcount/shared/platform/dynamo"
+	"headcount/shared/platform/telemetry"
 	"headcount/shared/web"
 )
 

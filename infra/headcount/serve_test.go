@@ -8,8 +8,8 @@ import (
 	"syscall"
 	"testing"
 
-	"headcount/infra/contention"
-	"headcount/infra/testbed"
+	"headcount/infra/test/contention"
+	"headcount/infra/test/testbed"
 )
 
 func isListening(address string) bool {

@@ -8,7 +8,7 @@ import (
 	"os"
 	"time"
 
-	"headcount/infra/stampede"
+	"headcount/infra/headcount/internal/stampede"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"testing"
 
-	"headcount/infra/stampede"
-	"headcount/infra/testbed"
+	"headcount/infra/headcount/internal/stampede"
+	"headcount/infra/test/testbed"
 )
 
 // shellBehind reaches a stack through a gateway, which says whether it has answered.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/sivchari/kumo"
 
-	"headcount/infra/local"
-	"headcount/shared/dynamo"
+	"headcount/infra/headcount/local"
+	"headcount/shared/platform/dynamo"
 )
 
 type storesCmd struct {

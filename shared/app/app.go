@@ -9,15 +9,15 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"headcount/shared/config"
-	"headcount/shared/counterapi"
-	"headcount/shared/counting"
-	"headcount/shared/dynamo"
-	"headcount/shared/opsapi"
-	"headcount/shared/pages"
-	"headcount/shared/pollapi"
-	"headcount/shared/upkeep"
+	"headcount/shared/app/counting"
+	"headcount/shared/app/upkeep"
+	"headcount/shared/counter/counterapi"
+	"headcount/shared/platform/config"
+	"headcount/shared/platform/dynamo"
+	"headcount/shared/poll/pollapi"
 	"headcount/shared/web"
+	"headcount/shared/web/opsapi"
+	"headcount/shared/web/pages"
 )
 
 // App is the service.

@@ -8,8 +8,8 @@ package counter
 import (
 	"time"
 
-	"headcount/shared/fault"
-	"headcount/shared/name"
+	"headcount/shared/platform/fault"
+	"headcount/shared/platform/name"
 )
 
 // ID names a counter.

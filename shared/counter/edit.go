@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"headcount/shared/fault"
+	"headcount/shared/platform/fault"
 )
 
 // SetBase replaces a counter's base and returns the live count. It leaves the

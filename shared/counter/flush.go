@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"headcount/shared/fault"
+	"headcount/shared/platform/fault"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"headcount/shared/fault"
+	"headcount/shared/platform/fault"
 )
 
 const (

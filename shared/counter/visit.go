@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"headcount/shared/fault"
+	"headcount/shared/platform/fault"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"headcount/shared/fault"
+	"headcount/shared/platform/fault"
 )
 
 // Choices is a sorted set of indexes into a poll's options or slots.

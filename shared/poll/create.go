@@ -8,7 +8,7 @@ import (
 	"reflect"
 	"time"
 
-	"headcount/shared/fault"
+	"headcount/shared/platform/fault"
 )
 
 // sweepBudget is how long a delete goes on removing ballots before it answers.

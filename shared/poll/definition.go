@@ -8,8 +8,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"headcount/shared/fault"
-	"headcount/shared/name"
+	"headcount/shared/platform/fault"
+	"headcount/shared/platform/name"
 )
 
 const (

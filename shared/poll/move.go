@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"headcount/shared/fault"
+	"headcount/shared/platform/fault"
 )
 
 // Move takes a voter from one ballot to another, with the seats and the votes

@@ -8,7 +8,7 @@ package poll
 import (
 	"time"
 
-	"headcount/shared/fault"
+	"headcount/shared/platform/fault"
 )
 
 // The refusals that callers can switch on.

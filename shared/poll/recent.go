@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"headcount/shared/fault"
+	"headcount/shared/platform/fault"
 )
 
 // staleness is how old a voter's view of a poll may be.

@@ -6,7 +6,7 @@ import (
 	"time"
 	_ "time/tzdata" // The Lambda image need not have zone files.
 
-	"headcount/shared/fault"
+	"headcount/shared/platform/fault"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"log/slog"
 	"time"
 
-	"headcount/shared/fault"
+	"headcount/shared/platform/fault"
 )
 
 // Store keeps polls. A write whose conditions fail reports fault.ErrStale and

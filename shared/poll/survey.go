@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"headcount/shared/fault"
+	"headcount/shared/platform/fault"
 )
 
 // glanceBlocks is how many blocks of a pool a glance reads.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"headcount/shared/fault"
+	"headcount/shared/platform/fault"
 )
 
 const (

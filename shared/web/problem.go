@@ -14,8 +14,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"headcount/shared/fault"
-	"headcount/shared/telemetry"
+	"headcount/shared/platform/fault"
+	"headcount/shared/platform/telemetry"
 )
 
 const (

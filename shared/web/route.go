@@ -14,8 +14,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
-	"headcount/shared/auth"
-	"headcount/shared/fault"
+	"headcount/shared/platform/fault"
+	"headcount/shared/web/auth"
 )
 
 const (

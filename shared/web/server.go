@@ -16,8 +16,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
-	"headcount/shared/auth"
-	"headcount/shared/config"
+	"headcount/shared/platform/config"
+	"headcount/shared/web/auth"
 )
 
 // RequestTimeout leaves room to answer within API Gateway's 30 seconds.

@@ -1,0 +1,112 @@
+// Package doctor checks the settings and the stores of a deployment, changing
+// nothing, and says how to fix what it finds.
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"headcount/shared/platform/config"
+	"headcount/shared/platform/dynamo"
+	"headcount/shared/platform/valkey"
+)
+
+// Status is how a check came out.
+type Status string
+
+// Warn is for what could not be checked, and Fail for what is known to be wrong.
+const (
+	OK   Status = "ok"
+	Warn Status = "warn"
+	Fail Status = "fail"
+)
+
+// Finding is one result of a check.
+type Finding struct {
+	// Check is settings, table, elasticache, redis, eviction or flush.
+	Check  string `json:"check"`
+	Status Status `json:"status"`
+	Detail string `json:"detail"`
+	Fix    string `json:"fix,omitempty"`
+}
+
+// Report is every finding, and whether none of them is a failure.
+type Report struct {
+	OK       bool      `json:"ok"`
+	Findings []Finding `json:"findings"`
+}
+
+func (r *Report) add(check string, status Status, detail, fix string) {
+	r.Findings = append(r.Findings, Finding{Check: check, Status: status, Detail: detail, Fix: fix})
+	r.OK = r.OK && status != Fail
+}
+
+// Examine runs every check that the settings allow, so that one run shows all
+// that is wrong.
+func Examine(ctx context.Context, env config.Env, loadCloud func(context.Context) (aws.Config, error)) Report {
+	report := Report{OK: true}
+	cloud, cloudErr := loadCloud(ctx)
+	table, tableErr := env.Table()
+	_, accessErr := env.Access()
+	_, countersErr := env.Counters()
+	pollsOnly, cacheErr := env.PollsOnly()
+	var cache config.Cache
+	if !pollsOnly && cacheErr == nil {
+		cache, cacheErr = cacheSettings(ctx, env, cloud)
+	}
+	report.checkSettings(errors.Join(cloudErr, tableErr, accessErr, countersErr, cacheErr))
+
+	if cloudErr == nil && tableErr == nil {
+		report.checkTable(ctx, dynamo.Open(cloud, table), cloud.Region)
+	}
+	// Redis needs AWS only if it is an ElastiCache cache with a name.
+	if !pollsOnly && cacheErr == nil && tableErr == nil && (cloudErr == nil || cache.Name == "") {
+		report.checkCache(ctx, cloud, cache, table)
+	}
+	return report
+}
+
+// cacheSettings also tries the URL on a client, which calls nothing.
+func cacheSettings(ctx context.Context, env config.Env, cloud aws.Config) (config.Cache, error) {
+	cache, err := env.Cache()
+	if err != nil || cache.URL == "" {
+		return cache, err
+	}
+	client, err := valkey.Connect(ctx, cloud, cache, 1)
+	if err != nil {
+		return cache, err
+	}
+	return cache, client.Close()
+}
+
+const setVariable = "Correct the variable, or on AWS the stack parameter that sets it."
+
+func (r *Report) checkSettings(err error) {
+	if err == nil {
+		r.add("settings", OK, "Every variable is valid.", "")
+		return
+	}
+	for problem := range strings.SplitSeq(err.Error(), "\n") {
+		r.add("settings", Fail, problem, setVariable)
+	}
+}
+
+func (r *Report) checkTable(ctx context.Context, table *dynamo.Table, region string) {
+	switch err := table.Verify(ctx); {
+	case err == nil:
+		r.add("table", OK, table.Name()+" has the right keys and index.", "")
+	case errors.Is(err, dynamo.ErrNoTable):
+		r.add("table", Fail, fmt.Sprintf("%s has no table named %s.", region, table.Name()),
+			"Check HEADCOUNT_TABLE and AWS_REGION, or make the table with `headcount serve --create-table`.")
+	case errors.Is(err, dynamo.ErrWrongSchema):
+		r.add("table", Fail, err.Error(),
+			"Add a missing index with `aws dynamodb update-table`. Keys cannot be changed: name a new table in HEADCOUNT_TABLE.")
+	default:
+		r.add("table", Fail, err.Error(),
+			"Check the AWS credentials, their permission for dynamodb:DescribeTable, and the route to DynamoDB (in a VPC, a gateway endpoint).")
+	}
+}

@@ -1,0 +1,110 @@
+package stampede
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"headcount/infra/client"
+	"headcount/shared/counter"
+	"headcount/shared/counter/counterapi"
+)
+
+const (
+	key         = "visits"
+	settlePause = 200 * time.Millisecond
+)
+
+// Visits is the audit of a crowd on one counter.
+type Visits struct {
+	Sent int `json:"sent"`
+	// Counted is how many callers were told so.
+	Counted     int64    `json:"counted"`
+	Stored      int64    `json:"stored"`
+	Differences []string `json:"differences"`
+	Speed
+}
+
+func deviceOf(caller int) counter.Device {
+	return []counter.Device{counter.PC, counter.Mobile}[caller%2]
+}
+
+func sendVisits(ctx context.Context, c *client.Client, id string, plan Plan) (_ *Visits, err error) {
+	group, err := c.Group(id)
+	if err != nil {
+		return nil, err
+	}
+	defer cleanUp(ctx, fmt.Sprintf("the counter %q in the group %s", key, id), func(ctx context.Context) error { return group.Delete(ctx, key) }, &err)
+
+	answers, speed, err := release(ctx, plan.Visits, plan, func(ctx context.Context, caller int) (client.Reply[counterapi.Visited], error) {
+		return group.Visit(ctx, key, deviceOf(caller))
+	})
+	if err != nil {
+		return nil, err
+	}
+	told, differences := auditAnswers(answers)
+	stored, err := storedCount(ctx, group, told.Sum(), plan.Settle)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the stored count: %w", err)
+	}
+	live, err := group.Read(ctx, key)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the live count: %w", err)
+	}
+	want := spell(counter.Count{Total: told.Sum(), PC: told.PC, Mobile: told.Mobile})
+	differences = append(differences, differ("the stored count", spell(stored), want)...)
+	differences = append(differences, differ("the live count", spell(live[0]), want)...)
+	return &Visits{Sent: plan.Visits, Counted: told.Sum(), Stored: stored.Total, Differences: differences, Speed: speed}, nil
+}
+
+// auditAnswers adds up the visits that were called counted. Two may be told one
+// total, since a visit that is sent again is told the total of its moment.
+func auditAnswers(answers []answer[counterapi.Visited]) (told counter.Split, differences []string) {
+	var found findings
+	var highest int64
+	for caller, a := range answers {
+		if a.err != nil {
+			found.add("visits that failed", a.err.Error())
+			continue
+		}
+		if !a.Body.Counted {
+			found.add("visits that were not counted", fmt.Sprintf("reason %q", a.Body.Reason))
+			continue
+		}
+		if deviceOf(caller) == counter.PC {
+			told.PC++
+		} else {
+			told.Mobile++
+		}
+		if highest = max(highest, a.Body.Total); a.Body.Total < 1 || a.Body.Total > int64(len(answers)) {
+			found.add("visits told an impossible total", fmt.Sprint("such as ", a.Body.Total))
+		}
+	}
+	differences = found.list()
+	if highest < told.Sum() {
+		differences = append(differences, fmt.Sprintf("the highest total told is %d, though %d visits were counted", highest, told.Sum()))
+	}
+	return told, differences
+}
+
+// storedCount reads the ranking, which unlike the other routes never asks Redis.
+// It is an index, so it gets some time to catch up with the flush.
+func storedCount(ctx context.Context, group client.Group, expected int64, settle time.Duration) (counter.Count, error) {
+	if err := group.Flush(ctx); err != nil {
+		return counter.Count{}, err
+	}
+	for deadline := time.Now().Add(settle); ; time.Sleep(settlePause) {
+		top, err := group.Top(ctx, 1)
+		var stored counter.Count
+		if len(top) > 0 {
+			stored = top[0].Count
+		}
+		if err != nil || stored.Total >= expected || time.Now().After(deadline) {
+			return stored, err
+		}
+	}
+}
+
+func spell(count counter.Count) string {
+	return fmt.Sprintf("%d (%d pc, %d mobile)", count.Total, count.PC, count.Mobile)
+}

@@ -1,0 +1,137 @@
+//go:build bench
+
+package bench
+
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"headcount/infra/test/contention"
+	"headcount/infra/test/testbed"
+)
+
+// Dollars for a million units, in us-east-1.
+const (
+	writeUnitPrice = 0.625
+	readUnitPrice  = 0.125
+)
+
+// tablePrice is the modelled cost of a million of whatever took this usage for n.
+func tablePrice(usage contention.Usage, n int) float64 {
+	return (float64(usage.WriteUnits)*writeUnitPrice + float64(usage.ReadUnits)*readUnitPrice) / float64(n)
+}
+
+// newTable returns a function that adds a row to a Markdown table, which is
+// printed when the test ends.
+func newTable(t *testing.T, header string) (row func(format string, cells ...any)) {
+	text := "\n| " + header + " |\n|---|" + strings.Repeat("--:|", strings.Count(header, "|")) + "\n"
+	t.Cleanup(func() { fmt.Println(text) })
+	return func(format string, cells ...any) { text += "| " + fmt.Sprintf(format, cells...) + " |\n" }
+}
+
+func median[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+func timed(work func()) time.Duration {
+	start := time.Now()
+	work()
+	return time.Since(start)
+}
+
+func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
+
+// inParallel does n pieces of setting up.
+func inParallel(t *testing.T, n int, work func(i int) error) {
+	t.Helper()
+	var workers errgroup.Group
+	workers.SetLimit(32)
+	for i := range n {
+		workers.Go(func() error { return work(i) })
+	}
+	testbed.Must(t, workers.Wait())
+}
+
+// build compiles a program of the checkout as the Makefile would.
+func build(t *testing.T, directory string) string {
+	t.Helper()
+	binary := filepath.Join(t.TempDir(), "bootstrap")
+	compile := exec.Command("go", "build", "-trimpath", "-ldflags", "-s -w", "-tags", "lambda.norpc", "-o", binary, directory)
+	compile.Dir, compile.Env, compile.Stderr = testbed.Root(), append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+	testbed.Must(t, compile.Run())
+	return binary
+}
+
+// environ is that of a process on the stack's stores, with no proxy before Redis.
+func environ(s *testbed.Stack, more ...string) []string {
+	if s.Redis != nil {
+		s.Settings["HEADCOUNT_REDIS_URL"] = s.Redis.DirectURL
+	}
+	return append(s.Environ(), more...)
+}
+
+// serve runs `headcount serve` on the stack's stores, without flushes.
+func serve(t *testing.T, s *testbed.Stack, headcount string) (address string, process *os.Process) {
+	t.Helper()
+	address = testbed.FreeAddress(t)
+	server := exec.Command(headcount, "serve", "--listen", address, "--flush-every", "0")
+	server.Env = environ(s)
+	return address, listenOn(t, address, server)
+}
+
+func listenOn(t *testing.T, address string, server *exec.Cmd) *os.Process {
+	t.Helper()
+	testbed.Start(t, server)
+	testbed.Eventually(t, "the server to listen", func() bool {
+		connection, err := net.Dial("tcp", address)
+		return err == nil && connection.Close() == nil
+	})
+	return server.Process
+}
+
+// processorTime is the user and system time that a running process has had.
+func processorTime(t *testing.T, process *os.Process) (total time.Duration) {
+	t.Helper()
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", process.Pid))
+	testbed.Must(t, err)
+	for _, field := range strings.Fields(string(stat))[13:15] {
+		ticks, err := strconv.Atoi(field)
+		testbed.Must(t, err)
+		total += time.Duration(ticks) * 10 * time.Millisecond
+	}
+	return total
+}
+
+var highWaterMark = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
+
+// peakMB is the most memory that a process has held, or 0 once it has exited.
+// The figure in rusage would include its parent's.
+func peakMB(pid int) float64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	match := highWaterMark.FindSubmatch(status)
+	if match == nil {
+		return 0
+	}
+	kilobytes, _ := strconv.ParseFloat(string(match[1]), 64)
+	return kilobytes / 1024
+}
+
+// functionPeakMB is peakMB for the binary that an emulator runs.
+func functionPeakMB(t *testing.T, function *testbed.Lambda) float64 {
+	t.Helper()
+	child, err := exec.Command("pgrep", "-P", strconv.Itoa(function.Emulator.Pid)).Output()
+	testbed.Must(t, err)
+	pid, err := strconv.Atoi(strings.TrimSpace(string(child)))
+	testbed.Must(t, err)
+	return peakMB(pid)
+}

@@ -1,0 +1,52 @@
+package counters_test
+
+import (
+	"encoding/xml"
+	"net/url"
+	"testing"
+
+	"headcount/infra/test/testbed"
+)
+
+type drawing struct {
+	Width int      `xml:"width,attr"`
+	Texts []string `xml:"g>text"`
+}
+
+func (s site) badge(query string, headers ...string) (svg drawing) {
+	s.T.Helper()
+	response := s.Do("GET "+at("/badge.svg", "readme")+query, "", headers...).Want("200")
+	testbed.Equal(s.T, "type", response.Header.Get("Content-Type"), "image/svg+xml")
+	testbed.Must(s.T, xml.Unmarshal([]byte(response.Body), &svg))
+	return svg
+}
+
+func TestACountingBadgeCountsPeopleBehindAnImageProxy(t *testing.T) {
+	s := newSite(t)
+	for _, proxy := range []string{"github-camo (876de43e)", "Mozilla/5.0 (Windows NT 5.1; rv:11.0) Gecko Firefox/11.0 (via ggpht.com GoogleImageProxy)"} {
+		response := s.Do("GET "+at("/badge.svg", "readme")+"&count=true", "", "User-Agent", proxy).Want("200")
+		testbed.Contains(t, response.Header.Get("Cache-Control"), "no-cache")
+	}
+	s.Do("HEAD "+at("/badge.svg", "readme")+"&count=true", "").Want("200")
+	s.badge("&count=true", "Sec-Purpose", "prefetch")
+	s.badge("&count=true", "User-Agent", naverYeti)
+	s.Do("GET "+at("/badge.svg", "readme")+"&count=true&color=plaid", "").Want("422 invalid_request")
+	s.badge("")
+	testbed.Equal(t, "texts", s.badge("&count=false").Texts, []string{"visits", "2"})
+}
+
+func TestABadgeKeepsItsLabelAsTextAndFitsIt(t *testing.T) {
+	s := newSite(t)
+	small := s.badge("&label=abc").Width
+	if korean := s.badge("&label=" + url.QueryEscape("방문자")).Width; korean < small+10 {
+		t.Errorf("three Korean letters get %d pixels, and three Latin ones %d", korean, small)
+	}
+	s.setBase("readme", `{"other": 1000000000000000}`).Want("200")
+	if large := s.badge("&label=abc").Width; large < small+100 {
+		t.Errorf("sixteen digits get %d pixels, and one %d", large, small)
+	}
+	for _, label := range []string{"A // B", `<b>"&'</b>`, "]]><script>", "%s %[1]d"} {
+		testbed.Equal(t, "texts", s.badge("&color=f80&label="+url.QueryEscape(label)).Texts, []string{label, "1,000,000,000,000,000"})
+	}
+	testbed.Equal(t, "today", s.badge("&count=true&show=today&label=").Texts, []string{"visits", "1"})
+}

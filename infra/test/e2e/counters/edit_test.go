@@ -1,0 +1,137 @@
+package counters_test
+
+import (
+	"strings"
+	"testing"
+
+	"headcount/infra/test/contention"
+	"headcount/infra/test/testbed"
+	"headcount/shared/counter"
+)
+
+func TestABaseSentTwiceIsAddedOnce(t *testing.T) {
+	s := march(t)
+	s.visits(3, "/a")
+	for range 2 {
+		testbed.Equal(t, "reply", testbed.Decode[counter.Count](s.setBase("/a", `{"other": 18815}`)).Total, 18818)
+	}
+	s.visits(1, "/a")
+	s.Flush()
+	testbed.Equal(t, "stored", s.stored("/a"), counter.Count{Key: "/a", Total: 18819, PC: 4, Other: 18815, Today: 4})
+	s.setBase("/a", `{"pc": 10, "mobile": 20}`).Want("200")
+	testbed.Equal(t, "lowered", s.live("/a"), counter.Count{Key: "/a", Total: 34, PC: 14, Mobile: 20, Today: 4})
+	s.wantLiveAndStored(days{"2027-03-01": 4})
+}
+
+func TestTheLargestBaseStaysExact(t *testing.T) {
+	s := march(t)
+	s.setBase("/a", `{"pc": 1000000000000000, "mobile": 999999999999999, "other": 1000000000000000}`).Want("200")
+	testbed.Equal(t, "live", s.visited("/a", "").Total, 3_000_000_000_000_000)
+	s.Flush()
+	testbed.Equal(t, "pending", s.Pending(), 0)
+	testbed.Equal(t, "stored", s.stored("/a").Total, 3_000_000_000_000_000)
+}
+
+func TestABadBaseIsRefused(t *testing.T) {
+	s := march(t)
+	for _, base := range []string{`{"pc": 9007199254740993}`, `{"pc": 1000000000000001}`, `{"pc": -1}`, `{"pc": 1.5}`, `{"pc": "18,815"}`, `{"pc": 1e30}`, `{"PC": 1}`} {
+		testbed.Contains(t, strings.ToLower(s.setBase("/a", base).Want("422 invalid_request").Body), "pc")
+	}
+	testbed.Equal(t, "items", len(s.Items()), 0)
+}
+
+func TestMovingInDuringTrafficLosesNoVisit(t *testing.T) {
+	s := newSite(t)
+	stopFlushing := whileRunning(func() { _, _ = s.tryFlush() })
+	stopMoving := whileRunning(func() {
+		s.setBase("/a", `{"pc": 5}`).Want("200")
+		s.setBase("/a", `{"pc": 1000}`).Want("200")
+	})
+	testbed.AtOnce(10, func(int) bool { s.visits(30, "/a"); return true })
+	stopMoving()
+	stopFlushing()
+	s.Flush()
+	testbed.Equal(t, "stored", s.stored("/a").Total, 1300)
+}
+
+func TestAFlushFromARewoundRedisKeepsTheNewerBase(t *testing.T) {
+	s := march(t)
+	s.setBase("/a", `{"pc": 900}`).Want("200")
+	rewind := s.Redis.Snapshot()
+	s.setBase("/a", `{"pc": 100}`).Want("200")
+	rewind()
+	s.visits(1, "/a")
+	s.Flush()
+	testbed.Equal(t, "live", s.live("/a").Total, 101)
+	testbed.Equal(t, "stored", s.stored("/a").Total, 101)
+}
+
+func TestADeleteTakesBaseHistoryAndUnflushedVisits(t *testing.T) {
+	s := march(t)
+	s.setBase("/a", `{"pc": 900}`).Want("200")
+	for range 3 {
+		s.visits(2, "/a")
+		s.Flush()
+		s.Advance(day)
+	}
+	s.visit("/a", "&once_per=24h&visitor=v").Want("200")
+	s.delete("/a")
+	s.Flush()
+	testbed.Equal(t, "live", s.live("/a"), counter.Count{Key: "/a"})
+	testbed.Equal(t, "items besides the tombstone", len(s.Items())-1, 0)
+	testbed.Equal(t, "listed", append(s.list("all", 10), s.list("top", 10)...), nil)
+	testbed.Equal(t, "a known visitor", s.visited("/a", "&once_per=24h&visitor=v").Total, 1)
+	s.wantLiveAndStored(days{"2027-03-04": 1})
+	s.delete("/never-seen")
+}
+
+func TestAFlushInFlightCannotUndoADelete(t *testing.T) {
+	s := march(t)
+	s.visits(5, "/a")
+	s.Advance(day)
+	s.visits(5, "/a")
+	s.Dynamo.Once(contention.Call.Writes, contention.Fault{Before: func() {
+		s.delete("/a")
+		s.visits(1, "/a")
+	}})
+	s.Flush()
+	s.wantLiveAndStored(days{"2027-03-02": 1})
+	testbed.Equal(t, "stored", s.stored("/a").Total, 1)
+}
+
+func TestASeedingInFlightCannotUndoADelete(t *testing.T) {
+	s := march(t)
+	s.visits(5, "/a")
+	s.Flush()
+	s.Redis.Empty()
+	s.Dynamo.Once(readsCounter, contention.Fault{After: func() { s.delete("/a") }})
+	testbed.Equal(t, "live", s.visited("/a", "").Total, 1)
+	s.Flush()
+	testbed.Equal(t, "stored", s.stored("/a").Total, 1)
+}
+
+func TestASlowDeleteSparesVisitsMadeAfterAnother(t *testing.T) {
+	s := march(t)
+	s.visits(5, "/a")
+	s.Dynamo.Once(writesCounter, contention.Fault{Before: func() {
+		s.delete("/a")
+		s.visits(2, "/a")
+		s.Flush()
+	}})
+	s.delete("/a")
+	testbed.Equal(t, "live", s.live("/a").Total, 2)
+	testbed.Equal(t, "stored", s.stored("/a").Total, 2)
+}
+
+func TestARewindToBeforeADeleteIsRepairedByTheNextFlush(t *testing.T) {
+	s := march(t)
+	s.visits(5, "/a")
+	rewind := s.Redis.Snapshot()
+	s.delete("/a")
+	s.visits(2, "/a")
+	s.Flush()
+	rewind()
+	s.Flush()
+	testbed.Equal(t, "live", s.visited("/a", "").Total, 3)
+	s.wantLiveAndStored(days{"2027-03-01": 3})
+}

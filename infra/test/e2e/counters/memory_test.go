@@ -1,0 +1,29 @@
+//go:build real
+
+package counters_test
+
+import (
+	"fmt"
+	"testing"
+
+	"headcount/infra/test/testbed"
+)
+
+// The embedded Redis has no limit on memory, so this needs a real one.
+func TestRedisOutOfMemoryRefusesVisitsWholeAndStillFlushes(t *testing.T) {
+	s := march(t)
+	limit := func(bytes string) { testbed.Must(t, s.Redis.Admin.ConfigSet(t.Context(), "maxmemory", bytes).Err()) }
+	for i := range 20 {
+		s.visits(2, fmt.Sprint("/", i))
+	}
+	limit("1")
+	wantUnavailable(t, s.visit("/0", "", "Idempotency-Key", "k"))
+	wantUnavailable(t, s.visit("/cold", ""))
+	testbed.Equal(t, "an unflushed counter", s.live("/0").Total, 2)
+	testbed.Equal(t, "flushed", s.Flush().Stored, 20)
+	testbed.Equal(t, "pending", s.Pending(), 0)
+	testbed.Equal(t, "an evicted counter", s.live("/1").Total, 2)
+
+	limit("0")
+	testbed.Equal(t, "the refused visit, sent again", s.visited("/0", "", "Idempotency-Key", "k").Total, 3)
+}

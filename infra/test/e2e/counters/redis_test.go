@@ -1,0 +1,114 @@
+package counters_test
+
+import (
+	"fmt"
+	"testing"
+
+	"headcount/infra/test/testbed"
+	"headcount/shared/counter"
+)
+
+func TestAVisitWhoseRedisReplyIsLostCountsOnce(t *testing.T) {
+	s := march(t)
+	s.visits(2, "/a")
+	for i := range int64(6) {
+		s.Redis.Wire.LoseNextReply()
+		visited := s.visited("/a", fmt.Sprint("&once_per=1h&visitor=", i))
+		testbed.Equal(t, "counted", visited.Counted, true)
+		s.visits(2, "/warm-both-connections")
+		s.Redis.Wire.LoseNextReply()
+		testbed.Equal(t, "total", s.visited("/a", "").Total, 4+2*i)
+		s.visits(2, "/warm-both-connections")
+	}
+}
+
+func TestAnEmptiedRedisGoesOnFromTheTable(t *testing.T) {
+	s := march(t)
+	s.visits(100, "/a")
+	s.Flush()
+	s.Redis.Empty()
+	s.Flush()
+	s.visits(1, "/a")
+	s.Flush()
+	testbed.Equal(t, "stored", s.stored("/a"), counter.Count{Key: "/a", Total: 101, PC: 101, Today: 101})
+}
+
+func TestAStampedeOnAColdCounterAddsToWhatIsStored(t *testing.T) {
+	s := newSite(t)
+	s.visits(7, "/a")
+	s.Flush()
+	s.Redis.Empty()
+	s.Dynamo.Model(true)
+	testbed.Equal(t, "outcomes", testbed.Outcomes(testbed.AtOnce(300, func(int) testbed.Response { return s.visit("/a", "") })), map[string]int{"200": 300})
+	s.Flush()
+	testbed.Equal(t, "stored", s.stored("/a").Total, 307)
+}
+
+func TestARewoundRedisNeverLowersTheTable(t *testing.T) {
+	s := march(t)
+	s.visits(10, "/a")
+	rewind := s.Redis.Snapshot()
+	s.visits(10, "/a")
+	s.Flush()
+	rewind()
+	s.visit("/a", "&device=mobile").Want("200")
+	testbed.Equal(t, "repairs", s.Flush().Repaired, 1)
+	want := counter.Count{Key: "/a", Total: 21, PC: 20, Mobile: 1, Today: 21}
+	testbed.Equal(t, "live", s.live("/a"), want)
+	testbed.Equal(t, "stored", s.stored("/a"), want)
+}
+
+func TestARedisThatForgetsItsScriptsIsTaughtThemAgain(t *testing.T) {
+	s := march(t)
+	for i := range 3 {
+		testbed.Must(t, s.Redis.Admin.ScriptFlush(t.Context()).Err())
+		s.visits(1, "/a")
+		s.visits(1, fmt.Sprint("/cold/", i))
+		testbed.Must(t, s.Redis.Admin.ScriptFlush(t.Context()).Err())
+		testbed.Equal(t, "flushed", s.Flush().Stored, 2)
+	}
+	testbed.Equal(t, "stored", s.stored("/a").Total, 3)
+}
+
+func TestOnlyAFlushedCounterCanBeEvicted(t *testing.T) {
+	s := march(t)
+	expires := func() bool { return s.Redis.Admin.TTL(t.Context(), s.Redis.Keys("*:counter:*")[0]).Val() > 0 }
+	for range 2 {
+		s.visits(1, "/a")
+		testbed.Equal(t, "a changed counter expires", expires(), false)
+		s.Flush()
+		testbed.Equal(t, "a clean counter expires", expires(), true)
+	}
+}
+
+func TestWithoutRedisReadsAndPollsWork(t *testing.T) {
+	for name, state := range map[string]int32{"down": testbed.Down, "silent": testbed.Silent} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := march(t)
+			s.visits(3, "/a")
+			s.Flush()
+			s.visits(1, "/a")
+			s.Redis.Wire.Set(state)
+			testbed.Together(
+				func() { wantUnavailable(t, s.visit("/a", "", "Idempotency-Key", "k")) },
+				func() { testbed.Equal(t, "read", s.live("/a").Total, 3) },
+				func() { testbed.Equal(t, "history", s.march(), days{"2027-03-01": 3}) },
+				func() { testbed.Equal(t, "list", s.list("all", 10), []string{"/a=3"}) },
+				func() {
+					testbed.Contains(t, s.Do("GET "+at("/badge.svg", "/a"), "").Want("200").Body, ">3<")
+				},
+				func() { testbed.Equal(t, "a crawler", s.visited("/a", "", "User-Agent", naverYeti).Total, 3) },
+				func() { testbed.Contains(t, s.Backend("GET /v1/status", "").Body, `"cache_up":false`) },
+				func() { wantUnavailable(t, s.Backend("POST /v1/flush", "")) },
+				func() {
+					s.Backend("PUT /v1/polls/p", `{"title": "T", "capacity": 1}`).Want("201")
+					s.Backend("PUT /v1/polls/p/ballot?voter=v", "").Want("201")
+				},
+			)
+			s.Redis.Wire.Set(testbed.Up)
+			testbed.Eventually(t, "Redis to be used again", func() bool { return s.visit("/a", "", "Idempotency-Key", "k").Outcome() == "200" })
+			testbed.Equal(t, "after the outage", s.visited("/a", "", "Idempotency-Key", "k").Total, 5)
+		})
+	}
+}

@@ -1,0 +1,121 @@
+// Package counters_test drives counters through HTTP, on two instances that
+// share their stores.
+package counters_test
+
+import (
+	"net/http"
+	"net/url"
+	"sync/atomic"
+	"testing"
+
+	"headcount/infra/test/contention"
+	"headcount/infra/test/testbed"
+	"headcount/shared/counter"
+	"headcount/shared/counter/counterapi"
+)
+
+// site is a deployment, as the group "blog" sees it.
+type site struct{ *testbed.Stack }
+
+func newSite(t *testing.T, settings ...testbed.Settings) site {
+	t.Helper()
+	return site{testbed.New(t, settings...)}
+}
+
+func at(route, key string) string {
+	return "/v1/counters/blog" + route + "?key=" + url.QueryEscape(key)
+}
+
+// visit sends an anonymous visit. The query, if any, starts with &.
+func (s site) visit(key, query string, headers ...string) testbed.Response {
+	s.T.Helper()
+	return s.Do("POST "+at("/visits", key)+query, "", headers...)
+}
+
+func (s site) visited(key, query string, headers ...string) counterapi.Visited {
+	s.T.Helper()
+	return testbed.Decode[counterapi.Visited](s.visit(key, query, headers...))
+}
+
+func (s site) visits(n int, key string) {
+	s.T.Helper()
+	for range n {
+		s.visit(key, "").Want("200")
+	}
+}
+
+func (s site) live(key string) counter.Count {
+	s.T.Helper()
+	for _, count := range testbed.Decode[counterapi.Counts](s.Do("GET "+at("", key), "")).Counters {
+		return count
+	}
+	return counter.Count{Total: -1}
+}
+
+// stored empties Redis first, so that only the table can answer.
+func (s site) stored(key string) counter.Count {
+	s.T.Helper()
+	s.Redis.Empty()
+	return s.live(key)
+}
+
+// history gives the total of each day that had a visit.
+func (s site) history(key, from, to string) map[counter.Date]int64 {
+	s.T.Helper()
+	totals := map[counter.Date]int64{}
+	for _, day := range testbed.Decode[counterapi.History](s.Do("GET "+at("/history", key)+"&from="+from+"&to="+to, "")).Days {
+		if day.Total > 0 {
+			totals[day.Date] = day.Total
+		}
+	}
+	return totals
+}
+
+func (s site) setBase(key, base string) testbed.Response {
+	s.T.Helper()
+	return s.Backend("PUT "+at("/base", key), base)
+}
+
+func (s site) delete(key string) {
+	s.T.Helper()
+	s.Backend("DELETE "+at("", key), "").Want("204")
+}
+
+// tryFlush runs a flush on the other instance than Flush does, and may fail.
+func (s site) tryFlush() (counter.Report, error) {
+	return s.Apps[1].Upkeep.Flusher.Flush(s.T.Context())
+}
+
+// always gives every call to the table one fault.
+func (s site) always(fault contention.Fault) {
+	s.Dynamo.Intercept(func(contention.Call) contention.Fault { return fault })
+}
+
+// whileRunning repeats work in the background until the returned function is called.
+func whileRunning(work func()) (stop func()) {
+	var stopped atomic.Bool
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		for !stopped.Load() {
+			work()
+		}
+	}()
+	return func() {
+		stopped.Store(true)
+		<-done
+	}
+}
+
+func writesCounter(call contention.Call) bool { return call.Writes() && call.Touches("counters#") }
+
+func readsCounter(call contention.Call) bool { return !call.Writes() && call.Touches("counters#") }
+
+func wantUnavailable(t *testing.T, response testbed.Response) {
+	t.Helper()
+	response.Want("503 unavailable")
+	testbed.Equal(t, "Retry-After", response.Header.Get("Retry-After"), "1")
+	if response.Status == http.StatusServiceUnavailable {
+		testbed.Lacks(t, response.Body, "127.0.0.1", "redis", "Dynamo", "test-", "proxy")
+	}
+}

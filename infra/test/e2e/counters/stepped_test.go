@@ -1,0 +1,77 @@
+package counters_test
+
+import (
+	"context"
+	"iter"
+
+	"headcount/infra/test/testbed"
+	"headcount/shared/counter"
+)
+
+// stepped is the real stores, with a stop before each call.
+type stepped struct {
+	counter.Cache
+	counter.Marks
+	counter.Table
+	task *testbed.Task
+	// marks is what a flush finds pending.
+	marks []counter.Mark
+}
+
+func (s stepped) Pending(context.Context) iter.Seq2[counter.Mark, error] {
+	return func(yield func(counter.Mark, error) bool) {
+		for _, mark := range s.marks {
+			if !yield(mark, nil) {
+				return
+			}
+		}
+	}
+}
+
+func (s stepped) Visit(ctx context.Context, visit counter.Visit, today counter.Date) (outcome counter.Outcome, state counter.State, err error) {
+	err = s.task.Do(func() (err error) {
+		outcome, state, err = s.Cache.Visit(ctx, visit, today)
+		return err
+	})
+	return outcome, state, err
+}
+
+func (s stepped) Read(ctx context.Context, ids ...counter.ID) (map[counter.ID]counter.State, error) {
+	return testbed.Call(s.task, func() (map[counter.ID]counter.State, error) { return s.Cache.Read(ctx, ids...) })
+}
+
+func (s stepped) Merge(ctx context.Context, id counter.ID, stored counter.State) (counter.Merged, error) {
+	return testbed.Call(s.task, func() (counter.Merged, error) { return s.Cache.Merge(ctx, id, stored) })
+}
+
+func (s stepped) Settle(ctx context.Context, mark counter.Mark, written counter.State) error {
+	return s.task.Do(func() error { return s.Marks.Settle(ctx, mark, written) })
+}
+
+func (s stepped) Load(ctx context.Context, ids ...counter.ID) (map[counter.ID]counter.Record, error) {
+	return testbed.Call(s.task, func() (map[counter.ID]counter.Record, error) { return s.Table.Load(ctx, ids...) })
+}
+
+func (s stepped) Save(ctx context.Context, record counter.Record, covered counter.Day) error {
+	return s.task.Do(func() error { return s.Table.Save(ctx, record, covered) })
+}
+
+func (s stepped) SaveBase(ctx context.Context, read counter.State, next counter.Record) error {
+	return s.task.Do(func() error { return s.Table.SaveBase(ctx, read, next) })
+}
+
+func (s stepped) Tombstone(ctx context.Context, id counter.ID, epoch int64) error {
+	return s.task.Do(func() error { return s.Table.Tombstone(ctx, id, epoch) })
+}
+
+func (s stepped) RaiseDay(ctx context.Context, id counter.ID, epoch int64, day counter.Day) error {
+	return s.task.Do(func() error { return s.Table.RaiseDay(ctx, id, epoch, day) })
+}
+
+func (s stepped) Days(ctx context.Context, id counter.ID, epoch int64, from, to counter.Date) ([]counter.Day, error) {
+	return testbed.Call(s.task, func() ([]counter.Day, error) { return s.Table.Days(ctx, id, epoch, from, to) })
+}
+
+func (s stepped) DropDays(ctx context.Context, id counter.ID, epoch int64) error {
+	return s.task.Do(func() error { return s.Table.DropDays(ctx, id, epoch) })
+}

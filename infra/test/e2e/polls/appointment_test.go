@@ -1,0 +1,70 @@
+package polls_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"headcount/infra/test/testbed"
+	"headcount/shared/poll/pollapi"
+)
+
+const seoul = `, "schedule": {"time_zone": "Asia/Seoul", "from": "2027-03-02", "to": "2027-03-03", "day_start": "09:00", "day_end": "24:00", "slot_minutes": 30, "duration_minutes": 60}`
+
+func seoulSlots(times ...string) (slots []string) {
+	for _, at := range times {
+		slots = append(slots, "2027-03-"+at+":00+09:00")
+	}
+	return slots
+}
+
+func (b booth) bestTimes() (times []string) {
+	b.T.Helper()
+	for _, m := range testbed.Decode[pollapi.BestTimes](b.Backend("GET "+b.path+"/best-times", "")).Times {
+		times = append(times, fmt.Sprint(m.Start.Format("02T15:04"), "-", m.End.Format("15:04"), "=", m.Available))
+	}
+	testbed.Equal(b.T, "how many times", len(times), 10)
+	return times
+}
+
+func TestTheBestTimesAreThoseThatMostCanAttendWhole(t *testing.T) {
+	b := newBooth(t, 10, seoul)
+	testbed.Equal(t, "with no ballots", b.bestTimes()[:2], []string{"02T09:00-10:00=0", "02T09:30-10:30=0"})
+	b.cast("all morning", seoulSlots("02T09:00", "02T09:30", "02T10:00", "02T10:30")...).Want("201")
+	b.cast("from ten", "2027-03-02T01:00:00Z", "2027-03-01T20:30:00-05:00").Want("201")
+	b.cast("halves", seoulSlots("02T09:00", "02T10:00", "02T23:30", "03T09:00")...).Want("201")
+	testbed.Equal(t, "times", b.bestTimes()[:4], []string{"02T10:00-11:00=2", "02T09:00-10:00=1", "02T09:30-10:30=1", "02T10:30-11:30=0"})
+	testbed.Equal(t, "at ten", b.audit(3)["2027-03-02T10:00:00+09:00"], 3)
+
+	b.cast("from ten", seoulSlots("02T10:00", "02T10:30")...).Want("200")
+	b.cast("halves", seoulSlots("03T23:00", "03T23:30")...).Want("200")
+	b.withdraw("all morning").Want("204")
+	b.erase("halves").Want("204")
+	testbed.Equal(t, "times", b.bestTimes()[:3], []string{"02T10:00-11:00=1", "03T23:00-00:00=1", "02T09:00-10:00=0"})
+
+	for _, choice := range append(seoulSlots("02T09:15", "02T08:30", "04T09:00"), "2027-03-02 09:00", "2027-03-02T09:00:00") {
+		b.cast("v", choice).Want("422 invalid_request")
+	}
+	newPoll(b.Stack, "vote", 1, options).Backend("GET /v1/polls/vote/best-times", "").Want("422 invalid_request")
+}
+
+func TestSlotsFollowTheWallClockAcrossClockChanges(t *testing.T) {
+	s := testbed.NewPolls(t)
+	for i, c := range []struct {
+		from, to, start, end string
+		want                 []string
+	}{
+		{"2027-03-27", "2027-03-28", "16:00", "16:30", []string{"27 16:00+01", "28 16:00+02"}},
+		{"2027-03-28", "2027-03-28", "01:30", "03:30", []string{"28 01:30+01", "28 03:00+02"}},
+		{"2027-10-31", "2027-10-31", "02:00", "03:30", []string{"31 02:00+02", "31 02:30+02", "31 02:00+01", "31 02:30+01", "31 03:00+01"}},
+	} {
+		b := newPoll(s, fmt.Sprint(i), 5, fmt.Sprintf(`, "schedule": {"time_zone": "Europe/Berlin", "from": %q, "to": %q, "day_start": %q, "day_end": %q}`, c.from, c.to, c.start, c.end))
+		var got, choices []string
+		for _, slot := range b.read().Slots {
+			got, choices = append(got, slot.Start.Format("02 15:04-07")), append(choices, slot.Start.UTC().Format(time.RFC3339))
+		}
+		testbed.Equal(t, "slots", got, c.want)
+		b.cast("v", choices...).Want("201")
+		testbed.Equal(t, "slots chosen", len(b.audit(1)), len(c.want))
+	}
+}

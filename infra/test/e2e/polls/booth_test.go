@@ -1,0 +1,195 @@
+// Package polls_test drives polls through HTTP, on two instances that share a
+// table and have no Redis.
+package polls_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/url"
+	"os"
+	"path"
+	"strings"
+	"testing"
+
+	"headcount/infra/test/contention"
+	"headcount/infra/test/testbed"
+	"headcount/shared/poll"
+	"headcount/shared/poll/pollapi"
+)
+
+func TestMain(m *testing.M) {
+	testbed.SeedProperties(4)
+	os.Exit(m.Run())
+}
+
+// Parts of definitions.
+const (
+	options  = `, "options": [{"id": "a"}, {"id": "b"}, {"id": "c"}]`
+	stayOpen = `, "when_full": "stay_open"`
+)
+
+type (
+	outcomes = map[string]int
+	votes    = map[string]int
+)
+
+// booth is one poll of a deployment.
+type booth struct {
+	*testbed.Stack
+	path string
+}
+
+// newBooth makes the poll "p" in a new deployment. The rest of its definition,
+// if any, starts with a comma.
+func newBooth(t *testing.T, capacity int, rest string) booth {
+	t.Helper()
+	return newPoll(testbed.NewPolls(t), "p", capacity, rest)
+}
+
+func newPoll(s *testbed.Stack, id string, capacity int, rest string) booth {
+	s.T.Helper()
+	b := booth{Stack: s, path: "/v1/polls/" + id}
+	b.create(capacity, rest).Want("201")
+	s.Dynamo.TakeUsage()
+	return b
+}
+
+func (b booth) create(capacity int, rest string) testbed.Response {
+	return b.Backend("PUT "+b.path, fmt.Sprintf(`{"title": "T", "capacity": %d%s}`, capacity, rest))
+}
+
+func (b booth) forVoter(method, route, voter, body string) testbed.Response {
+	return b.Backend(method+" "+b.path+route+"?voter="+url.QueryEscape(voter), body)
+}
+
+func (b booth) cast(voter string, choices ...string) testbed.Response {
+	body, err := json.Marshal(pollapi.Cast{Choices: choices})
+	testbed.Must(b.T, err)
+	return b.forVoter("PUT", "/ballot", voter, string(body))
+}
+
+func (b booth) withdraw(voter string) testbed.Response {
+	return b.forVoter("DELETE", "/ballot", voter, "")
+}
+
+func (b booth) ballot(voter string) testbed.Response { return b.forVoter("GET", "/ballot", voter, "") }
+
+func (b booth) erase(voter string) testbed.Response {
+	return b.forVoter("POST", "/erasures", voter, "")
+}
+
+func (b booth) patch(body string) testbed.Response { return b.Backend("PATCH "+b.path, body) }
+
+func (b booth) resize(capacity int) testbed.Response {
+	return b.patch(fmt.Sprintf(`{"capacity": %d}`, capacity))
+}
+
+func (b booth) close() testbed.Response { return b.Backend("POST "+b.path+"/close", "") }
+
+func (b booth) delete() testbed.Response { return b.Backend("DELETE "+b.path, "") }
+
+func (b booth) read() poll.View {
+	b.T.Helper()
+	return testbed.Decode[poll.View](b.Backend("GET "+b.path, ""))
+}
+
+func (b booth) store() poll.Store { return b.Apps[0].Upkeep.Polls.Store }
+
+func (b booth) stored() poll.Poll {
+	b.T.Helper()
+	p, err := b.store().Poll(b.T.Context(), path.Base(b.path))
+	testbed.Must(b.T, err)
+	return p
+}
+
+func (b booth) blocks(p poll.Poll, pools ...poll.Pool) []poll.Block {
+	b.T.Helper()
+	blocks, err := b.store().Blocks(b.T.Context(), p, p.BlockIDs(pools...))
+	testbed.Must(b.T, err)
+	return blocks
+}
+
+func voter(i int) string { return fmt.Sprint("voter-", i) }
+
+// seat seats the first n voters, one after another.
+func (b booth) seat(n int, choices ...string) {
+	b.T.Helper()
+	for i := range n {
+		b.cast(voter(i), choices...).Want("201")
+	}
+}
+
+func (b booth) ballots(limit int) (all []poll.Receipt) {
+	b.T.Helper()
+	for cursor := ""; ; {
+		page := testbed.Decode[pollapi.Ballots](b.Backend(fmt.Sprintf("GET %s/ballots?limit=%d&cursor=%s", b.path, limit, cursor), ""))
+		if all, cursor = append(all, page.Ballots...), page.Next.Next; cursor == "" {
+			return all
+		}
+	}
+}
+
+// audit checks that the stored ballots, the tally and the blocks of every pool
+// agree and are within their capacities, and returns the votes.
+func (b booth) audit(taken int) votes {
+	b.T.Helper()
+	b.Dynamo.Intercept(nil)
+	view, ballots := b.read(), b.ballots(1000)
+	testbed.Equal(b.T, "taken and ballots", []int{view.Taken, len(ballots)}, []int{taken, taken})
+	cast, tallied := votes{}, votes{}
+	for _, ballot := range ballots {
+		for _, choice := range ballot.Choices {
+			cast[choice]++
+		}
+	}
+	stored := b.stored()
+	b.auditPool(stored, poll.Seats, view.Capacity, taken)
+	for i, option := range view.Options {
+		if tallied[option.ID] = option.Votes; option.Capacity > 0 {
+			b.auditPool(stored, poll.Pool(i), option.Capacity, option.Votes)
+		}
+	}
+	for _, slot := range view.Slots {
+		tallied[slot.Start.Format("2006-01-02T15:04:05Z07:00")] = slot.Available
+	}
+	maps.DeleteFunc(tallied, func(_ string, n int) bool { return n == 0 })
+	testbed.Equal(b.T, "tally", tallied, cast)
+	return tallied
+}
+
+func (b booth) auditPool(p poll.Poll, pool poll.Pool, seats, taken int) {
+	b.T.Helper()
+	var sum poll.Block
+	for _, block := range b.blocks(p, pool) {
+		if sum.Seats, sum.Taken = sum.Seats+block.Seats, sum.Taken+block.Taken; block.Taken < 0 || block.Taken > block.Seats {
+			b.T.Errorf("block %+v is out of bounds", block)
+		}
+	}
+	testbed.Equal(b.T, fmt.Sprint("seats and taken in pool ", pool), []int{sum.Seats, sum.Taken}, []int{seats, taken})
+}
+
+// rush sends n voters at once, and checks that just those who were told so are
+// seated, each under the receipt that they were given.
+func (b booth) rush(n int, choose func(i int) []string) outcomes {
+	b.T.Helper()
+	replies := testbed.AtOnce(n, func(i int) testbed.Response { return b.cast(voter(i), choose(i)...) })
+	b.Dynamo.Intercept(nil)
+	told, stored := map[string]string{}, map[string]string{}
+	for i, reply := range replies {
+		if strings.HasPrefix(reply.Outcome(), "20") {
+			told[voter(i)] = testbed.Decode[poll.Receipt](reply).ID
+		}
+	}
+	for _, ballot := range b.ballots(1000) {
+		stored[*ballot.Voter] = ballot.ID
+	}
+	if !maps.Equal(told, stored) {
+		b.T.Errorf("%d voters were told that they are seated, and differ from the %d who are", len(told), len(stored))
+	}
+	return testbed.Outcomes(replies)
+}
+
+func anyOption(i int) []string { return []string{"abc"[i%3 : i%3+1]} }
+
+func commits(call contention.Call) bool { return call.Operation == "TransactWriteItems" }

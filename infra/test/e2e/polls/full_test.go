@@ -1,0 +1,73 @@
+package polls_test
+
+import (
+	"testing"
+
+	"headcount/infra/test/contention"
+	"headcount/infra/test/testbed"
+	"headcount/shared/poll"
+)
+
+// One read of the blocks is no snapshot. These tests move ballots during it.
+
+func readsBlocks(call contention.Call) bool { return call.Operation == "BatchGetItem" }
+
+// freeSeatHops sets up a poll of two blocks that is never full, though one read
+// of its blocks finds each full: the free seat moves behind the reader.
+func freeSeatHops(t *testing.T) booth {
+	t.Helper()
+	b := newBooth(t, 2, options+stayOpen)
+	b.seatIn(0, "first")
+	b.seatIn(1, "second")
+	b.cast("late", "a").Want("409 poll_full")
+	b.withdraw("second").Want("204")
+	b.Dynamo.Once(readsBlocks, contention.Fault{Only: 1, After: func() {
+		b.withdraw("first").Want("204")
+		b.seatIn(1, "third")
+	}})
+	return b
+}
+
+func TestNobodyIsToldFullWhileAFreeSeatMovesBetweenBlocks(t *testing.T) {
+	b := freeSeatHops(t)
+	b.cast("late", "a").Want("201")
+	b.audit(2)
+}
+
+func TestTheStatusIsNotFullWhileAFreeSeatMovesBetweenBlocks(t *testing.T) {
+	view := freeSeatHops(t).read()
+	testbed.Equal(t, "status", view.Status, poll.Open)
+	testbed.Equal(t, "taken", view.Taken, 1)
+}
+
+func TestAPollThatFillsMeanwhileOutranksAFullOption(t *testing.T) {
+	b := newBooth(t, 2, `, "options": [{"id": "a", "capacity": 1}, {"id": "b"}]`)
+	b.cast("first", "a").Want("201")
+	b.Dynamo.Once(readsBlocks, contention.Fault{After: func() { b.cast("last", "b").Want("201") }})
+	b.cast("slow", "a").Want("409 poll_full")
+}
+
+// The version is how a second read knows that a block was full all along.
+func TestABlockThatGainsRoomChangesItsVersion(t *testing.T) {
+	for name, test := range map[string]struct {
+		move  func(booth) testbed.Response
+		pools []poll.Pool
+	}{
+		"withdrawal": {func(b booth) testbed.Response { return b.withdraw("v").Want("204") }, []poll.Pool{poll.Seats, 0}},
+		"change":     {func(b booth) testbed.Response { return b.cast("v", "b").Want("200") }, []poll.Pool{0}},
+		"resize":     {func(b booth) testbed.Response { return b.resize(100).Want("200") }, []poll.Pool{poll.Seats}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := newBooth(t, 1, `, "options": [{"id": "a", "capacity": 1}, {"id": "b"}]`+stayOpen)
+			b.cast("v", "a").Want("201")
+			p := b.stored()
+			before := b.blocks(p, test.pools...)
+			test.move(b)
+			for i, after := range b.blocks(p, test.pools...) {
+				if after.Taken == after.Seats || after.Version == before[i].Version {
+					t.Errorf("block %+v became %+v; want room and another version", before[i], after)
+				}
+			}
+		})
+	}
+}

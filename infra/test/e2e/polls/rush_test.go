@@ -1,0 +1,152 @@
+package polls_test
+
+import (
+	"fmt"
+	"sync"
+	"testing"
+
+	"headcount/infra/test/contention"
+	"headcount/infra/test/testbed"
+	"headcount/shared/poll"
+)
+
+func wantSeated(t *testing.T, b booth, voters, seats int) {
+	t.Helper()
+	want := outcomes{"201": seats}
+	if voters > seats {
+		want["409 poll_full"] = voters - seats
+	}
+	testbed.Equal(t, "outcomes", b.rush(voters, anyOption), want)
+	b.audit(seats)
+	testbed.Equal(t, "status", b.read().Status, poll.Full)
+}
+
+func TestARushFillsEverySeatAndNoMore(t *testing.T) {
+	for _, c := range []struct{ voters, seats int }{{100, 10}, {testbed.Crowd(1010), testbed.Crowd(1000)}, {testbed.Crowd(1500), testbed.Crowd(1000)}} {
+		t.Run(fmt.Sprintf("%d voters on %d seats", c.voters, c.seats), func(t *testing.T) {
+			wantSeated(t, newBooth(t, c.seats, options), c.voters, c.seats)
+		})
+	}
+}
+
+func TestARushUnderConflictsAndThrottlingGetsNo5xx(t *testing.T) {
+	for _, c := range []struct{ voters, seats int }{{testbed.Crowd(1500), testbed.Crowd(1000)}, {60, 1}, {60, 7}, {130, 65}, {1, 1}, {7, 7}, {65, 65}, {200, 200}} {
+		t.Run(fmt.Sprintf("%d voters on %d seats", c.voters, c.seats), func(t *testing.T) {
+			b := newBooth(t, c.seats, options)
+			b.Dynamo.Model(true)
+			b.sometimes(5, func(contention.Call) bool { return true }, contention.Fault{Throttle: true})
+			wantSeated(t, b, c.voters, c.seats)
+		})
+	}
+}
+
+// sometimes gives one of the faults to a seeded percentage of the calls that match.
+func (b booth) sometimes(percent int, match func(contention.Call) bool, faults ...contention.Fault) {
+	var mu sync.Mutex
+	roll := testbed.Dice(1)
+	b.Dynamo.Intercept(func(call contention.Call) contention.Fault {
+		mu.Lock()
+		defer mu.Unlock()
+		if match(call) && roll(100) < percent {
+			return faults[roll(len(faults))]
+		}
+		return contention.Fault{}
+	})
+}
+
+func (b booth) loseReplies() {
+	b.Dynamo.Model(true)
+	b.sometimes(15, contention.Call.Writes, contention.Fault{DropReply: true}, contention.Fault{FailReply: true})
+}
+
+func TestLostRepliesSeatNobodyTwiceAndMisleadNobody(t *testing.T) {
+	b := newBooth(t, 200, options)
+	b.loseReplies()
+	wantSeated(t, b, 300, 200)
+}
+
+func TestOneVoterWithFiftyBallotsHoldsOneSeat(t *testing.T) {
+	for name, choose := range map[string]func(int) []string{"the same": func(int) []string { return anyOption(0) }, "different": anyOption} {
+		t.Run(name, func(t *testing.T) {
+			b := newBooth(t, 100, options)
+			b.Dynamo.Model(true)
+			replies := testbed.AtOnce(50, func(i int) testbed.Response { return b.cast("v", choose(i)...) })
+			testbed.Equal(t, "outcomes", testbed.Outcomes(replies), outcomes{"201": 1, "200": 49})
+			b.audit(1)
+		})
+	}
+}
+
+func TestEachOptionKeepsItsOwnCapacityInARush(t *testing.T) {
+	b := newBooth(t, 100, `, "options": [{"id": "a", "capacity": 3}, {"id": "b", "capacity": 2}, {"id": "c", "capacity": 1}]`)
+	b.loseReplies()
+	testbed.Equal(t, "outcomes", b.rush(30, anyOption), outcomes{"201": 6, "409 option_full": 24})
+	testbed.Equal(t, "votes", b.audit(6), votes{"a": 3, "b": 2, "c": 1})
+}
+
+func TestABallotTakesASeatInEveryOptionOrInNone(t *testing.T) {
+	b := newBooth(t, 100, `, "max_choices": 2, "options": [{"id": "a", "capacity": 70}, {"id": "b", "capacity": 20}]`)
+	b.loseReplies()
+	testbed.Equal(t, "outcomes", b.rush(60, func(int) []string { return []string{"b", "a"} }), outcomes{"201": 20, "409 option_full": 40})
+	testbed.Equal(t, "votes", b.audit(20), votes{"a": 20, "b": 20})
+}
+
+func TestAHundredMembersOnTenPlacesOfAnAppointment(t *testing.T) {
+	b := newBooth(t, 10, seoul)
+	b.Dynamo.Model(true)
+	testbed.Equal(t, "outcomes", b.rush(100, func(int) []string { return []string{"2027-03-02T00:00:00Z"} }), outcomes{"201": 10, "409 poll_full": 90})
+	testbed.Equal(t, "attendance", b.audit(10), votes{"2027-03-02T09:00:00+09:00": 10})
+}
+
+func TestNothingMovesOnceACloseInARushHasAnswered(t *testing.T) {
+	b := newBooth(t, 1000, options+stayOpen)
+	b.seat(20, "a")
+	b.loseReplies()
+	var atClose poll.View
+	testbed.AtOnce(201, func(i int) bool {
+		switch {
+		case i == 200:
+			atClose = testbed.Decode[poll.View](b.close())
+		case i < 10:
+			b.withdraw(voter(i))
+		default:
+			b.cast(voter(i), "b")
+		}
+		return true
+	})
+	b.audit(atClose.Taken)
+	testbed.Equal(t, "the poll", b.read(), atClose)
+}
+
+func TestAResizeInARushLosesNoSeat(t *testing.T) {
+	b := newBooth(t, 60, options+stayOpen)
+	b.loseReplies()
+	testbed.Together(func() { b.rush(100, anyOption) }, func() { b.resize(80).Want("200") })
+	again := testbed.Outcomes(testbed.AtOnce(100, func(i int) testbed.Response { return b.cast(voter(i), "a") }))
+	testbed.Equal(t, fmt.Sprint("seated and refused among ", again), []int{again["200"] + again["201"], again["409 poll_full"]}, []int{80, 20})
+	testbed.Equal(t, "votes", b.audit(80), votes{"a": 80})
+}
+
+func TestALatecomerCostsTwoReadsAndNoWrite(t *testing.T) {
+	b := newBooth(t, 70, options)
+	b.rush(71, anyOption)
+	b.Dynamo.TakeUsage()
+	b.cast("late", "a").Want("409 poll_full")
+	testbed.Equal(t, "calls", b.Dynamo.TakeUsage().Calls, map[string]int{"GetItem": 1, "TransactGetItems": 1})
+}
+
+func TestStoreWorkDoesNotGrowWithTheBallots(t *testing.T) {
+	b := newBooth(t, 1_000_000, `, "options": [{"id": "a"}, {"id": "b", "capacity": 1}]`)
+	b.cast("first", "b").Want("201")
+	work := func(name string) contention.Usage {
+		b.Dynamo.TakeUsage()
+		b.cast(name, "b").Want("409 option_full")
+		b.cast(name, "a").Want("201")
+		b.read()
+		return b.Dynamo.TakeUsage()
+	}
+	few := work("early")
+	b.seat(200, "a")
+	testbed.Equal(t, "work after 200 ballots", work("late"), few)
+	testbed.Equal(t, "queries", few.Calls["Query"], 0)
+}

@@ -1,0 +1,180 @@
+// Package testbed gives each test a deployment of its own: a table, a Redis,
+// and instances of the production wiring, with proxies between that can fail.
+//
+// The stores are the embedded ones unless HEADCOUNT_TEST_DYNAMODB (an endpoint)
+// and HEADCOUNT_TEST_REDIS name real ones, so one suite runs on all of them.
+package testbed
+
+import (
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/sivchari/kumo"
+
+	"headcount/infra/headcount/local"
+	"headcount/infra/test/contention"
+	"headcount/shared/app"
+	"headcount/shared/counter"
+	"headcount/shared/platform/dynamo"
+)
+
+// The keys of every stack, and the origin that it allows.
+const (
+	APIKey      = "test-api-key-0123456789abcdef0123"
+	VoterSecret = "test-voter-secret-0123456789abcdef"
+	Origin      = "https://blog.example"
+)
+
+// Settings is environment variables.
+type Settings map[string]string
+
+// Get implements config.Env.
+func (s Settings) Get(variable string) string { return s[variable] }
+
+// Stack is one deployment.
+type Stack struct {
+	T        testing.TB
+	Settings Settings
+	Redis    *Redis
+	Dynamo   *contention.Proxy
+	// Apps holds two instances, which listen at URLs. Requests take turns. The
+	// first calls Redis as a function does, and the second as `serve` does.
+	Apps []*app.App
+	URLs []string
+
+	client *http.Client
+	turn   atomic.Int64
+	clock  atomic.Pointer[time.Time]
+}
+
+// DynamoDB is the endpoint that all tests of this process share.
+var DynamoDB = sync.OnceValue(func() string {
+	if os.Getenv("HEADCOUNT_TEST_LOG") == "" {
+		slog.SetDefault(slog.New(slog.DiscardHandler))
+	}
+	if endpoint := os.Getenv("HEADCOUNT_TEST_DYNAMODB"); endpoint != "" {
+		return endpoint
+	}
+	return kumo.NewServer().URL
+})
+
+// New starts a stack, in which anyone may visit the group "blog".
+func New(t testing.TB, overrides ...Settings) *Stack {
+	t.Helper()
+	s := &Stack{T: t, Dynamo: contention.Start(DynamoDB()), client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}}}
+	t.Cleanup(s.Dynamo.Close)
+	s.Settings = Settings{
+		"HEADCOUNT_TABLE": "test-" + rand.Text(), "HEADCOUNT_API_KEY": APIKey, "HEADCOUNT_VOTER_SECRET": VoterSecret,
+		"HEADCOUNT_PUBLIC_GROUPS": "blog", "HEADCOUNT_ALLOWED_ORIGINS": Origin,
+	}
+	for _, settings := range overrides {
+		maps.Copy(s.Settings, settings)
+	}
+	if s.Settings["HEADCOUNT_POLLS_ONLY"] == "" {
+		s.Redis = StartRedis(t)
+		s.Settings["HEADCOUNT_REDIS_URL"], s.Settings["HEADCOUNT_REDIS_CLUSTER"] = s.Redis.URL, strconv.FormatBool(s.Redis.Cluster)
+	}
+	for _, likeServe := range []bool{false, true} {
+		service, err := app.Open(t.Context(), s.Settings.Get, local.Cloud(s.Dynamo.URL), s.Now)
+		Must(t, err)
+		if likeServe {
+			Must(t, service.ShareRoundTrips())
+		}
+		server := httptest.NewServer(service.Server)
+		t.Cleanup(func() {
+			s.client.CloseIdleConnections()
+			server.Close()
+			_ = service.Close()
+		})
+		s.Apps, s.URLs = append(s.Apps, service), append(s.URLs, server.URL)
+	}
+	Must(t, s.Apps[0].Table.Create(t.Context()))
+	t.Cleanup(func() {
+		_, _ = s.direct().DeleteTable(context.Background(), &dynamodb.DeleteTableInput{TableName: new(s.Table())})
+	})
+	s.Dynamo.TakeUsage()
+	return s
+}
+
+// NewPolls starts a stack that has no Redis at all.
+func NewPolls(t testing.TB) *Stack {
+	t.Helper()
+	return New(t, Settings{"HEADCOUNT_POLLS_ONLY": "true"})
+}
+
+// Table is the name of the stack's table.
+func (s *Stack) Table() string { return s.Settings["HEADCOUNT_TABLE"] }
+
+// Environ is the environment of another process on the stack's stores. It
+// takes nothing from the user's that could lead to an AWS account.
+func (s *Stack) Environ() []string {
+	environ := []string{
+		"AWS_ENDPOINT_URL=" + s.Dynamo.URL, "AWS_REGION=us-east-1", "AWS_ACCESS_KEY_ID=local", "AWS_SECRET_ACCESS_KEY=local",
+		"AWS_EC2_METADATA_DISABLED=true", "SSL_CERT_FILE=" + os.Getenv("SSL_CERT_FILE"),
+	}
+	for variable, value := range s.Settings {
+		environ = append(environ, variable+"="+value)
+	}
+	return environ
+}
+
+// Now is the instances' clock: the real one until SetTime stops it.
+func (s *Stack) Now() time.Time {
+	if stopped := s.clock.Load(); stopped != nil {
+		return *stopped
+	}
+	return time.Now()
+}
+
+// SetTime stops the clock at an RFC 3339 instant.
+func (s *Stack) SetTime(instant string) {
+	at, err := time.Parse(time.RFC3339, instant)
+	Must(s.T, err)
+	s.clock.Store(&at)
+}
+
+// Advance stops the clock some time on.
+func (s *Stack) Advance(by time.Duration) { s.clock.Store(new(s.Now().Add(by))) }
+
+// Flush runs one flush, which must succeed.
+func (s *Stack) Flush() counter.Report {
+	s.T.Helper()
+	report, err := s.Apps[0].Upkeep.Flusher.Flush(s.T.Context())
+	Must(s.T, err)
+	return report
+}
+
+// Pending is the number of counters that await a flush.
+func (s *Stack) Pending() int {
+	s.T.Helper()
+	backlog, err := s.Apps[0].Counters.Cache.Backlog(s.T.Context())
+	Must(s.T, err)
+	return backlog.Counters
+}
+
+// Items scans the whole table, around the proxy.
+func (s *Stack) Items() []dynamo.Item {
+	s.T.Helper()
+	var items []dynamo.Item
+	for pages := dynamodb.NewScanPaginator(s.direct(), &dynamodb.ScanInput{TableName: new(s.Table())}); pages.HasMorePages(); {
+		page, err := pages.NextPage(s.T.Context())
+		Must(s.T, err)
+		for _, item := range page.Items {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+func (s *Stack) direct() *dynamodb.Client { return dynamodb.NewFromConfig(local.Cloud(DynamoDB())) }

@@ -1,0 +1,82 @@
+package counterapi
+
+import (
+	"context"
+
+	"headcount/shared/counter"
+	"headcount/shared/platform/fault"
+	"headcount/shared/web"
+)
+
+const maxKeysPerRead = 100
+
+type readParams struct {
+	Group string   `path:"group"`
+	Keys  []string `query:"key,explode" required:"true" doc:"Repeat it for up to 100 keys."`
+}
+
+// Counts is the reply to a read.
+type Counts struct {
+	Counters []counter.Count `json:"counters" nullable:"false"`
+}
+
+func (a api) read(ctx context.Context, in *readParams) (*web.Reply[Counts], error) {
+	if len(in.Keys) > maxKeysPerRead {
+		return nil, fault.Invalidf("the query has %d keys; ask for %d at most at a time", len(in.Keys), maxKeysPerRead)
+	}
+	ids := make([]counter.ID, len(in.Keys))
+	for i, key := range in.Keys {
+		var err error
+		if ids[i], err = counter.NewID(in.Group, key); err != nil {
+			return nil, err
+		}
+	}
+	counts, err := a.counters.Read(ctx, ids...)
+	return &web.Reply[Counts]{Body: Counts{Counters: counts}}, err
+}
+
+func (a api) readOne(ctx context.Context, id counter.ID) (counter.Count, error) {
+	counts, err := a.counters.Read(ctx, id)
+	if err != nil {
+		return counter.Count{}, err
+	}
+	return counts[0], nil
+}
+
+type historyParams struct {
+	Target
+	From string `query:"from" example:"2027-03-01" doc:"The first day; by default 29 days before to."`
+	To   string `query:"to" example:"2027-03-31" doc:"The last day, which is included; today by default."`
+	web.Paging
+}
+
+// History is a counter's days.
+type History struct {
+	Days []DayCount `json:"days" nullable:"false"`
+	web.Next
+}
+
+// DayCount is one day's visits.
+type DayCount struct {
+	Date   counter.Date `json:"date" format:"date"`
+	Total  int64        `json:"total"`
+	PC     int64        `json:"pc"`
+	Mobile int64        `json:"mobile"`
+}
+
+func (a api) history(ctx context.Context, in *historyParams) (*web.Reply[History], error) {
+	id, err := in.id()
+	if err != nil {
+		return nil, err
+	}
+	days, err := a.counters.History(ctx, id, counter.Date(in.From), counter.Date(in.To))
+	if err != nil {
+		return nil, err
+	}
+	days, next, err := web.Slice("days", in.Paging, days, func(day counter.Day) string { return string(day.Date) })
+	history := History{Days: make([]DayCount, len(days)), Next: next}
+	for i, day := range days {
+		history.Days[i] = DayCount{Date: day.Date, Total: day.Sum(), PC: day.PC, Mobile: day.Mobile}
+	}
+	return &web.Reply[History]{Body: history}, err
+}

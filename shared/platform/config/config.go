@@ -1,0 +1,153 @@
+// Package config reads Headcount's settings. They come in groups, so that each
+// function asks only for those it uses, and every error names its variable.
+package config
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+	_ "time/tzdata" // The Lambda image need not have zone files.
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awsconfig "github.com/aws/aws-sdk-go-v2/config"
+
+	"headcount/shared/platform/name"
+)
+
+// Version is the release, set by the linker.
+var Version = "dev"
+
+const minSecretBytes = 32
+
+// Env looks up a variable, as os.Getenv does. Empty means unset.
+type Env func(variable string) string
+
+// AWS loads the endpoint, region and credentials from the SDK's usual places.
+func AWS(ctx context.Context) (aws.Config, error) {
+	cloud, err := awsconfig.LoadDefaultConfig(ctx)
+	if err == nil && cloud.Region == "" {
+		err = errors.New("AWS_REGION is not set; set it to the region of the table")
+	}
+	return cloud, err
+}
+
+// Table is the name of the DynamoDB table.
+func (env Env) Table() (string, error) {
+	table := env("HEADCOUNT_TABLE")
+	if !regexp.MustCompile(`^[\w.-]{3,}$`).MatchString(table) {
+		return "", fmt.Errorf("HEADCOUNT_TABLE must be the name of a DynamoDB table, and is %q", table)
+	}
+	return table, nil
+}
+
+// PollsOnly says that the deployment has no cache, and so no counters.
+func (env Env) PollsOnly() (bool, error) { return env.flag("HEADCOUNT_POLLS_ONLY") }
+
+// Access is who may call.
+type Access struct {
+	// APIKeys and VoterSecrets hold the current value, then any previous one.
+	APIKeys, VoterSecrets []string
+	// AllowedOrigins may hold "*".
+	AllowedOrigins []string
+}
+
+// Access reads the keys and the CORS origins.
+func (env Env) Access() (Access, error) {
+	keys, keysErr := env.secrets("HEADCOUNT_API_KEY")
+	secrets, secretsErr := env.secrets("HEADCOUNT_VOTER_SECRET")
+	origins, originsErr := env.origins("HEADCOUNT_ALLOWED_ORIGINS")
+	return Access{APIKeys: keys, VoterSecrets: secrets, AllowedOrigins: origins}, errors.Join(keysErr, secretsErr, originsErr)
+}
+
+// Counters is how visits are counted.
+type Counters struct {
+	PublicGroups  []string
+	Zone          *time.Location
+	NewKeysPerDay int
+}
+
+// Counters reads the settings of counting.
+func (env Env) Counters() (Counters, error) {
+	var problems []error
+	groups := env.list("HEADCOUNT_PUBLIC_GROUPS")
+	for _, group := range groups {
+		problems = append(problems, name.CheckID("HEADCOUNT_PUBLIC_GROUPS: group", group))
+	}
+	zoneName := env("HEADCOUNT_TIME_ZONE")
+	zone, err := time.LoadLocation(zoneName)
+	if err != nil || zoneName == "Local" {
+		problems = append(problems, fmt.Errorf("HEADCOUNT_TIME_ZONE must be an IANA zone such as Asia/Seoul, and is %q", zoneName))
+	}
+	limit := cmp.Or(env("HEADCOUNT_NEW_KEYS_PER_DAY"), "50000")
+	newKeys, err := strconv.Atoi(limit)
+	if err != nil || newKeys < 0 {
+		problems = append(problems, fmt.Errorf("HEADCOUNT_NEW_KEYS_PER_DAY must be a whole number from 0 up, and is %q", limit))
+	}
+	return Counters{PublicGroups: groups, Zone: zone, NewKeysPerDay: newKeys}, errors.Join(problems...)
+}
+
+// Cache is where Redis is.
+type Cache struct {
+	URL     string
+	Cluster bool
+	// Name is an ElastiCache cache, and User its IAM user.
+	Name, User string
+}
+
+// Cache reads the settings of Redis.
+func (env Env) Cache() (Cache, error) {
+	cluster, err := env.flag("HEADCOUNT_REDIS_CLUSTER")
+	cache := Cache{URL: env("HEADCOUNT_REDIS_URL"), Cluster: cluster, Name: env("HEADCOUNT_CACHE_NAME"), User: env("HEADCOUNT_CACHE_USER")}
+	switch {
+	case cache.URL == "" && cache.Name == "":
+		err = errors.New("HEADCOUNT_REDIS_URL is not set; set it or HEADCOUNT_CACHE_NAME, or set HEADCOUNT_POLLS_ONLY=true to run without counters")
+	case cache.User != "" && cache.Name == "":
+		err = errors.New("HEADCOUNT_CACHE_USER needs HEADCOUNT_CACHE_NAME, which the IAM token is signed for")
+	}
+	return cache, err
+}
+
+func (env Env) flag(variable string) (bool, error) {
+	on, err := strconv.ParseBool(cmp.Or(env(variable), "false"))
+	if err != nil {
+		return false, fmt.Errorf("%s must be true or false, and is %q", variable, env(variable))
+	}
+	return on, nil
+}
+
+func (env Env) list(variable string) []string {
+	return strings.Fields(strings.ReplaceAll(env(variable), ",", " "))
+}
+
+func (env Env) secrets(variable string) ([]string, error) {
+	var secrets []string
+	for i, variable := range []string{variable, variable + "_PREVIOUS"} {
+		switch secret := env(variable); {
+		case len(secret) >= minSecretBytes:
+			secrets = append(secrets, secret)
+		case secret != "" || i == 0:
+			return nil, fmt.Errorf("%s must be at least %d bytes long, and is %d; make one with `openssl rand -hex 32`", variable, minSecretBytes, len(secret))
+		}
+	}
+	return secrets, nil
+}
+
+// origins spells each origin as a browser sends it.
+func (env Env) origins(variable string) ([]string, error) {
+	origins := env.list(variable)
+	for i, given := range origins {
+		origin := strings.ToLower(strings.TrimSuffix(given, "/"))
+		u, err := url.Parse(origin)
+		if origin != "*" && (err != nil || u.Host == "" || origin != u.Scheme+"://"+u.Host || strings.Contains(u.Host, "*")) {
+			return nil, fmt.Errorf("%s must list origins such as https://example.com, or be *, and holds %q", variable, given)
+		}
+		origins[i] = strings.TrimSuffix(origin, map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
+	}
+	return origins, nil
+}

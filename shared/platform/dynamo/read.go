@@ -1,0 +1,87 @@
+package dynamo
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"headcount/shared/platform/fault"
+)
+
+// batchGetLimit is the most keys that BatchGetItem takes.
+const batchGetLimit = 100
+
+// Get reads one item. It is empty if there is none.
+func (t *Table) Get(ctx context.Context, key Key) (Item, error) {
+	return fault.Retry(ctx, func() (Item, error) {
+		out, err := call(ctx, t, t.client.GetItem, &dynamodb.GetItemInput{TableName: &t.name, Key: key.item(), ConsistentRead: new(true)})
+		if err != nil {
+			return nil, err
+		}
+		return checked(out.Item)
+	})
+}
+
+// GetSettled is Get, but waits out any transaction that is writing the item.
+// A plain read can miss a write whose other half is already visible.
+func (t *Table) GetSettled(ctx context.Context, key Key) (Item, error) {
+	return fault.Retry(ctx, func() (Item, error) {
+		out, err := call(ctx, t, t.client.TransactGetItems, &dynamodb.TransactGetItemsInput{
+			TransactItems: []types.TransactGetItem{{Get: &types.Get{TableName: &t.name, Key: key.item()}}},
+		})
+		if err != nil || len(out.Responses) == 0 {
+			return nil, err
+		}
+		return checked(out.Responses[0].Item)
+	})
+}
+
+// GetAll reads the items that exist among keys, which may repeat. The result
+// is no snapshot: each item is read at a moment of its own.
+func (t *Table) GetAll(ctx context.Context, keys []Key) (map[Key]Item, error) {
+	found := make(map[Key]Item, len(keys))
+	if len(keys) == 1 {
+		item, err := t.Get(ctx, keys[0])
+		if len(item) > 0 {
+			found[keys[0]] = item
+		}
+		return found, err
+	}
+	var distinct []map[string]types.AttributeValue
+	asked := make(map[Key]bool, len(keys))
+	for _, key := range keys {
+		if !asked[key] {
+			asked[key] = true
+			distinct = append(distinct, key.item())
+		}
+	}
+	for batch := range slices.Chunk(distinct, batchGetLimit) {
+		if err := t.getBatch(ctx, batch, found); err != nil {
+			return nil, err
+		}
+	}
+	return found, nil
+}
+
+func (t *Table) getBatch(ctx context.Context, keys []map[string]types.AttributeValue, found map[Key]Item) error {
+	return fault.RetryDo(ctx, func() error {
+		out, err := callForItems(ctx, t, len(keys), t.client.BatchGetItem, &dynamodb.BatchGetItemInput{
+			RequestItems: map[string]types.KeysAndAttributes{t.name: {Keys: keys, ConsistentRead: new(true)}},
+		})
+		if err != nil {
+			return err
+		}
+		for _, item := range out.Responses[t.name] {
+			if found[Item(item).Key()], err = checked(item); err != nil {
+				return err
+			}
+		}
+		if keys = out.UnprocessedKeys[t.name].Keys; len(keys) > 0 {
+			return fmt.Errorf("%w: %d keys unprocessed", fault.ErrContended, len(keys))
+		}
+		return nil
+	})
+}

@@ -1,0 +1,115 @@
+// Package dynamo is Headcount's one DynamoDB table: its client, its schema,
+// and the meaning of its failures. Every read of the table itself is strongly
+// consistent.
+//
+// Expressions are one-line strings over flat attributes, which is all that
+// DynamoDB and the embedded store of `headcount dev` have in common.
+package dynamo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+	"github.com/aws/smithy-go"
+	"github.com/aws/smithy-go/logging"
+	"golang.org/x/sync/semaphore"
+
+	"headcount/shared/platform/fault"
+)
+
+const (
+	// A call is sent up to maxSends times, unchanged, until DynamoDB gives a
+	// definite answer or callTimeout is over. A transaction keeps its token.
+	maxSends    = 10
+	sendTimeout = 2 * time.Second
+	callTimeout = 5 * time.Second
+	// maxCalls bounds the calls that one process has in flight. Time in line is
+	// no part of callTimeout, so a stampede is not mistaken for a dead store.
+	maxCalls = 64
+	// itemsPerCall is how many items of a batch weigh as much as one call. Unweighed,
+	// a crowd's large batches would all time out together, and all be sent again.
+	itemsPerCall = 8
+)
+
+// Table is a handle on the table, safe for concurrent use.
+type Table struct {
+	name   string
+	client *dynamodb.Client
+	calls  *semaphore.Weighted
+}
+
+// Open makes a handle without calling DynamoDB.
+func Open(cloud aws.Config, name string) *Table {
+	client := dynamodb.NewFromConfig(cloud, func(o *dynamodb.Options) {
+		o.HTTPClient = awshttp.NewBuildableClient().WithTimeout(sendTimeout).WithTransportOptions(func(t *http.Transport) {
+			t.MaxIdleConns, t.MaxIdleConnsPerHost = maxCalls, maxCalls
+		})
+		o.Retryer = retry.NewStandard(func(r *retry.StandardOptions) {
+			r.MaxAttempts = maxSends
+			// The default budget of retries runs dry in a stampede.
+			r.RateLimiter = ratelimit.None
+			r.Backoff = retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) {
+				return rand.N(time.Duration(attempt) * 30 * time.Millisecond), nil
+			})
+		})
+		o.Logger = logging.Nop{}
+	})
+	return &Table{name: name, client: client, calls: semaphore.NewWeighted(maxCalls)}
+}
+
+// Name is the table's name in DynamoDB.
+func (t *Table) Name() string { return t.name }
+
+// call runs one SDK operation within the limits above, and classifies its error.
+func call[In, Out any](ctx context.Context, t *Table, operation func(context.Context, *In, ...func(*dynamodb.Options)) (*Out, error), input *In) (*Out, error) {
+	return callForItems(ctx, t, 1, operation, input)
+}
+
+func callForItems[In, Out any](ctx context.Context, t *Table, items int, operation func(context.Context, *In, ...func(*dynamodb.Options)) (*Out, error), input *In) (*Out, error) {
+	weight := int64(max(1, items/itemsPerCall))
+	if err := t.calls.Acquire(ctx, weight); err != nil {
+		return nil, classify(err)
+	}
+	defer t.calls.Release(weight)
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	output, err := operation(ctx, input)
+	if err != nil {
+		return nil, classify(err)
+	}
+	return output, nil
+}
+
+func classify(err error) error {
+	var codes []string
+	if cancelled, ok := errors.AsType[*types.TransactionCanceledException](err); ok {
+		for _, reason := range cancelled.CancellationReasons {
+			codes = append(codes, aws.ToString(reason.Code))
+		}
+	} else if refused, ok := errors.AsType[smithy.APIError](err); ok {
+		codes = append(codes, refused.ErrorCode())
+	}
+	kind := fault.ErrUnavailable
+	for _, code := range codes {
+		switch code {
+		case "ConditionalCheckFailed", "ConditionalCheckFailedException":
+			// Reasons can be mixed, and no amount of waiting cures this one.
+			return fault.ErrStale
+		case "TransactionConflict", "TransactionConflictException",
+			"ThrottlingError", "ThrottlingException", "RequestLimitExceeded",
+			"ProvisionedThroughputExceeded", "ProvisionedThroughputExceededException":
+			kind = fault.ErrContended
+		}
+	}
+	return fmt.Errorf("%w: %w", kind, err)
+}
