@@ -49,7 +49,7 @@ test-real: ## Run the store and end-to-end tests on DynamoDB Local and Valkey
 .PHONY: real-standalone real-cluster
 REAL := go test -count=1 -parallel 8 -tags real
 real-standalone:
-	HEADCOUNT_TEST_REDIS=standalone $(REAL) ./infra/test/e2e/... ./infra/headcount/internal/doctor
+	HEADCOUNT_TEST_REDIS=standalone $(REAL) ./infra/test/e2e/... ./infra/headcount/doctor
 real-cluster:
 	HEADCOUNT_TEST_REDIS=cluster infra/tools.sh tls -- $(REAL) ./infra/test/e2e/counters
 
@@ -99,5 +99,6 @@ build-VisitFunction: lambda-visit
 build-FlushFunction: lambda-flush
 build-VoteFunction: lambda-vote
 build-AdminFunction: lambda-admin
+build-NotifyFunction: lambda-notify
 lambda-%:
 	GOOS=linux GOARCH=$(LAMBDA_ARCH) $(BUILD) -tags lambda.norpc -o "$(ARTIFACTS_DIR)/bootstrap" ./functions/$*

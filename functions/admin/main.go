@@ -5,12 +5,11 @@ package main
 import (
 	"context"
 	"os"
-	"time"
 
 	"github.com/aws/aws-lambda-go/lambda"
 
 	"headcount/shared/app"
-	"headcount/shared/platform/config"
+	"headcount/shared/app/host"
 	"headcount/shared/platform/telemetry"
 	"headcount/shared/poll/pollapi"
 	"headcount/shared/web/gateway"
@@ -19,6 +18,6 @@ import (
 func main() {
 	telemetry.LogJSON(os.Stdout)
 	ctx := context.Background()
-	service := telemetry.Must(app.Open(ctx, os.Getenv, telemetry.Must(config.AWS(ctx)), time.Now))
+	service := telemetry.Must(app.Open(ctx, telemetry.Must(host.FromEnvironment(ctx))))
 	lambda.Start(gateway.Adapt(service.Server, pollapi.CSVType))
 }

@@ -8,14 +8,14 @@ import (
 
 	"github.com/aws/aws-lambda-go/lambda"
 
+	"headcount/shared/app/host"
 	"headcount/shared/app/upkeep"
-	"headcount/shared/platform/config"
 	"headcount/shared/platform/telemetry"
 )
 
 func main() {
 	telemetry.LogJSON(os.Stdout)
 	ctx := context.Background()
-	job := telemetry.Must(upkeep.Open(ctx, os.Getenv, telemetry.Must(config.AWS(ctx))))
+	job := telemetry.Must(upkeep.Open(ctx, telemetry.Must(host.FromEnvironment(ctx))))
 	lambda.Start(job.Scheduled)
 }

@@ -6,18 +6,20 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"headcount/infra/test/template"
+	"headcount/shared/app/host"
+	"headcount/shared/app/visit"
 	"headcount/shared/platform/config"
 )
 
 func TestTheTemplateGivesTheFunctionJustTheVariablesThatItReads(t *testing.T) {
 	template.CheckSettings(t, "VisitFunction", func(env config.Env) error {
-		_, err := wire(t.Context(), env, aws.Config{})
+		_, err := visit.Open(t.Context(), host.New(env, aws.Config{}))
 		return err
 	})
 }
 
 func TestTheGatewaySendsTheFunctionJustTheRoutesThatItServes(t *testing.T) {
-	server, err := wire(t.Context(), template.Settings(t, "VisitFunction"), aws.Config{})
+	server, err := visit.Open(t.Context(), host.New(template.Settings(t, "VisitFunction"), aws.Config{}))
 	if err != nil {
 		t.Fatal(err)
 	}

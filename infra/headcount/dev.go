@@ -16,6 +16,7 @@ import (
 
 	"headcount/infra/headcount/local"
 	"headcount/shared/app"
+	"headcount/shared/app/host"
 	"headcount/shared/poll/pollapi"
 )
 
@@ -67,7 +68,7 @@ func (c devCmd) Run(ctx context.Context) error {
 	}
 	cloud := local.Cloud(table.URL)
 	snapshot := local.NewSnapshot(&cloud, localTable)
-	service, err := app.Open(ctx, func(variable string) string { return settings[variable] }, cloud, time.Now)
+	service, err := app.Open(ctx, host.New(func(variable string) string { return settings[variable] }, cloud))
 	if err != nil {
 		return err
 	}
@@ -75,7 +76,7 @@ func (c devCmd) Run(ctx context.Context) error {
 	if err := cmp.Or(service.Table.Create(ctx), snapshot.Restore(ctx)); err != nil {
 		return err
 	}
-	samples, err := local.AddSamples(ctx, service.Upkeep.Polls)
+	samples, err := local.AddSamples(ctx, service.Polls)
 	if err != nil {
 		return err
 	}

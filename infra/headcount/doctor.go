@@ -5,7 +5,7 @@ import (
 	"errors"
 	"os"
 
-	"headcount/infra/headcount/internal/doctor"
+	"headcount/infra/headcount/doctor"
 	"headcount/shared/platform/config"
 )
 

@@ -16,14 +16,16 @@ import (
 type commands struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
-	Dev    devCmd    `cmd:"" group:"Run the service" help:"Run everything on loopback, with embedded stores."`
-	Serve  serveCmd  `cmd:"" group:"Run the service" help:"Serve the API on the stores that the environment names."`
-	Flush  flushCmd  `cmd:"" group:"Run the service" help:"Copy changed counters from Redis to DynamoDB, once."`
-	Doctor doctorCmd `cmd:"" group:"Run the service" help:"Check the settings and the stores, and say how to fix what is wrong."`
-	Stores storesCmd `cmd:"" group:"Run the service" help:"Run only the embedded stores, for sam local."`
+	Dev     devCmd     `cmd:"" group:"Run the service" help:"Run everything on loopback, with embedded stores."`
+	Serve   serveCmd   `cmd:"" group:"Run the service" help:"Serve the API on the stores that the environment names."`
+	Flush   flushCmd   `cmd:"" group:"Run the service" help:"Copy changed counters from Redis to DynamoDB, once."`
+	Migrate migrateCmd `cmd:"" group:"Run the service" help:"Bring what an earlier release stored up to date."`
+	Doctor  doctorCmd  `cmd:"" group:"Run the service" help:"Check the settings and the stores, and say how to fix what is wrong."`
+	Stores  storesCmd  `cmd:"" group:"Run the service" help:"Run only the embedded stores, for sam local."`
 
 	Counters countersCmd `cmd:"" group:"Manage a deployment" help:"Read, export and import counters."`
 	Polls    pollsCmd    `cmd:"" group:"Manage a deployment" help:"Create, watch, close and export polls."`
+	Keys     keysCmd     `cmd:"" group:"Manage a deployment" help:"Create, list and revoke scoped keys."`
 	Stampede stampedeCmd `cmd:"" group:"Manage a deployment" help:"Send a crowd, and audit what each caller was told."`
 }
 

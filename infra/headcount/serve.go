@@ -9,9 +9,11 @@ import (
 	"net/http"
 	"os"
 	"runtime/debug"
+	"sync"
 	"time"
 
 	"headcount/shared/app"
+	"headcount/shared/app/host"
 	"headcount/shared/app/upkeep"
 	"headcount/shared/platform/config"
 	"headcount/shared/platform/dynamo"
@@ -45,8 +47,8 @@ func (c serveCmd) Run(ctx context.Context) error {
 		// The live heap is a few megabytes, so the default collects all the time.
 		debug.SetGCPercent(400)
 	}
-	cloud, cloudErr := config.AWS(ctx)
-	service, err := app.Open(ctx, os.Getenv, cloud, time.Now)
+	h, cloudErr := host.FromEnvironment(ctx)
+	service, err := app.Open(ctx, h)
 	if err := errors.Join(err, cloudErr); err != nil {
 		return err
 	}
@@ -87,6 +89,11 @@ func serve(ctx context.Context, listener net.Listener, service *app.App, flushEv
 	server := &http.Server{Handler: service.Server, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: web.RequestTimeout, IdleTimeout: 2 * time.Minute}
 	ctx, stop := context.WithCancelCause(ctx)
 	go func() { stop(server.Serve(listener)) }()
+	var background sync.WaitGroup
+	defer background.Wait()
+	for _, work := range service.Background {
+		background.Go(func() { work(ctx) })
+	}
 	every(ctx, flushEvery, func() {
 		report, err := service.Upkeep.Pass(ctx)
 		if err != nil && ctx.Err() == nil || report.Repaired > 0 {
@@ -132,8 +139,8 @@ Example:
 }
 
 func (c flushCmd) Run(ctx context.Context) error {
-	cloud, cloudErr := config.AWS(ctx)
-	job, err := upkeep.Open(ctx, os.Getenv, cloud)
+	h, cloudErr := host.FromEnvironment(ctx)
+	job, err := upkeep.Open(ctx, h)
 	if err := errors.Join(err, cloudErr); err != nil {
 		return err
 	}

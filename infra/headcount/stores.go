@@ -14,6 +14,7 @@ import (
 
 	"headcount/infra/headcount/local"
 	"headcount/shared/platform/dynamo"
+	"headcount/shared/platform/fault"
 )
 
 type storesCmd struct {
@@ -46,7 +47,7 @@ func (c storesCmd) Run(ctx context.Context) error {
 	}
 	table := kumo.NewServer()
 	defer table.Close()
-	if err := dynamo.Open(local.Cloud(table.URL), localTable).Create(ctx); err != nil {
+	if err := dynamo.Open(local.Cloud(table.URL), localTable, fault.DefaultTiming).Create(ctx); err != nil {
 		return err
 	}
 	cache, err := local.StartRedis(ctx, cacheAt.String())

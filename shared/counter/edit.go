@@ -13,7 +13,7 @@ func (s *Service) SetBase(ctx context.Context, id ID, base Base) (Count, error) 
 	if err := base.Check(); err != nil {
 		return Count{}, err
 	}
-	stored, err := fault.Retry(ctx, func() (Record, error) {
+	stored, err := fault.Retry(ctx, s.Timing, func() (Record, error) {
 		read, err := load(ctx, s.Table, id)
 		if err != nil || read.BaseVersion > 0 && read.Base == base {
 			return read, err
@@ -37,7 +37,7 @@ func (s *Service) Delete(ctx context.Context, id ID) error {
 	if err != nil {
 		return err
 	}
-	err = fault.RetryDo(ctx, func() error {
+	err = fault.RetryDo(ctx, s.Timing, func() error {
 		if err := s.Table.Tombstone(ctx, id, read.Epoch); !errors.Is(err, fault.ErrStale) {
 			return err
 		}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"iter"
 	"time"
+
+	"headcount/shared/platform/fault"
 )
 
 // Cache holds the live counts. Each method is atomic for each counter, and
@@ -66,9 +68,10 @@ type Table interface {
 
 // Service counts visits and answers for counters.
 type Service struct {
-	Cache Cache
-	Table Table
-	Now   func() time.Time
+	Cache  Cache
+	Table  Table
+	Now    func() time.Time
+	Timing fault.Timing
 	// Zone is where a day ends.
 	Zone *time.Location
 	// NewKeysPerDay bounds the counters that anonymous callers add to a group.

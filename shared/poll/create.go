@@ -21,7 +21,7 @@ func (s *Service) Create(ctx context.Context, id string, definition Definition) 
 	if err != nil {
 		return View{}, false, err
 	}
-	stored, err := fault.Retry(ctx, func() (Poll, error) {
+	stored, err := fault.Retry(ctx, s.Timing, func() (Poll, error) {
 		stored, err := s.Store.Poll(ctx, id)
 		if !errors.Is(err, ErrNotFound) {
 			return stored, err
@@ -53,7 +53,7 @@ func newPoll(id string, definition Definition, now time.Time) (Poll, error) {
 // for. Sweep removes the rest. A poll that is not there is already deleted.
 func (s *Service) Delete(ctx context.Context, id string) error {
 	var doomed Poll
-	err := fault.RetryDo(ctx, func() error {
+	err := fault.RetryDo(ctx, s.Timing, func() error {
 		p, err := s.Store.Poll(ctx, id)
 		if err != nil || doomed.Incarnation != "" && p.Incarnation != doomed.Incarnation {
 			return err // A namesake made since the first attempt is not ours to delete.

@@ -56,7 +56,7 @@ func (s *Service) Withdraw(ctx context.Context, pollID, voter string) error {
 func (s *Service) carryOut(ctx context.Context, want intent) (*plan, error) {
 	var current *plan
 	surprises := 0
-	return fault.Retry(ctx, func() (_ *plan, err error) {
+	return fault.Retry(ctx, s.Timing, func() (_ *plan, err error) {
 		if current == nil || current.poll.refusal(s.Now()) != nil {
 			current, err = s.plan(ctx, want, surprises)
 		}

@@ -5,8 +5,6 @@ import (
 	"maps"
 	"sync"
 	"time"
-
-	"headcount/shared/platform/fault"
 )
 
 // staleness is how old a voter's view of a poll may be.
@@ -53,7 +51,7 @@ func (r *Recent) Read(ctx context.Context, id string) (View, error) {
 // readForAll outlives a first caller who hangs up, and does not keep a failure:
 // a poll that is not found now may be made in a moment.
 func (r *Recent) readForAll(ctx context.Context, id string) (View, error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), fault.Patience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), r.service.Timing.RetryBudget)
 	defer cancel()
 	view, err := r.service.Read(ctx, id)
 	if err != nil {

@@ -70,8 +70,9 @@ type ListedBallot struct {
 
 // Service runs polls. It keeps no state, so any number may serve one poll.
 type Service struct {
-	Store Store
-	Now   func() time.Time
+	Store  Store
+	Now    func() time.Time
+	Timing fault.Timing
 }
 
 // stamp is the time as it is stored and shown.
@@ -80,7 +81,7 @@ func (s *Service) stamp() time.Time { return s.Now().UTC().Truncate(time.Millise
 // withPoll runs attempt on the current poll, and again on a fresh read for as
 // long as it finds the poll changed or contended.
 func withPoll[T any](ctx context.Context, s *Service, id string, attempt func(Poll) (T, error)) (T, error) {
-	return fault.Retry(ctx, func() (T, error) {
+	return fault.Retry(ctx, s.Timing, func() (T, error) {
 		p, err := s.load(ctx, id)
 		if err != nil {
 			var none T

@@ -9,8 +9,11 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"math"
 	"net/http"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -31,6 +34,8 @@ type Problem struct {
 	Code      string `json:"code" doc:"Stable, for programs to switch on."`
 	Detail    string `json:"detail" doc:"What went wrong, and what to do."`
 	RequestID string `json:"request_id,omitempty" doc:"On a 5xx, the id under which the cause is logged."`
+
+	retryAfter time.Duration
 }
 
 func (p *Problem) Error() string { return p.Detail }
@@ -42,10 +47,12 @@ func (p *Problem) GetStatus() int { return p.Status }
 func (p *Problem) ContentType(string) string { return problemType }
 
 func (p *Problem) header() http.Header {
-	switch p.Status {
-	case http.StatusUnauthorized:
+	switch {
+	case p.retryAfter > 0:
+		return http.Header{"Retry-After": {strconv.Itoa(int(math.Ceil(p.retryAfter.Seconds())))}}
+	case p.Status == http.StatusUnauthorized:
 		return http.Header{"Www-Authenticate": {"Bearer"}}
-	case http.StatusServiceUnavailable:
+	case p.Status == http.StatusServiceUnavailable:
 		return http.Header{"Retry-After": {"1"}}
 	}
 	return nil
@@ -57,6 +64,9 @@ var statusOf = map[fault.Kind]int{
 	fault.Forbidden:       http.StatusForbidden,
 	fault.NotFound:        http.StatusNotFound,
 	fault.Conflict:        http.StatusConflict,
+	fault.Gone:            http.StatusGone,
+	fault.Limited:         http.StatusTooManyRequests,
+	fault.NotReady:        http.StatusServiceUnavailable,
 }
 
 // codeOf names the errors that arise in HTTP itself, and not in the rules.
@@ -83,7 +93,7 @@ func asProblem(ctx context.Context, route string, err error) *Problem {
 	}
 	if refusal, ok := errors.AsType[*fault.Refusal](err); ok {
 		problem := newProblem(statusOf[refusal.Kind], refusal.Detail)
-		problem.Code = refusal.Code
+		problem.Code, problem.retryAfter = refusal.Code, refusal.RetryAfter
 		return problem
 	}
 	problem := newProblem(http.StatusInternalServerError, "something broke, and the outcome is unknown; repeat the request, and report its request_id if this goes on")

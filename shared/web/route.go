@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -23,35 +24,24 @@ const (
 	voterScheme  = "voterToken"
 )
 
-// Access is who may use a route.
-type Access struct {
-	// Check refuses a caller before anything of the request is looked at.
-	Check func(auth.Caller, *http.Request) error
-	// Voters and Anyone say, for the OpenAPI document, whom Check may let in.
-	Voters, Anyone bool
-}
-
-var (
-	// Backend lets in the API key alone.
-	Backend = Access{Check: func(caller auth.Caller, _ *http.Request) error {
-		if !caller.Backend {
-			return caller.Deny("the API key")
-		}
-		return nil
-	}}
-	// Anyone lets in every caller whose credentials are not wrong.
-	Anyone = Access{Anyone: true, Check: func(auth.Caller, *http.Request) error { return nil }}
-)
-
 // Route describes one operation of the API.
 type Route struct {
 	// Pattern is "METHOD /path".
 	Pattern     string
 	ID, Summary string
 	Description string
-	Access      Access
+	// Action says who may call. It is done to the path's {group} or {id}.
+	Action auth.Action
+	// IsPublic says whether a group or a poll is open to anyone. An action that is Public on one needs it.
+	IsPublic func(ctx context.Context, id string) (bool, error)
+	// Check, if set, may refuse a caller who was let in, before the request is parsed.
+	Check func(auth.Caller, *http.Request) error
+	// Audited is set if the route destroys something or changes who may do what, so that each call is logged.
+	Audited bool
 	// Creates is set if the route answers 201 as well as 200.
 	Creates bool
+	// Queues is set if it answers 202 as well.
+	Queues bool
 	// Produces is the media type of a reply that is not JSON.
 	Produces string
 }
@@ -79,12 +69,12 @@ func Handle[In, Out any](s *Server, route Route, handler func(context.Context, *
 	method, path, _ := strings.Cut(route.Pattern, " ")
 	op := huma.Operation{
 		Method: method, Path: path, OperationID: route.ID, Summary: route.Summary, Description: route.Description,
-		Security:     route.Access.security(),
+		Security:     security(route.Action),
 		MaxBodyBytes: maxBodyBytes,
 		Responses:    map[string]*huma.Response{},
 		Middlewares: huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
 			r, w := humago.Unwrap(ctx)
-			if err := admit(r, route.Access, ctx.Operation()); err != nil {
+			if err := admit(r, route, ctx.Operation()); err != nil {
 				writeProblem(w, r, err)
 				return
 			}
@@ -105,6 +95,9 @@ func Handle[In, Out any](s *Server, route Route, handler func(context.Context, *
 	if route.Creates {
 		op.Responses[strconv.Itoa(http.StatusCreated)] = &huma.Response{Description: "Created", Content: op.Responses["200"].Content}
 	}
+	if route.Queues {
+		op.Responses[strconv.Itoa(http.StatusAccepted)] = &huma.Response{Description: "Accepted", Content: op.Responses["200"].Content}
+	}
 	s.patterns = append(s.patterns, route.Pattern)
 }
 
@@ -119,12 +112,12 @@ func (s *Server) HandleFile(pattern string, serve func(http.ResponseWriter, *htt
 	s.patterns = append(s.patterns, pattern)
 }
 
-func (a Access) security() []map[string][]string {
+func security(a auth.Action) []map[string][]string {
 	security := []map[string][]string{{apiKeyScheme: {}}}
 	if a.Voters {
 		security = append(security, map[string][]string{voterScheme: {}})
 	}
-	if a.Anyone {
+	if a.Public {
 		security = append(security, map[string][]string{})
 	}
 	return security
@@ -135,9 +128,23 @@ var (
 	errTooLarge = newProblem(http.StatusRequestEntityTooLarge, fmt.Sprintf("the body is over %d KiB; send less", maxBodyBytes>>10))
 )
 
+func (route Route) authorize(r *http.Request) error {
+	caller, id := From(r.Context()).Caller, cmp.Or(r.PathValue("group"), r.PathValue("id"))
+	err := caller.Authorize(route.Action, id, func() (bool, error) {
+		if route.Action.Resource == auth.Deployment {
+			return true, nil
+		}
+		return route.IsPublic(r.Context(), id)
+	})
+	if err != nil || route.Check == nil {
+		return err
+	}
+	return route.Check(caller, r)
+}
+
 // admit checks the caller, and then what the schemas cannot.
-func admit(r *http.Request, access Access, op *huma.Operation) error {
-	if err := access.Check(From(r.Context()).Caller, r); err != nil {
+func admit(r *http.Request, route Route, op *huma.Operation) error {
+	if err := route.authorize(r); err != nil {
 		return err
 	}
 	if r.ContentLength > maxBodyBytes {

@@ -3,11 +3,13 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
+	"reflect"
 	"runtime/debug"
 	"strings"
 	"time"
@@ -33,18 +35,33 @@ type Server struct {
 	// Keys checks callers, and signs for them.
 	Keys *auth.Keys
 
-	mux      *http.ServeMux
-	api      huma.API
-	origins  []string
-	patterns []string
+	mux         *http.ServeMux
+	api         huma.API
+	origins     []string
+	patterns    []string
+	schemaNames map[reflect.Type]string
 }
 
 // New makes a server with no routes.
 func New(access config.Access, now func() time.Time) *Server {
 	s := &Server{Keys: auth.NewKeys(access, now), mux: http.NewServeMux(), origins: access.AllowedOrigins}
-	s.api = humago.New(s.mux, apiConfig())
+	s.schemaNames = map[reflect.Type]string{}
+	config := apiConfig()
+	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", s.schemaName)
+	s.api = humago.New(s.mux, config)
 	s.mux.HandleFunc(catchAll, s.noRoute)
 	return s
+}
+
+// NameSchema gives T a name in the OpenAPI document, where its Go name would mean little without its package. Call it
+// before adding a route that uses T.
+func NameSchema[T any](s *Server, name string) { s.schemaNames[reflect.TypeFor[T]()] = name }
+
+func (s *Server) schemaName(t reflect.Type, hint string) string {
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	return cmp.Or(s.schemaNames[t], huma.DefaultSchemaNamer(t, hint))
 }
 
 func apiConfig() huma.Config {

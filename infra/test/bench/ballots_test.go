@@ -22,7 +22,7 @@ func TestManyBallots(t *testing.T) {
 		t.Run(strconv.Itoa(ballots), func(t *testing.T) {
 			s := testbed.NewPolls(t)
 			s.Backend("PUT /v1/polls/p", `{"title": "T", "capacity": 1000000}`).Want("201")
-			seatMany(t, s.Apps[0].Upkeep.Polls.Store, ballots)
+			seatMany(t, s.Apps[0].Polls.Store, ballots)
 			address, server := serve(t, s, headcount)
 
 			var file bytes.Buffer
@@ -39,7 +39,7 @@ func TestManyBallots(t *testing.T) {
 			row("%d | %.0f MB | %.0f MB", ballots, peakMB(server.Pid), exportPeak)
 
 			s.Backend("DELETE /v1/polls/p", "").Want("204")
-			testbed.Must(t, s.Apps[0].Upkeep.Polls.Sweep(t.Context()))
+			testbed.Must(t, s.Apps[0].Polls.Sweep(t.Context()))
 			testbed.Equal(t, "items left", len(s.Items()), 0)
 		})
 	}

@@ -43,7 +43,7 @@ func (p tally) checkAndSeat(ctx context.Context, db *dynamo.Table, voter string)
 // withOneItem has no lock, and backs off as Headcount does.
 func (p tally) withOneItem() cast {
 	return func(ctx context.Context, db *dynamo.Table, voter string) (bool, error) {
-		return fault.Retry(ctx, func() (bool, error) {
+		return fault.Retry(ctx, fault.DefaultTiming, func() (bool, error) {
 			err := p.seat(ctx, db, voter)
 			if errors.Is(err, fault.ErrStale) {
 				return false, nil

@@ -177,7 +177,7 @@ func TestVisitsWithoutRedis(t *testing.T) {
 }
 
 func addVisit(ctx context.Context, db *dynamo.Table, key string) error {
-	return fault.RetryDo(ctx, func() error {
+	return fault.RetryDo(ctx, fault.DefaultTiming, func() error {
 		return db.Update(ctx, dynamo.Write{Key: dynamo.Key{PK: key, SK: "count"}, Update: "ADD visits :one", Values: dynamo.Item{":one": dynamo.N(1)}})
 	})
 }

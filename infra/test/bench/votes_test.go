@@ -46,7 +46,7 @@ func newFleet(t *testing.T) *fleet {
 	t.Cleanup(func() { debug.SetGCPercent(usual) })
 	f := &fleet{Stack: testbed.New(t), t: t}
 	for range instances {
-		f.clients = append(f.clients, dynamo.Open(local.Cloud(f.Dynamo.URL), f.Table()))
+		f.clients = append(f.clients, dynamo.Open(local.Cloud(f.Dynamo.URL), f.Table(), fault.DefaultTiming))
 	}
 	f.Dynamo.Model(true)
 	return f
@@ -108,11 +108,11 @@ func (f *fleet) rush(voters, seats int, span time.Duration, ask cast) rush {
 
 // headcount runs a rush on a new poll, and checks what is stored and what a latecomer costs.
 func (f *fleet) headcount(voters, seats int, span time.Duration) rush {
-	ctx, polls, id := f.t.Context(), f.Apps[0].Upkeep.Polls, rand.Text()
+	ctx, polls, id := f.t.Context(), f.Apps[0].Polls, rand.Text()
 	_, _, err := polls.Create(ctx, id, poll.Definition{Title: "T", Capacity: seats, Options: []poll.Option{{ID: "a"}}})
 	testbed.Must(f.t, err)
 	ask := func(ctx context.Context, db *dynamo.Table, voter string) (bool, error) {
-		_, _, err := (&poll.Service{Store: polltable.New(db), Now: time.Now}).Cast(ctx, id, voter, []string{"a"})
+		_, _, err := (&poll.Service{Store: polltable.New(db), Now: time.Now, Timing: fault.DefaultTiming}).Cast(ctx, id, voter, []string{"a"})
 		if errors.Is(err, poll.ErrFull) {
 			return false, nil
 		}

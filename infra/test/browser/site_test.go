@@ -60,7 +60,7 @@ func gatewayError(status int) mishap {
 	}
 }
 
-func newSite(t *testing.T, settings ...testbed.Settings) *site {
+func newSite(t *testing.T, settings ...testbed.Option) *site {
 	t.Helper()
 	t.Parallel()
 	s := &site{Stack: testbed.New(t, settings...), mishaps: map[string][]mishap{}}

@@ -13,9 +13,12 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"path"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"testing"
 	"time"
 )
 
@@ -101,6 +104,18 @@ func (p *Proxy) Once(match func(Call) bool, fault Fault) (happened func() bool) 
 		return Fault{}
 	})
 	return used.Load
+}
+
+// Plant is Once, and fails the test if it ends without the fault having fired.
+func (p *Proxy) Plant(t testing.TB, match func(Call) bool, fault Fault) (happened func() bool) {
+	happened = p.Once(match, fault)
+	_, file, line, _ := runtime.Caller(1)
+	t.Cleanup(func() {
+		if !happened() {
+			t.Errorf("the fault planted at %s:%d never fired", path.Base(file), line)
+		}
+	})
+	return happened
 }
 
 // TakeUsage returns the usage since it was last taken.

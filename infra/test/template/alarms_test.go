@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"headcount/infra/headcount/internal/doctor"
+	"headcount/infra/headcount/doctor"
 	"headcount/infra/test/template"
 	"headcount/infra/test/testbed"
 	"headcount/shared/app/upkeep"

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"headcount/shared/app"
+	"headcount/shared/app/host"
 	"headcount/shared/platform/config"
 )
 
@@ -78,7 +78,7 @@ func CheckRoutes(t *testing.T, function string, serves []string) {
 			t.Errorf("the template sends %q to %s, which does not serve it", route, function)
 		}
 	}
-	whole, err := app.Open(t.Context(), Settings(t, "AdminFunction"), aws.Config{}, time.Now)
+	whole, err := app.Open(t.Context(), host.New(Settings(t, "AdminFunction"), aws.Config{}))
 	if err != nil {
 		t.Fatal(err)
 	}

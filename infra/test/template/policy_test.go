@@ -162,7 +162,7 @@ func (tr *tour) polls() {
 
 	// A delete that cannot remove the ballots leaves them to the schedule.
 	tr.enter(admin)
-	store := tr.Apps[0].Upkeep.Polls.Store
+	store := tr.Apps[0].Polls.Store
 	doomed, err := store.Poll(tr.T.Context(), "m")
 	testbed.Must(tr.T, err)
 	testbed.Must(tr.T, store.Discard(tr.T.Context(), doomed, tr.Now()))

@@ -17,6 +17,7 @@ import (
 	"headcount/infra/test/template"
 	"headcount/infra/test/testbed"
 	"headcount/shared/app"
+	"headcount/shared/app/host"
 	"headcount/shared/app/upkeep"
 	"headcount/shared/platform/config"
 	"headcount/shared/platform/dynamo"
@@ -54,11 +55,11 @@ func kinds(template *template.Template) map[string]int {
 // The visit and vote functions have the same test beside their wiring.
 func TestTheTemplateGivesAdminAndFlushJustTheVariablesThatTheyRead(t *testing.T) {
 	template.CheckSettings(t, admin, func(env config.Env) error {
-		_, err := app.Open(t.Context(), env, aws.Config{}, time.Now)
+		_, err := app.Open(t.Context(), host.New(env, aws.Config{}))
 		return err
 	})
 	template.CheckSettings(t, flush, func(env config.Env) error {
-		_, err := upkeep.Open(t.Context(), env, aws.Config{})
+		_, err := upkeep.Open(t.Context(), host.New(env, aws.Config{}))
 		return err
 	})
 }

@@ -25,8 +25,10 @@ import (
 	"headcount/infra/headcount/local"
 	"headcount/infra/test/contention"
 	"headcount/shared/app"
+	"headcount/shared/app/host"
 	"headcount/shared/counter"
 	"headcount/shared/platform/dynamo"
+	"headcount/shared/platform/fault"
 )
 
 // The keys of every stack, and the origin that it allows.
@@ -42,10 +44,21 @@ type Settings map[string]string
 // Get implements config.Env.
 func (s Settings) Get(variable string) string { return s[variable] }
 
+// Option adjusts a stack before it starts.
+type Option interface{ apply(*Stack) }
+
+func (s Settings) apply(stack *Stack) { maps.Copy(stack.Settings, s) }
+
+// Timing replaces a stack's timeouts and pauses.
+type Timing fault.Timing
+
+func (t Timing) apply(stack *Stack) { stack.Timing = fault.Timing(t) }
+
 // Stack is one deployment.
 type Stack struct {
 	T        testing.TB
 	Settings Settings
+	Timing   fault.Timing
 	Redis    *Redis
 	Dynamo   *contention.Proxy
 	// Apps holds two instances, which listen at URLs. Requests take turns. The
@@ -70,7 +83,7 @@ var DynamoDB = sync.OnceValue(func() string {
 })
 
 // New starts a stack, in which anyone may visit the group "blog".
-func New(t testing.TB, overrides ...Settings) *Stack {
+func New(t testing.TB, options ...Option) *Stack {
 	t.Helper()
 	s := &Stack{T: t, Dynamo: contention.Start(DynamoDB()), client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}}}
 	t.Cleanup(s.Dynamo.Close)
@@ -78,15 +91,16 @@ func New(t testing.TB, overrides ...Settings) *Stack {
 		"HEADCOUNT_TABLE": "test-" + rand.Text(), "HEADCOUNT_API_KEY": APIKey, "HEADCOUNT_VOTER_SECRET": VoterSecret,
 		"HEADCOUNT_PUBLIC_GROUPS": "blog", "HEADCOUNT_ALLOWED_ORIGINS": Origin,
 	}
-	for _, settings := range overrides {
-		maps.Copy(s.Settings, settings)
+	s.Timing = fault.DefaultTiming
+	for _, option := range options {
+		option.apply(s)
 	}
 	if s.Settings["HEADCOUNT_POLLS_ONLY"] == "" {
 		s.Redis = StartRedis(t)
 		s.Settings["HEADCOUNT_REDIS_URL"], s.Settings["HEADCOUNT_REDIS_CLUSTER"] = s.Redis.URL, strconv.FormatBool(s.Redis.Cluster)
 	}
 	for _, likeServe := range []bool{false, true} {
-		service, err := app.Open(t.Context(), s.Settings.Get, local.Cloud(s.Dynamo.URL), s.Now)
+		service, err := app.Open(t.Context(), s.Host())
 		Must(t, err)
 		if likeServe {
 			Must(t, service.ShareRoundTrips())
@@ -108,9 +122,14 @@ func New(t testing.TB, overrides ...Settings) *Stack {
 }
 
 // NewPolls starts a stack that has no Redis at all.
-func NewPolls(t testing.TB) *Stack {
+func NewPolls(t testing.TB, options ...Option) *Stack {
 	t.Helper()
-	return New(t, Settings{"HEADCOUNT_POLLS_ONLY": "true"})
+	return New(t, append(options, Settings{"HEADCOUNT_POLLS_ONLY": "true"})...)
+}
+
+// Host is what the stack's instances run on.
+func (s *Stack) Host() host.Host {
+	return host.Host{Env: s.Settings.Get, Cloud: local.Cloud(s.Dynamo.URL), Now: s.Now, Timing: s.Timing}
 }
 
 // Table is the name of the stack's table.

@@ -5,11 +5,10 @@ package counting
 
 import (
 	"context"
-	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/redis/go-redis/v9"
 
+	"headcount/shared/app/host"
 	"headcount/shared/counter"
 	"headcount/shared/counter/countercache"
 	"headcount/shared/counter/countertable"
@@ -26,12 +25,12 @@ type Stores struct {
 }
 
 // Open connects to Redis lazily, so a function starts while Redis is down.
-func Open(ctx context.Context, env config.Env, cloud aws.Config, db *dynamo.Table) (*Stores, error) {
-	settings, err := env.Cache()
+func Open(ctx context.Context, h host.Host, db *dynamo.Table) (*Stores, error) {
+	settings, err := h.Env.Cache()
 	if err != nil {
 		return nil, err
 	}
-	client, err := valkey.Connect(ctx, cloud, settings, countercache.MaxCalls)
+	client, err := valkey.Connect(ctx, h.Cloud, settings, countercache.MaxCalls)
 	if err != nil {
 		return nil, err
 	}
@@ -39,19 +38,19 @@ func Open(ctx context.Context, env config.Env, cloud aws.Config, db *dynamo.Tabl
 }
 
 // OpenUnlessPollsOnly is Open, but gives nil in a deployment without counters.
-func OpenUnlessPollsOnly(ctx context.Context, env config.Env, cloud aws.Config, db *dynamo.Table) (*Stores, error) {
-	if pollsOnly, err := env.PollsOnly(); pollsOnly || err != nil {
+func OpenUnlessPollsOnly(ctx context.Context, h host.Host, db *dynamo.Table) (*Stores, error) {
+	if pollsOnly, err := h.Env.PollsOnly(); pollsOnly || err != nil {
 		return nil, err
 	}
-	return Open(ctx, env, cloud, db)
+	return Open(ctx, h, db)
 }
 
 // Service counts and reads on these stores.
-func (s *Stores) Service(settings config.Counters, now func() time.Time) *counter.Service {
-	return &counter.Service{Cache: s.Cache, Table: s.Table, Now: now, Zone: settings.Zone, NewKeysPerDay: settings.NewKeysPerDay}
+func (s *Stores) Service(h host.Host, settings config.Counters) *counter.Service {
+	return &counter.Service{Cache: s.Cache, Table: s.Table, Now: h.Now, Timing: h.Timing, Zone: settings.Zone, NewKeysPerDay: settings.NewKeysPerDay}
 }
 
 // Flusher flushes between these stores.
-func (s *Stores) Flusher(now func() time.Time) *counter.Flusher {
-	return &counter.Flusher{Cache: s.Cache, Marks: s.Cache, Table: s.Table, Now: now, Writers: counter.DefaultWriters}
+func (s *Stores) Flusher(h host.Host) *counter.Flusher {
+	return &counter.Flusher{Cache: s.Cache, Marks: s.Cache, Table: s.Table, Now: h.Now, Writers: counter.DefaultWriters}
 }

@@ -9,15 +9,13 @@ import (
 	"sync"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-
 	"headcount/shared/app/counting"
+	"headcount/shared/app/host"
+	"headcount/shared/app/polling"
 	"headcount/shared/counter"
-	"headcount/shared/platform/config"
 	"headcount/shared/platform/dynamo"
 	"headcount/shared/platform/telemetry"
 	"headcount/shared/poll"
-	"headcount/shared/poll/polltable"
 )
 
 // sweepBudget keeps a large sweep from delaying the next flush, or the report
@@ -33,26 +31,25 @@ type Job struct {
 }
 
 // New makes the job for a table and its cache, which may be nil.
-func New(db *dynamo.Table, stores *counting.Stores, now func() time.Time) *Job {
-	job := &Job{Polls: &poll.Service{Store: polltable.New(db), Now: now}, Table: db.Name()}
+func New(h host.Host, db *dynamo.Table, stores *counting.Stores) *Job {
+	job := &Job{Polls: polling.Service(h, db), Table: db.Name()}
 	if stores != nil {
-		job.Flusher = stores.Flusher(now)
+		job.Flusher = stores.Flusher(h)
 	}
 	return job
 }
 
 // Open makes the job for the stores that the environment names. It needs no keys.
-func Open(ctx context.Context, env config.Env, cloud aws.Config) (*Job, error) {
-	table, err := env.Table()
+func Open(ctx context.Context, h host.Host) (*Job, error) {
+	db, err := h.Table()
 	if err != nil {
 		return nil, err
 	}
-	db := dynamo.Open(cloud, table)
-	stores, err := counting.OpenUnlessPollsOnly(ctx, env, cloud, db)
+	stores, err := counting.OpenUnlessPollsOnly(ctx, h, db)
 	if err != nil {
 		return nil, err
 	}
-	return New(db, stores, time.Now), nil
+	return New(h, db, stores), nil
 }
 
 // Pass flushes and sweeps, side by side so that neither holds up the other.

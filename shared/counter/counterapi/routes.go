@@ -2,7 +2,7 @@
 package counterapi
 
 import (
-	"net/http"
+	"context"
 	"slices"
 
 	"headcount/shared/counter"
@@ -19,21 +19,24 @@ type api struct {
 // AddVisitRoutes adds the routes that a site's traffic reaches.
 func AddVisitRoutes(s *web.Server, counters *counter.Service, publicGroups []string) {
 	a := api{counters: counters, keys: s.Keys, publicGroups: publicGroups}
-	public := web.Access{Anyone: true, Check: a.checkGroup}
 	web.Handle(s, web.Route{
-		Pattern: "POST /v1/counters/{group}/visits", ID: "count-visit", Summary: "Count a visit", Access: public,
+		Pattern: "POST /v1/counters/{group}/visits", ID: "count-visit", Summary: "Count a visit",
+		Action: auth.CountVisits, IsPublic: a.isPublic,
 		Description: "Without the API key the group must be public, and crawlers and prefetches are not counted.",
 	}, a.visit)
 	web.Handle(s, web.Route{
-		Pattern: "GET /v1/counters/{group}", ID: "read-counters", Summary: "Read live counts", Access: public,
+		Pattern: "GET /v1/counters/{group}", ID: "read-counters", Summary: "Read live counts",
+		Action: auth.ReadCounts, IsPublic: a.isPublic,
 		Description: "Counts come in the order asked. An unseen key reads zero.",
 	}, a.read)
 	web.Handle(s, web.Route{
-		Pattern: "GET /v1/counters/{group}/history", ID: "read-history", Summary: "Read a counter's days", Access: public,
+		Pattern: "GET /v1/counters/{group}/history", ID: "read-history", Summary: "Read a counter's days",
+		Action: auth.ReadHistory, IsPublic: a.isPublic,
 		Description: "Live, with zeros, for 366 days at most.",
 	}, a.history)
 	web.Handle(s, web.Route{
-		Pattern: "GET /v1/counters/{group}/badge.svg", ID: "draw-badge", Summary: "Draw a badge", Access: public, Produces: svgType,
+		Pattern: "GET /v1/counters/{group}/badge.svg", ID: "draw-badge", Summary: "Draw a badge",
+		Action: auth.ReadCounts, IsPublic: a.isPublic, Produces: svgType,
 	}, a.badge)
 }
 
@@ -41,28 +44,29 @@ func AddVisitRoutes(s *web.Server, counters *counter.Service, publicGroups []str
 func AddAdminRoutes(s *web.Server, counters *counter.Service) {
 	a := api{counters: counters}
 	web.Handle(s, web.Route{
-		Pattern: "PUT /v1/counters/{group}/base", ID: "set-base", Summary: "Carry counts over from another system", Access: web.Backend,
+		Pattern: "PUT /v1/counters/{group}/base", ID: "set-base", Summary: "Carry counts over from another system",
+		Action: auth.EditCounts, Audited: true,
 		Description: "The base is added to what is counted here. Sending it again replaces it. No visit is lost; today and history stay.",
 	}, a.setBase)
 	web.Handle(s, web.Route{
-		Pattern: "DELETE /v1/counters/{group}", ID: "delete-counter", Summary: "Take a counter back to zero", Access: web.Backend,
+		Pattern: "DELETE /v1/counters/{group}", ID: "delete-counter", Summary: "Take a counter back to zero",
+		Action: auth.EditCounts, Audited: true,
 		Description: "Its base and history go too, and unflushed visits do not return.",
 	}, a.delete)
 	web.Handle(s, web.Route{
-		Pattern: "GET /v1/counters/{group}/top", ID: "list-top", Summary: "List the most visited counters", Access: web.Backend,
+		Pattern: "GET /v1/counters/{group}/top", ID: "list-top", Summary: "List the most visited counters",
+		Action:      auth.ListCounts,
 		Description: "As of the last flush, with equal totals in key order. 10 to a page by default.",
 	}, a.list("top", counter.ByTotal, 10))
 	web.Handle(s, web.Route{
-		Pattern: "GET /v1/counters/{group}/all", ID: "list-counters", Summary: "List every counter", Access: web.Backend,
+		Pattern: "GET /v1/counters/{group}/all", ID: "list-counters", Summary: "List every counter",
+		Action:      auth.ListCounts,
 		Description: "In key order, with live counts. A new counter appears at its first flush. 100 to a page by default.",
 	}, a.list("all", counter.ByKey, 100))
 }
 
-func (a api) checkGroup(caller auth.Caller, r *http.Request) error {
-	if caller.Backend || slices.Contains(a.publicGroups, r.PathValue("group")) {
-		return nil
-	}
-	return caller.Deny("the API key, as the group is not in HEADCOUNT_PUBLIC_GROUPS")
+func (a api) isPublic(_ context.Context, group string) (bool, error) {
+	return slices.Contains(a.publicGroups, group), nil
 }
 
 // Target is the parameters that name one counter.

@@ -1,7 +1,6 @@
 package dynamo
 
 import (
-	"fmt"
 	"strconv"
 	"time"
 
@@ -83,12 +82,4 @@ func (it Item) Bool(attribute string) bool {
 func (it Item) Time(attribute string) time.Time {
 	t, _ := time.Parse(time.RFC3339Nano, it.Text(attribute))
 	return t
-}
-
-// checked refuses an item that a later release wrote, rather than misread it.
-func checked(item Item) (Item, error) {
-	if format := item.Int("v"); format > Format {
-		return nil, fmt.Errorf("an item has format %d and this release reads format %d: deploy the newer release", format, Format)
-	}
-	return item, nil
 }

@@ -60,7 +60,7 @@ func (t *Table) Query(ctx context.Context, r Range) iter.Seq2[Item, error] {
 					least = p
 				}
 			}
-			if least == nil || !yield(checked(least.buffered[0])) {
+			if least == nil || !yield(least.buffered[0], nil) {
 				return
 			}
 			least.buffered = least.buffered[1:]
@@ -87,7 +87,7 @@ func (t *Table) fill(ctx context.Context, r Range, p *partition) error {
 	if r.Ranked {
 		input.IndexName = new(rankingIndex)
 	}
-	out, err := fault.Retry(ctx, func() (*dynamodb.QueryOutput, error) { return call(ctx, t, t.client.Query, input) })
+	out, err := fault.Retry(ctx, t.timing, func() (*dynamodb.QueryOutput, error) { return call(ctx, t, t.client.Query, input) })
 	if err != nil {
 		return err
 	}

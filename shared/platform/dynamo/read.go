@@ -16,26 +16,26 @@ const batchGetLimit = 100
 
 // Get reads one item. It is empty if there is none.
 func (t *Table) Get(ctx context.Context, key Key) (Item, error) {
-	return fault.Retry(ctx, func() (Item, error) {
+	return fault.Retry(ctx, t.timing, func() (Item, error) {
 		out, err := call(ctx, t, t.client.GetItem, &dynamodb.GetItemInput{TableName: &t.name, Key: key.item(), ConsistentRead: new(true)})
 		if err != nil {
 			return nil, err
 		}
-		return checked(out.Item)
+		return out.Item, nil
 	})
 }
 
 // GetSettled is Get, but waits out any transaction that is writing the item.
 // A plain read can miss a write whose other half is already visible.
 func (t *Table) GetSettled(ctx context.Context, key Key) (Item, error) {
-	return fault.Retry(ctx, func() (Item, error) {
+	return fault.Retry(ctx, t.timing, func() (Item, error) {
 		out, err := call(ctx, t, t.client.TransactGetItems, &dynamodb.TransactGetItemsInput{
 			TransactItems: []types.TransactGetItem{{Get: &types.Get{TableName: &t.name, Key: key.item()}}},
 		})
 		if err != nil || len(out.Responses) == 0 {
 			return nil, err
 		}
-		return checked(out.Responses[0].Item)
+		return out.Responses[0].Item, nil
 	})
 }
 
@@ -67,7 +67,7 @@ func (t *Table) GetAll(ctx context.Context, keys []Key) (map[Key]Item, error) {
 }
 
 func (t *Table) getBatch(ctx context.Context, keys []map[string]types.AttributeValue, found map[Key]Item) error {
-	return fault.RetryDo(ctx, func() error {
+	return fault.RetryDo(ctx, t.timing, func() error {
 		out, err := callForItems(ctx, t, len(keys), t.client.BatchGetItem, &dynamodb.BatchGetItemInput{
 			RequestItems: map[string]types.KeysAndAttributes{t.name: {Keys: keys, ConsistentRead: new(true)}},
 		})
@@ -75,9 +75,7 @@ func (t *Table) getBatch(ctx context.Context, keys []map[string]types.AttributeV
 			return err
 		}
 		for _, item := range out.Responses[t.name] {
-			if found[Item(item).Key()], err = checked(item); err != nil {
-				return err
-			}
+			found[Item(item).Key()] = item
 		}
 		if keys = out.UnprocessedKeys[t.name].Keys; len(keys) > 0 {
 			return fmt.Errorf("%w: %d keys unprocessed", fault.ErrContended, len(keys))

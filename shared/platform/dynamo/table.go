@@ -29,12 +29,10 @@ import (
 
 const (
 	// A call is sent up to maxSends times, unchanged, until DynamoDB gives a
-	// definite answer or callTimeout is over. A transaction keeps its token.
-	maxSends    = 10
-	sendTimeout = 2 * time.Second
-	callTimeout = 5 * time.Second
+	// definite answer or Timing.TableCall is over. A transaction keeps its token.
+	maxSends = 10
 	// maxCalls bounds the calls that one process has in flight. Time in line is
-	// no part of callTimeout, so a stampede is not mistaken for a dead store.
+	// no part of Timing.TableCall, so a stampede is not mistaken for a dead store.
 	maxCalls = 64
 	// itemsPerCall is how many items of a batch weigh as much as one call. Unweighed,
 	// a crowd's large batches would all time out together, and all be sent again.
@@ -46,10 +44,13 @@ type Table struct {
 	name   string
 	client *dynamodb.Client
 	calls  *semaphore.Weighted
+	timing fault.Timing
 }
 
-// Open makes a handle without calling DynamoDB.
-func Open(cloud aws.Config, name string) *Table {
+// Open makes a handle without calling DynamoDB. The options let a simulation replace the network.
+func Open(cloud aws.Config, name string, timing fault.Timing, options ...func(*dynamodb.Options)) *Table {
+	// Two sends that go unanswered leave time for a third.
+	sendTimeout := timing.TableCall * 2 / 5
 	client := dynamodb.NewFromConfig(cloud, func(o *dynamodb.Options) {
 		o.HTTPClient = awshttp.NewBuildableClient().WithTimeout(sendTimeout).WithTransportOptions(func(t *http.Transport) {
 			t.MaxIdleConns, t.MaxIdleConnsPerHost = maxCalls, maxCalls
@@ -59,12 +60,15 @@ func Open(cloud aws.Config, name string) *Table {
 			// The default budget of retries runs dry in a stampede.
 			r.RateLimiter = ratelimit.None
 			r.Backoff = retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) {
-				return rand.N(time.Duration(attempt) * 30 * time.Millisecond), nil
+				return timing.Scale(rand.N(time.Duration(attempt) * 30 * time.Millisecond)), nil
 			})
 		})
 		o.Logger = logging.Nop{}
+		for _, option := range options {
+			option(o)
+		}
 	})
-	return &Table{name: name, client: client, calls: semaphore.NewWeighted(maxCalls)}
+	return &Table{name: name, client: client, calls: semaphore.NewWeighted(maxCalls), timing: timing}
 }
 
 // Name is the table's name in DynamoDB.
@@ -81,7 +85,7 @@ func callForItems[In, Out any](ctx context.Context, t *Table, items int, operati
 		return nil, classify(err)
 	}
 	defer t.calls.Release(weight)
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	ctx, cancel := context.WithTimeout(ctx, t.timing.TableCall)
 	defer cancel()
 	output, err := operation(ctx, input)
 	if err != nil {

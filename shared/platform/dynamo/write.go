@@ -34,7 +34,9 @@ type Write struct {
 func (w Write) item() Item {
 	item := w.Key.item()
 	maps.Copy(item, w.Put)
-	item["v"] = N(Format)
+	if item["v"] == nil {
+		item["v"] = N(Format)
+	}
 	return item
 }
 
@@ -50,6 +52,26 @@ func (t *Table) Update(ctx context.Context, w Write) error {
 	_, err := call(ctx, t, t.client.UpdateItem, &dynamodb.UpdateItemInput{
 		TableName: &t.name, Key: w.Key.item(),
 		UpdateExpression: &w.Update, ConditionExpression: w.condition(), ExpressionAttributeValues: w.Values,
+	})
+	return err
+}
+
+// UpdateAndRead is Update, and returns the item as the update left it.
+func (t *Table) UpdateAndRead(ctx context.Context, w Write) (Item, error) {
+	out, err := call(ctx, t, t.client.UpdateItem, &dynamodb.UpdateItemInput{
+		TableName: &t.name, Key: w.Key.item(), ReturnValues: types.ReturnValueAllNew,
+		UpdateExpression: &w.Update, ConditionExpression: w.condition(), ExpressionAttributeValues: w.Values,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return out.Attributes, nil
+}
+
+// Delete removes one item. A failed condition is fault.ErrStale.
+func (t *Table) Delete(ctx context.Context, w Write) error {
+	_, err := call(ctx, t, t.client.DeleteItem, &dynamodb.DeleteItemInput{
+		TableName: &t.name, Key: w.Key.item(), ConditionExpression: w.condition(), ExpressionAttributeValues: w.Values,
 	})
 	return err
 }
@@ -101,7 +123,7 @@ func (t *Table) WriteAll(ctx context.Context, writes ...Write) error {
 }
 
 func (t *Table) writeBatch(ctx context.Context, requests []types.WriteRequest) error {
-	return fault.RetryDo(ctx, func() error {
+	return fault.RetryDo(ctx, t.timing, func() error {
 		out, err := call(ctx, t, t.client.BatchWriteItem, &dynamodb.BatchWriteItemInput{RequestItems: map[string][]types.WriteRequest{t.name: requests}})
 		if err != nil {
 			return err

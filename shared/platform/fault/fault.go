@@ -5,6 +5,7 @@ package fault
 import (
 	"errors"
 	"fmt"
+	"time"
 )
 
 var (
@@ -31,6 +32,11 @@ const (
 	Forbidden
 	NotFound
 	Conflict
+	Gone
+	// Limited means that the caller has used up an allowance.
+	Limited
+	// NotReady means that the same request will work later, with nothing for the caller to change.
+	NotReady
 )
 
 // Refusal is an expected "no". The refused request changed nothing, and Detail
@@ -39,6 +45,8 @@ type Refusal struct {
 	Kind   Kind
 	Code   string
 	Detail string
+	// RetryAfter, if set, is how long to wait before a repeat can get another answer.
+	RetryAfter time.Duration
 }
 
 func (r *Refusal) Error() string { return r.Detail }

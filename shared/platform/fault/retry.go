@@ -9,28 +9,36 @@ import (
 	"github.com/cenkalti/backoff/v5"
 )
 
-// Patience is how long a request keeps trying a contended store.
-const Patience = 20 * time.Second
-
-// Retry repeats attempt while it reports ErrContended or ErrStale.
-func Retry[T any](ctx context.Context, attempt func() (T, error)) (T, error) {
-	var pace pace
+// Retry repeats attempt while it reports ErrContended or ErrStale, until the retry budget is spent.
+func Retry[T any](ctx context.Context, timing Timing, attempt func() (T, error)) (T, error) {
+	pace := pace{timing: timing}
 	return backoff.Retry(ctx, func() (T, error) {
 		began := time.Now()
 		result, err := attempt()
 		pace.lastAttempt = time.Since(began)
-		if err != nil && !errors.Is(err, ErrContended) && !errors.Is(err, ErrStale) {
+		if err != nil && !Retryable(err) {
 			err = backoff.Permanent(err)
 		}
 		return result, err
-	}, backoff.WithBackOff(&pace), backoff.WithMaxElapsedTime(Patience))
+	}, backoff.WithBackOff(&pace), backoff.WithMaxElapsedTime(timing.RetryBudget))
 }
 
-// pace chooses the pauses between attempts. They start near the time for which
-// a transaction holds its items, and stay short: while one voter sleeps, later
-// ones can take the last seats. Only a slow attempt, which shows a store or a
-// process that is swamped, earns a longer one. `make bench` shows the trade.
-type pace struct{ usual, lastAttempt time.Duration }
+// RetryDo is Retry for an attempt that has no result.
+func RetryDo(ctx context.Context, timing Timing, attempt func() error) error {
+	_, err := Retry(ctx, timing, func() (struct{}, error) { return struct{}{}, attempt() })
+	return err
+}
+
+// Retryable is true of an error after which another attempt may succeed.
+func Retryable(err error) bool { return errors.Is(err, ErrContended) || errors.Is(err, ErrStale) }
+
+// pace chooses the pauses between attempts. They start near the time for which a transaction holds its items, and
+// stay short, because later voters can take the last seats while one sleeps. A slow attempt shows that the store or
+// this process is swamped, and earns a longer pause.
+type pace struct {
+	timing             Timing
+	usual, lastAttempt time.Duration
+}
 
 func (p *pace) Reset() { p.usual = 20 * time.Millisecond }
 
@@ -38,11 +46,5 @@ func (p *pace) NextBackOff() time.Duration {
 	const promptAttempt = 25 * time.Millisecond
 	mean := min(max(p.usual, 8*(p.lastAttempt-promptAttempt)), 700*time.Millisecond)
 	p.usual = min(3*p.usual, 200*time.Millisecond)
-	return mean/2 + rand.N(mean)
-}
-
-// RetryDo is Retry for an attempt that has no result.
-func RetryDo(ctx context.Context, attempt func() error) error {
-	_, err := Retry(ctx, func() (struct{}, error) { return struct{}{}, attempt() })
-	return err
+	return p.timing.Scale(mean/2 + rand.N(mean))
 }

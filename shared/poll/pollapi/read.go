@@ -3,43 +3,30 @@ package pollapi
 import (
 	"context"
 	"errors"
-	"net/http"
 	"time"
 
 	"headcount/shared/platform/fault"
 	"headcount/shared/platform/name"
 	"headcount/shared/poll"
 	"headcount/shared/web"
-	"headcount/shared/web/auth"
 )
 
-func (a api) checkReader(caller auth.Caller, r *http.Request) error {
-	if caller.Reaches(r.PathValue("id")) {
-		return nil
+func (a api) isPublic(ctx context.Context, id string) (bool, error) {
+	if name.CheckID("poll id", id) != nil {
+		return false, nil
 	}
-	_, err := a.publicView(r.Context(), caller, r.PathValue("id"))
-	return err
-}
-
-// publicView tells a stranger nothing of a private poll, not even that it exists.
-func (a api) publicView(ctx context.Context, caller auth.Caller, id string) (poll.View, error) {
-	if name.CheckID("poll id", id) == nil {
-		if view, err := a.recent.Read(ctx, id); view.Public || err != nil && !errors.Is(err, poll.ErrNotFound) {
-			return view, err
-		}
+	view, err := a.recent.Read(ctx, id)
+	if errors.Is(err, poll.ErrNotFound) {
+		return false, nil
 	}
-	return poll.View{}, caller.Deny("the API key or a voter token for this poll, as it is not public")
+	return view.Public, err
 }
 
 func (a api) view(ctx context.Context, id string) (poll.View, error) {
-	switch caller := web.From(ctx).Caller; {
-	case caller.Backend:
+	if web.From(ctx).Backend {
 		return a.polls.Read(ctx, id)
-	case caller.Reaches(id):
-		return a.recent.Read(ctx, id)
-	default:
-		return a.publicView(ctx, caller, id)
 	}
+	return a.recent.Read(ctx, id)
 }
 
 func (a api) read(ctx context.Context, in *Target) (*web.Reply[poll.View], error) {

@@ -22,22 +22,12 @@ const AnyPoll = "*"
 
 // Caller is who sent a request. The zero Caller is anyone.
 type Caller struct {
+	// Backend is true for the main key and for a scoped one. KeyID says which, and Grant is nil for the main key.
 	Backend bool
+	KeyID   string
+	Grant   *Grant
 	// Voter and Poll are a voter token's claims.
 	Voter, Poll string
-}
-
-// Reaches is true if the caller's credentials are good for a poll.
-func (c Caller) Reaches(poll string) bool {
-	return c.Backend || c.Voter != "" && (c.Poll == AnyPoll || c.Poll == poll)
-}
-
-// Deny refuses a caller a route that needs the given credentials.
-func (c Caller) Deny(needs string) error {
-	if c == (Caller{}) {
-		return unauthenticated("this needs " + needs + "; send it as Authorization: Bearer")
-	}
-	return &fault.Refusal{Kind: fault.Forbidden, Code: "forbidden", Detail: "this voter token does not reach so far; use " + needs}
 }
 
 func unauthenticated(detail string) error {
@@ -81,7 +71,7 @@ func (k *Keys) Identify(authorization string) (Caller, error) {
 	token = strings.TrimSpace(token)
 	for _, key := range k.apiKeys {
 		if subtle.ConstantTimeCompare(key, []byte(token)) == 1 {
-			return Caller{Backend: true}, nil
+			return Caller{Backend: true, KeyID: "main"}, nil
 		}
 	}
 	return k.identifyVoter(token)

@@ -29,13 +29,6 @@ var mediaTypes = map[string]string{
 	".svg":  "image/svg+xml",
 }
 
-// AddEmbedScript serves /embed.js, which browsers may keep for an hour.
-func AddEmbedScript(s *web.Server) {
-	s.HandleFile("GET /embed.js", func(w http.ResponseWriter, r *http.Request) bool {
-		return serve(w, r, "embed.js", "public, max-age=3600")
-	})
-}
-
 // AddVotingPage serves /p/{id}, and the assets of both pages.
 func AddVotingPage(s *web.Server) {
 	s.HandleFile("GET /p/{id}", func(w http.ResponseWriter, r *http.Request) bool {
@@ -43,17 +36,6 @@ func AddVotingPage(s *web.Server) {
 	})
 	s.HandleFile("GET /assets/{name}", func(w http.ResponseWriter, r *http.Request) bool {
 		return serve(w, r, "assets/"+r.PathValue("name"), "no-cache")
-	})
-}
-
-// AddConsole serves /console, and leads there from the root.
-func AddConsole(s *web.Server) {
-	s.HandleFile("GET /console", func(w http.ResponseWriter, r *http.Request) bool {
-		return serve(w, r, "console.html", "no-cache")
-	})
-	s.HandleFile("GET /{$}", func(w http.ResponseWriter, r *http.Request) bool {
-		http.Redirect(w, r, "/console", http.StatusFound)
-		return true
 	})
 }
 

@@ -17,7 +17,7 @@ import (
 // site is a deployment, as the group "blog" sees it.
 type site struct{ *testbed.Stack }
 
-func newSite(t *testing.T, settings ...testbed.Settings) site {
+func newSite(t *testing.T, settings ...testbed.Option) site {
 	t.Helper()
 	return site{testbed.New(t, settings...)}
 }

@@ -94,7 +94,7 @@ func (b booth) read() poll.View {
 	return testbed.Decode[poll.View](b.Backend("GET "+b.path, ""))
 }
 
-func (b booth) store() poll.Store { return b.Apps[0].Upkeep.Polls.Store }
+func (b booth) store() poll.Store { return b.Apps[0].Polls.Store }
 
 func (b booth) stored() poll.Poll {
 	b.T.Helper()

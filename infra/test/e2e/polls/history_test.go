@@ -210,7 +210,7 @@ func interleave(t *testing.T, lane uint64) {
 
 func (b booth) inSteps(task *testbed.Task) func(act) string {
 	return func(a act) string {
-		polls := &poll.Service{Store: stepped{Store: b.store(), task: task}, Now: b.Now}
+		polls := &poll.Service{Store: stepped{Store: b.store(), task: task}, Now: b.Now, Timing: b.Timing}
 		answer, err := a.on(b.T.Context(), polls, strings.TrimPrefix(b.path, "/v1/polls/"))
 		if refusal, refused := errors.AsType[*fault.Refusal](err); refused {
 			return strings.TrimPrefix(refusal.Code, "ballot_not_found")

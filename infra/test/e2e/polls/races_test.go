@@ -206,7 +206,7 @@ func TestAnErasureInFlightLeavesNothingInADeletedPoll(t *testing.T) {
 		// The sweep is cut off before the ballots, with the blocks gone.
 		ctx, cutOff := context.WithCancel(t.Context())
 		b.Dynamo.Once(func(call contention.Call) bool { return call.Operation == "Query" }, contention.Fault{Before: cutOff})
-		testbed.Equal(t, "the delete's error", b.Apps[0].Upkeep.Polls.Delete(ctx, "p"), nil)
+		testbed.Equal(t, "the delete's error", b.Apps[0].Polls.Delete(ctx, "p"), nil)
 	})
 	b.erase(voter(0)).Want("404 poll_not_found")
 }
@@ -234,7 +234,7 @@ func TestAnExportHasABallotThatIsErasedDuringItOnce(t *testing.T) {
 	b := newBooth(t, 5, options)
 	b.seat(3, "a")
 	rows := 0
-	for receipt, err := range b.Apps[0].Upkeep.Polls.AllReceipts(t.Context(), "p") {
+	for receipt, err := range b.Apps[0].Polls.AllReceipts(t.Context(), "p") {
 		testbed.Must(t, err)
 		if rows++; receipt.Voter != nil {
 			b.erase(*receipt.Voter).Want("204")

@@ -13,7 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 
-	"headcount/infra/headcount/internal/doctor"
+	"headcount/infra/headcount/doctor"
 	"headcount/infra/headcount/local"
 	"headcount/infra/test/contention"
 	"headcount/infra/test/testbed"

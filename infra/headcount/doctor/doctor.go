@@ -12,6 +12,7 @@ import (
 
 	"headcount/shared/platform/config"
 	"headcount/shared/platform/dynamo"
+	"headcount/shared/platform/fault"
 	"headcount/shared/platform/valkey"
 )
 
@@ -61,7 +62,7 @@ func Examine(ctx context.Context, env config.Env, loadCloud func(context.Context
 	report.checkSettings(errors.Join(cloudErr, tableErr, accessErr, countersErr, cacheErr))
 
 	if cloudErr == nil && tableErr == nil {
-		report.checkTable(ctx, dynamo.Open(cloud, table), cloud.Region)
+		report.checkTable(ctx, dynamo.Open(cloud, table, fault.DefaultTiming), cloud.Region)
 	}
 	// Redis needs AWS only if it is an ElastiCache cache with a name.
 	if !pollsOnly && cacheErr == nil && tableErr == nil && (cloudErr == nil || cache.Name == "") {

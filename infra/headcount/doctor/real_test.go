@@ -10,7 +10,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"headcount/infra/headcount/internal/doctor"
+	"headcount/infra/headcount/doctor"
 	"headcount/infra/test/testbed"
 )
 

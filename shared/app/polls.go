@@ -1,0 +1,15 @@
+package app
+
+import (
+	"headcount/shared/app/host"
+	"headcount/shared/app/polling"
+	"headcount/shared/app/vote"
+	"headcount/shared/poll/pollapi"
+)
+
+func (a *App) addPolls(h host.Host) error {
+	a.Polls = polling.Service(h, a.Table)
+	vote.AddRoutes(a.Server, a.Polls)
+	pollapi.AddAdminRoutes(a.Server, a.Polls)
+	return nil
+}

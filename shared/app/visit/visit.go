@@ -1,0 +1,35 @@
+// Package visit wires the visit function.
+package visit
+
+import (
+	"context"
+	"errors"
+
+	"headcount/shared/app/counting"
+	"headcount/shared/app/host"
+	"headcount/shared/app/serving"
+	"headcount/shared/counter"
+	"headcount/shared/counter/counterapi"
+	"headcount/shared/platform/config"
+	"headcount/shared/web"
+	"headcount/shared/web/pages"
+)
+
+// Open checks every setting, and calls neither store.
+func Open(ctx context.Context, h host.Host) (*web.Server, error) {
+	db, tableErr := h.Table()
+	server, serverErr := serving.New(h, db)
+	settings, settingsErr := h.Env.Counters()
+	stores, storesErr := counting.Open(ctx, h, db)
+	if err := errors.Join(tableErr, serverErr, settingsErr, storesErr); err != nil {
+		return nil, err
+	}
+	AddRoutes(server, stores.Service(h, settings), settings)
+	return server, nil
+}
+
+// AddRoutes adds all that a site's traffic reaches.
+func AddRoutes(server *web.Server, counters *counter.Service, settings config.Counters) {
+	counterapi.AddVisitRoutes(server, counters, settings.PublicGroups)
+	pages.AddEmbedScript(server)
+}

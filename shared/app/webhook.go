@@ -1,0 +1,5 @@
+package app
+
+import "headcount/shared/app/host"
+
+func (a *App) addWebhook(host.Host) error { return nil }

@@ -1,0 +1,140 @@
+package auth
+
+import (
+	"slices"
+	"strings"
+
+	"headcount/shared/platform/fault"
+)
+
+// Scope is a right that a scoped key can be given.
+type Scope string
+
+// The scopes.
+const (
+	CountersCount  Scope = "counters:count"
+	CountersRead   Scope = "counters:read"
+	CountersManage Scope = "counters:manage"
+	PollsVote      Scope = "polls:vote"
+	PollsRead      Scope = "polls:read"
+	PollsManage    Scope = "polls:manage"
+)
+
+// Grant is what a scoped key may do.
+type Grant struct {
+	Scopes []Scope
+	// Groups and Polls list ids, or prefixes that end in "*". Nil means all.
+	Groups, Polls []string
+}
+
+// Resource is the kind of thing that an action is done to.
+type Resource int
+
+// The kinds of resource.
+const (
+	Deployment Resource = iota
+	Group
+	Poll
+)
+
+// Action is something that a caller asks to do, with who may do it. The main key may do everything.
+type Action struct {
+	Resource Resource
+	// Scopes lets in a scoped key that has one of them and reaches the resource. AnyKey lets in every key.
+	Scopes []Scope
+	AnyKey bool
+	// Voters lets in a voter token for the poll.
+	Voters bool
+	// Public lets in callers without a key, if the resource is public.
+	Public bool
+}
+
+// Every route names one of these actions, so this is the whole policy.
+var (
+	CountVisits = Action{Resource: Group, Scopes: []Scope{CountersCount, CountersManage}, Public: true}
+	ReadCounts  = Action{Resource: Group, Scopes: []Scope{CountersCount, CountersRead, CountersManage}, Public: true}
+	ReadHistory = Action{Resource: Group, Scopes: []Scope{CountersRead, CountersManage}, Public: true}
+	ListCounts  = Action{Resource: Group, Scopes: []Scope{CountersRead, CountersManage}}
+	EditCounts  = Action{Resource: Group, Scopes: []Scope{CountersManage}}
+
+	ReadPoll    = Action{Resource: Poll, Scopes: []Scope{PollsVote, PollsRead, PollsManage}, Voters: true, Public: true}
+	JoinAsGuest = Action{Resource: Poll, Scopes: []Scope{PollsVote, PollsManage}, Voters: true, Public: true}
+	ReadBallot  = Action{Resource: Poll, Scopes: []Scope{PollsVote, PollsRead, PollsManage}, Voters: true}
+	CastBallot  = Action{Resource: Poll, Scopes: []Scope{PollsVote, PollsManage}, Voters: true}
+	ListBallots = Action{Resource: Poll, Scopes: []Scope{PollsRead, PollsManage}}
+	ManagePoll  = Action{Resource: Poll, Scopes: []Scope{PollsManage}}
+
+	ReadPublic = Action{Resource: Deployment, AnyKey: true, Public: true}
+	ReadStatus = Action{Resource: Deployment, AnyKey: true}
+	Operate    = Action{Resource: Deployment}
+)
+
+// May is true if the caller's own credentials allow an action on the group or poll with this id. An empty id asks
+// about a list, which the caller may then see as far as May is true of its entries.
+func (c Caller) May(action Action, id string) bool {
+	switch {
+	case !c.Backend:
+		return action.Voters && c.Voter != "" && (c.Poll == AnyPoll || c.Poll == id)
+	case c.Grant == nil || action.AnyKey:
+		return true
+	}
+	inScope := slices.ContainsFunc(action.Scopes, func(s Scope) bool { return slices.Contains(c.Grant.Scopes, s) })
+	return inScope && (id == "" || c.Grant.reaches(action.Resource, id))
+}
+
+func (g *Grant) reaches(resource Resource, id string) bool {
+	patterns := g.Polls
+	if resource == Group {
+		patterns = g.Groups
+	}
+	return patterns == nil || slices.ContainsFunc(patterns, func(pattern string) bool {
+		prefix, wild := strings.CutSuffix(pattern, "*")
+		return pattern == id || wild && strings.HasPrefix(id, prefix)
+	})
+}
+
+// Authorize is the one place where access is decided. isPublic is asked last, since it may read the table.
+//
+// A key that does not reach is refused even on a public resource. To treat it as anonymous would count a backend's
+// visits by the rules for browsers, and say nothing.
+func (c Caller) Authorize(action Action, id string, isPublic func() (bool, error)) error {
+	if c.May(action, id) {
+		return nil
+	}
+	if action.Public && !c.Backend {
+		if public, err := isPublic(); public || err != nil {
+			return err
+		}
+	}
+	return c.Deny(action.needs(c))
+}
+
+// needs says which credentials would do.
+func (a Action) needs(c Caller) string {
+	switch {
+	case c.Backend && len(a.Scopes) == 0:
+		return "the main API key"
+	case c.Backend:
+		return "a key with the scope " + string(a.Scopes[0]) + " whose groups or polls include this one"
+	case a.Public && a.Resource == Group:
+		return "the API key, as the group is not in HEADCOUNT_PUBLIC_GROUPS"
+	case a.Public && a.Voters:
+		return "the API key or a voter token for this poll, as it is not public"
+	case a.Voters:
+		return "the API key or a voter token for this poll"
+	}
+	return "the API key"
+}
+
+// Deny refuses a caller something that needs the given credentials.
+func (c Caller) Deny(needs string) error {
+	credentials := "voter token"
+	switch {
+	case c.Backend:
+		credentials = "key"
+	case c.Voter == "":
+		return unauthenticated("this needs " + needs + "; send it as Authorization: Bearer")
+	}
+	detail := "this " + credentials + " does not reach so far; use " + needs
+	return &fault.Refusal{Kind: fault.Forbidden, Code: "forbidden", Detail: detail}
+}
