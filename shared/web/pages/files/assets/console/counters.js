@@ -1,8 +1,8 @@
 // The console's view of a group: its most visited counters, and one of them in detail.
 
-import { serverNow } from "./api.js";
+import { serverNow } from "../api.js";
 import { dailyChart } from "./chart.js";
-import { bar, el, fill, say } from "./dom.js";
+import { bar, el, fill, say } from "../dom.js";
 import { snippets } from "./snippets.js";
 import { ID_PATTERN, ID_RULE, empty, field, linkTo, livePanel, title, words } from "./widgets.js";
 

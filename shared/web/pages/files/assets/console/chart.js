@@ -1,7 +1,7 @@
 // A counter's days as stacked columns. It is a slider over the days, so that a
 // keyboard and a screen reader get every figure that a pointer does.
 
-import { el, fill, say } from "./dom.js";
+import { el, fill, say } from "../dom.js";
 import { words } from "./widgets.js";
 
 // A day of history is a plain date, which the browser's zone must not shift.

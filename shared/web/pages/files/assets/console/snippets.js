@@ -1,7 +1,7 @@
 // Lines to paste that count a visit. A key may be any text, so each line escapes
 // it for the language that it is pasted into.
 
-import { el } from "./dom.js";
+import { el } from "../dom.js";
 import { copyable } from "./widgets.js";
 
 const forHTML = (text) => text.replace(/[&"<>]/g, (sign) => `&#${sign.charCodeAt(0)};`);

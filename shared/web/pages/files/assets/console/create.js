@@ -1,7 +1,7 @@
 // The console's form for a new poll.
 
-import { insist, serverNow } from "./api.js";
-import { el } from "./dom.js";
+import { insist, serverNow } from "../api.js";
+import { el } from "../dom.js";
 import { ID_PATTERN, ID_RULE, action, field, linkTo, messageBox, title, words } from "./widgets.js";
 
 const DAY = 86_400_000;

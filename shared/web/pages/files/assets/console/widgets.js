@@ -1,8 +1,8 @@
 // What the console's views share.
 
-import { Refusal, Unknown, watch } from "./api.js";
-import { el, say } from "./dom.js";
-import { english } from "./words.js";
+import { Refusal, Unknown, watch } from "../api.js";
+import { el, say } from "../dom.js";
+import { english } from "../words.js";
 
 export const words = english();
 

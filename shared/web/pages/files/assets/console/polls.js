@@ -1,8 +1,8 @@
 // The console's list of polls.
 
-import { bar, el, fill } from "./dom.js";
-import { kindOf } from "./standing.js";
-import { statusPill } from "./summary.js";
+import { bar, el, fill } from "../dom.js";
+import { kindOf } from "../standing.js";
+import { statusPill } from "../summary.js";
 import { empty, linkTo, livePanel, title, words } from "./widgets.js";
 
 // Listing reads the seat blocks of every poll on the page.

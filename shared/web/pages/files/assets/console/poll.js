@@ -1,9 +1,9 @@
 // The console's view of one poll: its seats as they fill, voter links, the ballots, and closing it.
 
-import { insist } from "./api.js";
-import { ask, el, fill, say } from "./dom.js";
-import { slotGrid } from "./grid.js";
-import { bestTimes, labels, seats, tally } from "./summary.js";
+import { insist } from "../api.js";
+import { ask, el, fill, say } from "../dom.js";
+import { slotGrid } from "../grid.js";
+import { bestTimes, labels, seats, tally } from "../summary.js";
 import { action, copyable, explain, field, linkTo, livePanel, messageBox, title, words } from "./widgets.js";
 
 export function pollView({ api, params, signal }) {

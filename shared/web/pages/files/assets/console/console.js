@@ -1,9 +1,9 @@
 // The console's frame: signing in, the flush lag, and which view the fragment names.
 
-import { Refusal, call, watch } from "./api.js";
+import { Refusal, call, watch } from "../api.js";
 import { countersView } from "./counters.js";
 import { createView } from "./create.js";
-import { $, say } from "./dom.js";
+import { $, say } from "../dom.js";
 import { pollView } from "./poll.js";
 import { pollsView } from "./polls.js";
 import { explain, words } from "./widgets.js";
