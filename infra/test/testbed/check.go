@@ -4,13 +4,17 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 )
 
-// Equal fails the test unless got and want are deeply equal.
+var everyField = cmp.Exporter(func(reflect.Type) bool { return true })
+
+// Equal fails the test unless got and want are deeply equal, unexported fields included.
 func Equal[T any](t testing.TB, what string, got, want T) {
 	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s: got %+v, want %+v", what, got, want)
+	if diff := cmp.Diff(want, got, everyField); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
 	}
 }
 

@@ -1,7 +1,6 @@
 package testbed
 
 import (
-	"context"
 	"crypto/tls"
 	"fmt"
 	"net"
@@ -12,8 +11,6 @@ import (
 	"testing"
 
 	"github.com/redis/go-redis/v9"
-
-	"headcount/infra/headcount/local"
 )
 
 // forbidden is what ElastiCache Serverless lacks, among the commands that a
@@ -41,11 +38,7 @@ func StartRedis(t testing.TB) *Redis {
 	admin := &redis.Options{}
 	switch kind := os.Getenv("HEADCOUNT_TEST_REDIS"); kind {
 	case "":
-		ctx, stop := context.WithCancel(context.Background())
-		t.Cleanup(stop)
-		server, err := local.StartRedis(ctx, "127.0.0.1:0")
-		Must(t, err)
-		admin.Addr = server.Addr()
+		admin.Addr = startEmbeddedRedis(t)
 	case "standalone":
 		admin.Addr = FreeAddress(t)
 		r.run("--port", port(admin.Addr))

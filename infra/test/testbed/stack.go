@@ -6,6 +6,7 @@
 package testbed
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"log/slog"
@@ -20,7 +21,6 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
-	"github.com/sivchari/kumo"
 
 	"headcount/infra/headcount/local"
 	"headcount/infra/test/contention"
@@ -49,10 +49,16 @@ type Option interface{ apply(*Stack) }
 
 func (s Settings) apply(stack *Stack) { maps.Copy(stack.Settings, s) }
 
-// Timing replaces a stack's timeouts and pauses.
+// Timing replaces those of a stack's timeouts and pauses that it sets. By default a stack has a deployment's timeouts
+// and a quarter of its pauses. Anything that measures needs Timing(fault.DefaultTiming).
 type Timing fault.Timing
 
-func (t Timing) apply(stack *Stack) { stack.Timing = fault.Timing(t) }
+func (t Timing) apply(stack *Stack) {
+	stack.Timing.TableCall = cmp.Or(t.TableCall, stack.Timing.TableCall)
+	stack.Timing.CacheCall = cmp.Or(t.CacheCall, stack.Timing.CacheCall)
+	stack.Timing.RetryBudget = cmp.Or(t.RetryBudget, stack.Timing.RetryBudget)
+	stack.Timing.PauseScale = cmp.Or(t.PauseScale, stack.Timing.PauseScale)
+}
 
 // Stack is one deployment.
 type Stack struct {
@@ -79,7 +85,7 @@ var DynamoDB = sync.OnceValue(func() string {
 	if endpoint := os.Getenv("HEADCOUNT_TEST_DYNAMODB"); endpoint != "" {
 		return endpoint
 	}
-	return kumo.NewServer().URL
+	return embedded().dynamoDB
 })
 
 // New starts a stack, in which anyone may visit the group "blog".
@@ -92,6 +98,7 @@ func New(t testing.TB, options ...Option) *Stack {
 		"HEADCOUNT_PUBLIC_GROUPS": "blog", "HEADCOUNT_ALLOWED_ORIGINS": Origin,
 	}
 	s.Timing = fault.DefaultTiming
+	s.Timing.PauseScale = 0.25
 	for _, option := range options {
 		option.apply(s)
 	}
