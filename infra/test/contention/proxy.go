@@ -1,8 +1,8 @@
-// Package contention is a loopback proxy that makes a local DynamoDB behave as
-// the real one does under contention, and fail on request.
+// Package contention makes a local DynamoDB behave as the real one does under contention, and bills its use.
+// Proxy does so on loopback, and can also fail on request. Direct does so without sockets, for virtual time.
 //
-// No local DynamoDB cancels overlapping transactions or throttles a hot key,
-// and those two decide how a poll behaves in a rush.
+// No local DynamoDB cancels overlapping transactions or throttles a hot key, and those two decide how a poll behaves
+// in a rush.
 package contention
 
 import (
@@ -15,11 +15,8 @@ import (
 	"net/http/httptest"
 	"path"
 	"runtime"
-	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 )
 
 // Fault is what to do to one call. The zero Fault lets it through.
@@ -42,26 +39,13 @@ type Fault struct {
 type Proxy struct {
 	URL string
 
+	*ledger
 	server    *httptest.Server
 	upstream  string
 	client    *http.Client
 	closed    chan struct{}
 	modelled  atomic.Bool
 	intercept atomic.Pointer[func(Call) Fault]
-	ledger    ledger
-
-	mu    sync.Mutex
-	usage Usage
-}
-
-// Usage is what has been asked of the table, whether or not it succeeded.
-type Usage struct {
-	// Calls counts requests by operation.
-	Calls map[string]int
-	// WriteCalls counts the requests that could write.
-	WriteCalls int
-	// WriteUnits and ReadUnits leave out queries and the index.
-	WriteUnits, ReadUnits int
 }
 
 // Start runs a proxy, at first with neither the model nor faults.
@@ -70,8 +54,7 @@ func Start(upstream string) *Proxy {
 		upstream: upstream,
 		client:   &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 512, DisableCompression: true}},
 		closed:   make(chan struct{}),
-		ledger:   ledger{held: map[Key]bool{}, spent: map[string]*bucket{}},
-		usage:    Usage{Calls: map[string]int{}},
+		ledger:   newLedger(),
 	}
 	p.server = httptest.NewServer(p)
 	p.URL = p.server.URL
@@ -118,35 +101,11 @@ func (p *Proxy) Plant(t testing.TB, match func(Call) bool, fault Fault) (happene
 	return happened
 }
 
-// TakeUsage returns the usage since it was last taken.
-func (p *Proxy) TakeUsage() Usage {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	usage := p.usage
-	p.usage = Usage{Calls: map[string]int{}}
-	return usage
-}
-
-func (p *Proxy) count(call Call) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.usage.Calls[call.Operation]++
-	if units := len(call.Keys) * call.unitsPerItem(); call.Writes() {
-		p.usage.WriteCalls++
-		p.usage.WriteUnits += units
-	} else {
-		p.usage.ReadUnits += units
-	}
-}
-
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	body, err := io.ReadAll(r.Body)
+	call, err := ReadCall(r)
 	if err != nil {
 		return // The client has gone.
 	}
-	_, operation, _ := strings.Cut(r.Header.Get("X-Amz-Target"), ".")
-	call, err := parseCall(operation, body)
-	must(err)
 	p.count(call)
 	var fault Fault
 	if decide := p.intercept.Load(); decide != nil && *decide != nil {
@@ -167,7 +126,7 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case fault.Throttle:
 		answer = failure(http.StatusBadRequest, "ThrottlingException")
 	case !fault.Fail:
-		answer = p.apply(r.Header, call, fault)
+		answer = p.answer(r.Header, call, fault)
 	}
 	if fault.After != nil {
 		fault.After()
@@ -178,38 +137,33 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if fault.Fail || fault.FailReply {
 		answer = failure(http.StatusInternalServerError, "InternalServerError")
 	}
-	w.Header().Set("Content-Type", "application/x-amz-json-1.0")
+	w.Header().Set("Content-Type", contentType)
 	w.WriteHeader(answer.status)
 	_, _ = w.Write(answer.body)
 }
 
-func (p *Proxy) apply(header http.Header, call Call, fault Fault) *reply {
-	modelled := p.modelled.Load()
-	if modelled {
-		time.Sleep(call.latency())
-	}
-	if modelled || fault.Between != nil || call.Operation == "TransactGetItems" {
-		if refusal := p.ledger.admit(call, modelled); refusal != nil {
-			return refusal
-		}
-		if call.Writes() && call.transactional() {
-			defer p.ledger.release(call.Keys)
-			defer func(until time.Time) { time.Sleep(time.Until(until)) }(time.Now().Add(holdTime))
-		}
+func (p *Proxy) answer(header http.Header, call Call, fault Fault) *reply {
+	how := billOnly
+	if p.modelled.Load() {
+		how = wholeModel
+	} else if fault.Between != nil || call.Operation == "TransactGetItems" {
+		how = withConflicts
 	}
 	if fault.Only == 0 || fault.Only >= len(call.Keys) {
-		return p.forward(header, call.body)
+		return p.apply(call, how, func() *reply { return p.forward(header, call.body) })
 	}
 	first, rest := call.split(fault.Only)
 	if call.transactional() {
-		// The later items go first: a move names its ballot before its blocks.
-		if answer := p.forward(header, rest); answer.status != http.StatusOK {
-			return answer
-		}
-		fault.Between()
-		return p.forward(header, first)
+		return p.apply(call, how, func() *reply {
+			// The later items go first: a move names its ballot before its blocks.
+			if answer := p.forward(header, rest); answer.status != http.StatusOK {
+				return answer
+			}
+			fault.Between()
+			return p.forward(header, first)
+		})
 	}
-	answer := p.forward(header, first)
+	answer := p.apply(parseCall(call.Operation, first), how, func() *reply { return p.forward(header, first) })
 	output := decode[map[string]json.RawMessage](answer.body)
 	output[map[bool]string{true: "UnprocessedItems", false: "UnprocessedKeys"}[call.Writes()]] = rest
 	return &reply{status: answer.status, body: encode(output)}
@@ -243,12 +197,15 @@ type wireError struct {
 	CancellationReasons []reason `json:",omitempty"`
 }
 
-const errorPrefix = "com.amazonaws.dynamodb.v20120810#"
+const (
+	contentType = "application/x-amz-json-1.0"
+	errorPrefix = "com.amazonaws.dynamodb.v20120810#"
+)
 
-func failure(status int, code string) *reply {
-	return &reply{status: status, body: encode(wireError{Type: errorPrefix + code, Message: "from the contention proxy"})}
+func failure(status int, code string, reasons ...reason) *reply {
+	return &reply{status: status, body: encode(wireError{errorPrefix + code, "from the contention model", reasons})}
 }
 
 func cancelled(reasons []reason) *reply {
-	return &reply{status: http.StatusBadRequest, body: encode(wireError{Type: errorPrefix + "TransactionCanceledException", Message: "from the contention proxy", CancellationReasons: reasons})}
+	return failure(http.StatusBadRequest, "TransactionCanceledException", reasons...)
 }

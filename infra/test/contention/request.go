@@ -1,7 +1,11 @@
 package contention
 
 import (
+	"bytes"
 	"encoding/json"
+	"io"
+	"net/http"
+	"regexp"
 	"strings"
 )
 
@@ -20,11 +24,20 @@ type Call struct {
 	Index string
 
 	body []byte
+	// changes has an entry for each of Keys.
+	changes []change
+	// partition is the partition key that a query reads.
+	partition  string
+	consistent bool
 }
 
 // Writes is true for an operation that can change an item.
 func (c Call) Writes() bool {
-	return strings.Contains(c.Operation, "Write") || c.Operation == "PutItem" || c.Operation == "UpdateItem" || c.Operation == "DeleteItem"
+	switch c.Operation {
+	case "PutItem", "UpdateItem", "DeleteItem", "BatchWriteItem", "TransactWriteItems":
+		return true
+	}
+	return false
 }
 
 // Touches is true if the call names an item whose partition key has the prefix.
@@ -39,69 +52,103 @@ func (c Call) Touches(prefix string) bool {
 
 func (c Call) transactional() bool { return strings.HasPrefix(c.Operation, "Transact") }
 
-type wireKey struct {
-	PK struct{ S string } `json:"pk"`
-	SK struct{ S string } `json:"sk"`
+// change is what a write shows of the item that it leaves.
+type change struct {
+	bytes int
+	// replaces is true of a put or a delete, which leave nothing of the old item.
+	replaces bool
 }
 
 // target is how any action names its item.
-type target struct{ Key, Item *wireKey }
+type target struct {
+	Key, Item                 item
+	UpdateExpression          string
+	ExpressionAttributeValues item
+}
 
-func (t target) keys() []Key {
-	for _, key := range []*wireKey{t.Key, t.Item} {
-		if key != nil {
-			return []Key{{PK: key.PK.S, SK: key.SK.S}}
-		}
+// add appends the item that an action names, if it names one.
+func (c *Call) add(action string, on target) {
+	switch {
+	case on.Item != nil:
+		c.Keys, c.changes = append(c.Keys, on.Item.key()), append(c.changes, change{on.Item.size(), true})
+	case on.UpdateExpression != "":
+		size := on.Key.size() + on.ExpressionAttributeValues.size()
+		c.Keys, c.changes = append(c.Keys, on.Key.key()), append(c.changes, change{bytes: size})
+	case on.Key != nil:
+		deletes := strings.HasPrefix(action, "Delete")
+		c.Keys, c.changes = append(c.Keys, on.Key.key()), append(c.changes, change{replaces: deletes})
 	}
-	return nil
 }
 
-// request is the part of every operation's input that names items.
-type request[Items any] struct {
+// input is the part of every operation's request that names items.
+type input[Batch any] struct {
 	target
-	IndexName     string
-	TransactItems []map[string]target
-	RequestItems  map[string]Items
+	IndexName, KeyConditionExpression string
+	ConsistentRead                    bool
+	TransactItems                     []map[string]target
+	RequestItems                      map[string]Batch
 }
 
-func parseCall(operation string, body []byte) (Call, error) {
+type batchRead struct {
+	Keys           []item
+	ConsistentRead bool
+}
+
+// ReadCall describes a request of the SDK, and leaves its body to be read again.
+func ReadCall(request *http.Request) (Call, error) {
+	body, err := io.ReadAll(request.Body)
+	if err != nil {
+		return Call{}, err
+	}
+	request.Body = io.NopCloser(bytes.NewReader(body))
+	_, operation, _ := strings.Cut(request.Header.Get("X-Amz-Target"), ".")
+	return parseCall(operation, body), nil
+}
+
+var partitionCondition = regexp.MustCompile(`\bpk = (:\w+)`)
+
+func parseCall(operation string, body []byte) Call {
 	call := Call{Operation: operation, Actions: []string{operation}, body: body}
 	if operation == "BatchWriteItem" {
-		var batch request[[]map[string]target]
-		err := json.Unmarshal(body, &batch)
-		for _, writes := range batch.RequestItems {
+		for _, writes := range decode[input[[]map[string]target]](body).RequestItems {
 			for _, write := range writes {
-				call.Keys = append(call.Keys, append(write["PutRequest"].keys(), write["DeleteRequest"].keys()...)...)
+				for action, on := range write {
+					call.add(action, on)
+				}
 			}
 		}
-		return call, err
+		return call
 	}
-	var input request[struct{ Keys []*wireKey }]
-	err := json.Unmarshal(body, &input)
-	call.Keys, call.Index = input.keys(), input.IndexName
-	for _, batch := range input.RequestItems {
+	in := decode[input[batchRead]](body)
+	call.Index, call.consistent = in.IndexName, in.ConsistentRead
+	call.add(operation, in.target)
+	if match := partitionCondition.FindStringSubmatch(in.KeyConditionExpression); match != nil {
+		call.partition = in.ExpressionAttributeValues[match[1]].text()
+	}
+	for _, batch := range in.RequestItems {
+		call.consistent = batch.ConsistentRead
 		for _, key := range batch.Keys {
-			call.Keys = append(call.Keys, target{Key: key}.keys()...)
+			call.add(operation, target{Key: key})
 		}
 	}
 	if call.transactional() {
 		// IAM knows a transaction only by the actions on its items.
 		call.Actions = nil
 	}
-	for _, item := range input.TransactItems {
-		for action, on := range item {
-			call.Keys, call.Actions = append(call.Keys, on.keys()...), append(call.Actions, action+"Item")
+	for _, step := range in.TransactItems {
+		for action, on := range step {
+			call.add(action, on)
+			call.Actions = append(call.Actions, action+"Item")
 		}
 	}
-	return call, err
+	return call
 }
 
 // split cuts a batch or a transaction in two before its nth item. The second
 // result is the rest: whole for a transaction, and for a batch only its
 // RequestItems, which is the shape of UnprocessedKeys and UnprocessedItems.
 func (c Call) split(n int) (first, rest []byte) {
-	var input map[string]json.RawMessage
-	must(json.Unmarshal(c.body, &input))
+	input := decode[map[string]json.RawMessage](c.body)
 	if c.transactional() {
 		items := decode[[]json.RawMessage](input["TransactItems"])
 		delete(input, "ClientRequestToken")
