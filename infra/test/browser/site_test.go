@@ -5,6 +5,7 @@ package browser
 import (
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -16,6 +17,7 @@ import (
 	"headcount/infra/test/testbed"
 	"headcount/shared/counter"
 	"headcount/shared/poll"
+	"headcount/shared/web/gateway"
 )
 
 // markup would show, and trip the policy, wherever text became HTML.
@@ -26,9 +28,13 @@ type site struct {
 	*testbed.Stack
 	URL string
 
+	origin, prefix string
+
 	mu       sync.Mutex
 	requests []*http.Request
 	mishaps  map[string][]mishap
+	outage   mishap
+	service  http.Handler
 }
 
 // mishap answers a request in place of the service.
@@ -41,6 +47,11 @@ func loseReply(w http.ResponseWriter, r *http.Request, service http.Handler) {
 	w.Header().Set("Content-Length", "100")
 	_ = http.NewResponseController(w).Flush()
 	panic(http.ErrAbortHandler)
+}
+
+// loseRequest cuts the connection in the same way, before the service has seen the request.
+func loseRequest(w http.ResponseWriter, r *http.Request, _ http.Handler) {
+	loseReply(w, r, http.NotFoundHandler())
 }
 
 // stall lets the service do the work, and never answers.
@@ -65,9 +76,10 @@ func newSite(t *testing.T, settings ...testbed.Option) *site {
 	t.Parallel()
 	s := &site{Stack: testbed.New(t, settings...), mishaps: map[string][]mishap{}}
 	s.SetTime("2027-03-01T03:00:00Z")
-	gateway := httptest.NewServer(s)
-	t.Cleanup(gateway.Close)
-	s.URL = gateway.URL
+	s.service = s.Apps[0].Server
+	front := httptest.NewServer(s)
+	t.Cleanup(front.Close)
+	s.URL, s.origin = front.URL, front.URL
 	return s
 }
 
@@ -76,20 +88,70 @@ func newPollSite(t *testing.T) *site {
 	return newSite(t, testbed.Settings{"HEADCOUNT_POLLS_ONLY": "true"})
 }
 
+// mountAt puts the service behind a proxy that takes a prefix off each path, and adds the prefix to s.URL. Routes
+// in spoil and received stay without it. Call it before opening a tab.
+func (s *site) mountAt(prefix string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.prefix, s.URL = prefix, s.origin+prefix
+}
+
+// useLambda sends each request through the Lambda adapter, as an event of an HTTP API.
+func (s *site) useLambda() {
+	function := gateway.Adapt(s.Apps[0].Server)
+	s.serveWith(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var headers []string
+		for name, values := range r.Header {
+			headers = append(headers, name, strings.Join(values, ","))
+		}
+		body, _ := io.ReadAll(r.Body) // The function refuses a body that is cut short.
+		request := r.Method + " " + r.URL.RequestURI()
+		reply, err := function(r.Context(), testbed.GatewayEvent(s.T, request, string(body), headers...))
+		testbed.Must(s.T, err)
+		response := testbed.GatewayResponse(s.T, request, reply)
+		maps.Copy(w.Header(), response.Header)
+		w.WriteHeader(response.Status)
+		_, _ = io.WriteString(w, response.Body)
+	}))
+}
+
+// serveWith replaces what stands behind the gateway.
+func (s *site) serveWith(service http.Handler) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.service = service
+}
+
 func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	s.mu.Lock()
+	prefix := s.prefix
+	s.mu.Unlock()
+	http.StripPrefix(prefix, http.HandlerFunc(s.pass)).ServeHTTP(w, r)
+}
+
+func (s *site) pass(w http.ResponseWriter, r *http.Request) {
 	route := r.Method + " " + r.URL.Path
 	s.mu.Lock()
 	s.requests = append(s.requests, r.Clone(r.Context()))
-	due := s.mishaps[route]
-	s.mishaps[route] = due[min(1, len(due)):]
+	service, instead := s.service, s.outage
+	if due := s.mishaps[route]; len(due) > 0 {
+		instead, s.mishaps[route] = due[0], due[1:]
+	}
 	s.mu.Unlock()
 
 	w.Header().Set("Date", s.Now().UTC().Format(http.TimeFormat))
-	if len(due) > 0 {
-		due[0](w, r, s.Apps[0].Server)
+	if instead != nil {
+		instead(w, r, service)
 	} else {
-		s.Apps[0].Server.ServeHTTP(w, r)
+		service.ServeHTTP(w, r)
 	}
+}
+
+// spoilAll sets what becomes of every request, until it is called with nil.
+func (s *site) spoilAll(outage mishap) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.outage = outage
 }
 
 // spoil sets what becomes of the next requests to "METHOD /path".

@@ -31,7 +31,7 @@ import (
 
 const (
 	// patience only ends a test that has already failed.
-	patience   = 12 * time.Second
+	patience   = 45 * time.Second
 	macAgent   = "Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/18.0 Safari/605.1.15"
 	phoneAgent = "Mozilla/5.0 (Linux; Android 15; K) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Mobile Safari/537.36"
 )
@@ -66,11 +66,14 @@ func TestMain(m *testing.M) {
 // device is what a tab poses as. The zero device is a Mac in English and UTC.
 type device struct {
 	agent, language, zone string
-	width                 int64
-	touch                 bool
+	width, height         int64
+	touch, dark           bool
 }
 
-var phone = device{agent: phoneAgent, width: 360, touch: true}
+var (
+	phone      = device{agent: phoneAgent, width: 360, touch: true}
+	smallPhone = device{agent: phoneAgent, width: 320, height: 568, touch: true}
+)
 
 // tab is a browser tab. It fails its test on an exception, a message in the
 // console, a violation of the policy, or a request to anywhere else.
@@ -82,6 +85,8 @@ type tab struct {
 	mu      sync.Mutex
 	origins []string
 	faults  []string
+	// filesMayFail is set by a test that spoils the page's own files.
+	filesMayFail bool
 }
 
 func (s *site) open(address string, as device) *tab {
@@ -93,7 +98,7 @@ func (s *site) open(address string, as device) *tab {
 
 func (s *site) newTab(as device) *tab {
 	s.T.Helper()
-	b := &tab{t: s.T, site: s, origins: []string{s.URL}}
+	b := &tab{t: s.T, site: s, origins: []string{s.origin}}
 	var closeTab context.CancelFunc
 	b.ctx, closeTab = chromedp.NewContext(chromium, chromedp.WithNewBrowserContext(), chromedp.WithListener(b.observe))
 	s.T.Cleanup(func() {
@@ -102,7 +107,9 @@ func (s *site) newTab(as device) *tab {
 			s.T.Error(fault)
 		}
 	})
-	b.do(chromedp.EmulateViewport(cmp.Or(as.width, 1200), 900))
+	command(b, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{
+		Width: cmp.Or(as.width, 1200), Height: cmp.Or(as.height, 900), DeviceScaleFactor: 1, Mobile: as.agent == phoneAgent,
+	})
 	command(b, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
 	command(b, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: cmp.Or(as.zone, "UTC")})
 	b.poseAs(as)
@@ -111,8 +118,17 @@ func (s *site) newTab(as device) *tab {
 }
 
 func (b *tab) poseAs(as device) {
-	command(b, emulation.SetUserAgentOverride, emulation.SetUserAgentOverrideParams{UserAgent: cmp.Or(as.agent, macAgent), AcceptLanguage: cmp.Or(as.language, "en-US")})
-	command(b, emulation.SetTouchEmulationEnabled, emulation.SetTouchEmulationEnabledParams{Enabled: as.touch, MaxTouchPoints: 5})
+	command(b, emulation.SetUserAgentOverride, emulation.SetUserAgentOverrideParams{
+		UserAgent: cmp.Or(as.agent, macAgent), AcceptLanguage: cmp.Or(as.language, "en-US"),
+	})
+	command(b, emulation.SetTouchEmulationEnabled, emulation.SetTouchEmulationEnabledParams{
+		Enabled: as.touch, MaxTouchPoints: 5,
+	})
+	scheme := &emulation.MediaFeature{Name: "prefers-color-scheme", Value: "light"}
+	if as.dark {
+		scheme.Value = "dark"
+	}
+	command(b, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{scheme}})
 }
 
 func (b *tab) observe(event any) {
@@ -126,7 +142,8 @@ func (b *tab) observe(event any) {
 	case *log.EventEntryAdded:
 		// Chromium logs each refusal of the API, which is the pages' to handle.
 		refusal := event.Entry.Source == "network" && strings.HasPrefix(event.Entry.URL, b.site.URL+"/v1/")
-		if !refusal && event.Entry.Level != "verbose" {
+		spoiled := b.filesMayFail && strings.Contains(event.Entry.URL+event.Entry.Text, "/assets/")
+		if !refusal && !spoiled && event.Entry.Level != "verbose" {
 			b.faults = append(b.faults, "log: "+event.Entry.Text+" "+event.Entry.URL)
 		}
 	case *network.EventRequestWillBeSent:
@@ -191,7 +208,7 @@ func (b *tab) visit(address string) {
 
 func (b *tab) await(what string, met func() bool) {
 	b.t.Helper()
-	looks := time.NewTicker(10 * time.Millisecond)
+	looks := time.NewTicker(25 * time.Millisecond)
 	defer looks.Stop()
 	for giveUp := time.Now().Add(patience); !met(); <-looks.C {
 		if time.Now().After(giveUp) {

@@ -1,5 +1,6 @@
 // Runs before every page. Time stands still until a test moves it, so no test
 // depends on the machine's speed.
+/* global clock */
 (() => {
   let now = 0;
   let lastID = 0;
@@ -14,7 +15,9 @@
       now += milliseconds;
       for (const [id, { due, run }] of [...timers]) if (due <= now && timers.delete(id)) run();
     },
-    timeOutRequests: () => deadlines.splice(0).forEach((deadline) => deadline.abort(new DOMException("", "TimeoutError"))),
+    timeOutRequests() {
+      for (const deadline of deadlines.splice(0)) deadline.abort(new DOMException("", "TimeoutError"));
+    },
     hideTab(value) {
       hidden = value;
       document.dispatchEvent(new Event("visibilitychange"));
@@ -27,7 +30,8 @@
   AbortSignal.timeout = () => deadlines[deadlines.push(new AbortController()) - 1].signal;
   Object.defineProperty(document, "hidden", { get: () => hidden });
 
-  for (const [owner, name] of [[globalThis, "fetch"], [Response.prototype, "json"], [Response.prototype, "blob"]]) {
+  const reads = ["json", "blob", "text"].map((name) => [Response.prototype, name]);
+  for (const [owner, name] of [[globalThis, "fetch"], ...reads]) {
     const real = owner[name];
     owner[name] = function (...args) {
       clock.busy++;
