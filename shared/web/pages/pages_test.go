@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"path"
 	"regexp"
 	"strings"
@@ -69,30 +70,31 @@ func TestAnAssetThatIsNotThereIsNotFound(t *testing.T) {
 }
 
 func TestEveryAssetIsUsedAndEveryOneThatIsUsedIsServed(t *testing.T) {
-	reference := regexp.MustCompile(`"(?:/assets|\.)/([^"]+)"`)
+	reference := regexp.MustCompile(`(?:src=|href=|from |import\()"([./\w-]+\.(?:js|css|svg))"`)
 	used := map[string]bool{}
 	var follow func(target string)
 	follow = func(target string) {
 		reply := get(target, "")
-		if reply.Code != http.StatusOK {
+		if used[target] = true; reply.Code != http.StatusOK {
 			t.Errorf("%s: got status %d", target, reply.Code)
 		}
 		for _, match := range reference.FindAllStringSubmatch(reply.Body.String(), -1) {
-			if !used[match[1]] {
-				used[match[1]] = true
-				follow("/assets/" + match[1])
+			next := (&url.URL{Path: target}).ResolveReference(&url.URL{Path: match[1]}).Path
+			// A type that a comment imports is no request.
+			if !used[next] && path.Base(next) != "types.js" {
+				follow(next)
 			}
 		}
 	}
 	follow("/console")
 	follow("/p/any")
-	assets, err := fs.Glob(files, "files/assets/*")
+	err := fs.WalkDir(files, "files/assets", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && !used[strings.TrimPrefix(name, "files")] {
+			t.Errorf("no page uses %s", name)
+		}
+		return err
+	})
 	if err != nil {
 		t.Fatal(err)
-	}
-	for _, asset := range assets {
-		if !used[path.Base(asset)] {
-			t.Errorf("no page uses %s", asset)
-		}
 	}
 }

@@ -1,7 +1,8 @@
 // The parts of a poll that voters and the console both see.
 
 import { bar, el } from "./dom.js";
-import { kindOf } from "./standing.js";
+
+export const kindOf = (poll) => (poll.schedule ? "appointment" : poll.options ? "vote" : "signup");
 
 export const statusPill = (poll, words) => el("span", { class: "pill", "data-status": poll.status }, words.status[poll.status]);
 
