@@ -6,6 +6,7 @@ import (
 	"iter"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"golang.org/x/sync/errgroup"
 
 	"headcount/shared/platform/fault"
@@ -20,12 +21,31 @@ type Range struct {
 	// After is the position to start beyond, or empty for the start. Resuming
 	// by position works even when the item that was there is gone.
 	After string
+	// From and Through, if set, are the first and the last position to include. Nothing outside them is read or billed.
+	From, Through string
 	// Expect is about how many items the caller will take.
 	Expect int
+	// Limit, if set, is exactly how many items each call reads, in place of an estimate from Expect.
+	Limit int
+	// Sparse says that the caller skips items. If the first page of a partition is not enough, the next ones are large.
+	Sparse bool
 }
 
+const (
+	// sparsePage is the least size of a later page of a sparse range.
+	sparsePage = 500
+	// No sort key holds a control character, so a position with beforeAll added sorts before every later position.
+	// afterAll is the last character of Unicode.
+	beforeAll, afterAll = "\x01", "\U0010FFFF"
+)
+
 // Position is where an item stands in the range's order.
-func (r Range) Position(item Item) string { return item.Text(r.sortKey()) }
+func (r Range) Position(item Item) string {
+	if text, ok := item[r.sortKey()].(*types.AttributeValueMemberS); ok {
+		return text.Value
+	}
+	return ""
+}
 
 func (r Range) sortKey() string {
 	if r.Ranked {
@@ -34,11 +54,21 @@ func (r Range) sortKey() string {
 	return "sk"
 }
 
+// pageSize is by default a partition's share and a margin, so that one page of each usually does.
+func (r Range) pageSize(first bool) int {
+	share := r.Expect / len(r.Partitions)
+	size := cmp.Or(r.Limit, share+share/4+8)
+	if r.Sparse && !first {
+		return max(size, sparsePage)
+	}
+	return size
+}
+
 // partition is the unread part of one partition.
 type partition struct {
 	key, after string
 	buffered   []Item
-	more       bool
+	more, read bool
 }
 
 // Query yields a range's items in order, merging its partitions. It holds one
@@ -48,8 +78,7 @@ func (t *Table) Query(ctx context.Context, r Range) iter.Seq2[Item, error] {
 		partitions := make([]*partition, len(r.Partitions))
 		var firstPages errgroup.Group
 		for i, key := range r.Partitions {
-			// No sort key holds a control character, so each is beyond this one.
-			partitions[i] = &partition{key: key, after: cmp.Or(r.After, "\x01"), more: true}
+			partitions[i] = &partition{key: key, after: r.After, more: true}
 			firstPages.Go(func() error { return t.fill(ctx, r, partitions[i]) })
 		}
 		err := firstPages.Wait()
@@ -75,25 +104,53 @@ func (t *Table) fill(ctx context.Context, r Range, p *partition) error {
 	if len(p.buffered) > 0 || !p.more {
 		return nil
 	}
-	// A partition's share and a margin, so that one page of each usually does.
-	share := r.Expect / len(r.Partitions)
 	input := &dynamodb.QueryInput{
 		TableName:                 &t.name,
 		KeyConditionExpression:    new("pk = :pk AND " + r.sortKey() + " > :after"),
-		ExpressionAttributeValues: Item{":pk": S(p.key), ":after": S(p.after)},
-		Limit:                     new(int32(share + share/4 + 8)),
+		ExpressionAttributeValues: Item{":pk": S(p.key), ":after": S(cmp.Or(p.after, beforeAll))},
+		Limit:                     new(int32(r.pageSize(!p.read))),
 		ConsistentRead:            new(!r.Ranked),
+	}
+	if r.From != "" || r.Through != "" {
+		low, high := max(r.From, p.after+beforeAll), cmp.Or(r.Through, afterAll)
+		if low > high {
+			p.more = false
+			return nil
+		}
+		input.KeyConditionExpression = new("pk = :pk AND " + r.sortKey() + " BETWEEN :low AND :high")
+		input.ExpressionAttributeValues = Item{":pk": S(p.key), ":low": S(low), ":high": S(high)}
 	}
 	if r.Ranked {
 		input.IndexName = new(rankingIndex)
 	}
-	out, err := fault.Retry(ctx, t.timing, func() (*dynamodb.QueryOutput, error) { return call(ctx, t, t.client.Query, input) })
+	out, err := fault.Retry(ctx, t.timing, func() (*dynamodb.QueryOutput, error) {
+		return call(ctx, t, t.client.Query, input)
+	})
 	if err != nil {
 		return err
 	}
 	for _, item := range out.Items {
 		p.buffered, p.after = append(p.buffered, item), r.Position(item)
 	}
-	p.more = len(out.LastEvaluatedKey) > 0
+	p.more, p.read = len(out.LastEvaluatedKey) > 0, true
 	return nil
+}
+
+// Scan reads a page of the whole table, beyond a key or, given the zero Key, from the start. After the last page, next
+// is the zero Key.
+func (t *Table) Scan(ctx context.Context, after Key, limit int) (items []Item, next Key, err error) {
+	input := &dynamodb.ScanInput{TableName: &t.name, Limit: new(int32(limit)), ConsistentRead: new(true)}
+	if after != (Key{}) {
+		input.ExclusiveStartKey = after.item()
+	}
+	out, err := fault.Retry(ctx, t.timing, func() (*dynamodb.ScanOutput, error) {
+		return call(ctx, t, t.client.Scan, input)
+	})
+	if err != nil {
+		return nil, Key{}, err
+	}
+	for _, item := range out.Items {
+		items = append(items, item)
+	}
+	return items, Item(out.LastEvaluatedKey).Key(), nil
 }
