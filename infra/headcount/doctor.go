@@ -12,7 +12,8 @@ import (
 type doctorCmd struct{ output }
 
 func (doctorCmd) Help() string {
-	return `It takes the same variables as serve, and checks them, the table's schema, Redis, its eviction policy and the flush lag. It changes nothing, and exits 1 if a check fails.
+	return `It takes the same variables as serve, and checks them, the table's schema, Redis, its eviction policy,
+the flush lag and the events that wait for the webhook. It changes nothing, and exits 1 if a check fails.
 
 Example:
 

@@ -14,6 +14,7 @@ import (
 	"headcount/shared/counter"
 	"headcount/shared/counter/countercache"
 	"headcount/shared/platform/config"
+	"headcount/shared/platform/fault"
 	"headcount/shared/platform/valkey"
 )
 
@@ -31,7 +32,7 @@ func (r *Report) checkCache(ctx context.Context, cloud aws.Config, settings conf
 		}
 		settings.URL, settings.Cluster = found.URL, found.Cluster
 	}
-	client, err := valkey.Connect(ctx, cloud, settings, 1)
+	client, err := valkey.Open(ctx, cloud, settings, 1, fault.DefaultTiming)
 	if err != nil {
 		r.add("redis", Fail, err.Error(), setVariable)
 		return
@@ -73,13 +74,17 @@ func (r *Report) checkElastiCache(ctx context.Context, cloud aws.Config, setting
 			status = Fail
 		}
 		r.add("elasticache", status, err.Error(),
-			"Check HEADCOUNT_CACHE_NAME and AWS_REGION, and the permissions elasticache:DescribeServerlessCaches and elasticache:DescribeReplicationGroups.")
+			"Check HEADCOUNT_CACHE_NAME and AWS_REGION, and the permissions "+
+				"elasticache:DescribeServerlessCaches and elasticache:DescribeReplicationGroups.")
 		return nil
 	}
 	is := fmt.Sprintf("%s is at %s, with cluster mode %t.", settings.Name, found.URL, found.Cluster)
-	if given, err := url.Parse(settings.URL); settings.URL != "" && err == nil && (given.Scheme+"://"+given.Host != found.URL || settings.Cluster != found.Cluster) {
+	given, err := url.Parse(settings.URL)
+	agree := err != nil || given.Scheme+"://"+given.Host == found.URL && settings.Cluster == found.Cluster
+	if settings.URL != "" && !agree {
 		r.add("elasticache", Warn, is+" The settings say otherwise.",
-			fmt.Sprintf("Unless they lead there through a tunnel, set HEADCOUNT_REDIS_URL=%s and HEADCOUNT_REDIS_CLUSTER=%t.", found.URL, found.Cluster))
+			fmt.Sprintf("Unless they lead there through a tunnel, set HEADCOUNT_REDIS_URL=%s and HEADCOUNT_REDIS_CLUSTER=%t.",
+				found.URL, found.Cluster))
 	} else {
 		r.add("elasticache", OK, is, "")
 	}
@@ -93,7 +98,8 @@ func (r *Report) checkRedis(err error, info *redis.InfoCmd, settings config.Cach
 	case err != nil:
 		r.add("redis", Fail, err.Error(), redisFix(err))
 	case !settings.Cluster && info.Item("Cluster", "cluster_enabled") == "1":
-		r.add("redis", Fail, "Redis is in cluster mode and the settings are not, which works only while it has one shard.", turnClusterOn)
+		r.add("redis", Fail, "Redis is in cluster mode and the settings are not, which works only while it has one shard.",
+			turnClusterOn)
 	default:
 		r.add("redis", OK, "Redis answers, and runs scripts.", "")
 	}
@@ -103,7 +109,8 @@ func redisFix(err error) string {
 	_, moved := redis.IsMovedError(err)
 	switch {
 	case redis.IsAuthError(err):
-		return "Check the user and password in HEADCOUNT_REDIS_URL. With HEADCOUNT_CACHE_USER, allow elasticache:Connect on both the cache and the user."
+		return "Check the user and password in HEADCOUNT_REDIS_URL. " +
+			"With HEADCOUNT_CACHE_USER, allow elasticache:Connect on both the cache and the user."
 	case redis.IsPermissionError(err):
 		return "Give the Redis user the access string `on ~headcount:* +@all`."
 	case moved:
@@ -122,7 +129,8 @@ func (r *Report) checkEviction(policy string, err error) {
 	switch {
 	case policy == "":
 		r.add("eviction", Warn, "The eviction policy is unknown: "+err.Error(),
-			"Make sure that maxmemory-policy does not begin with allkeys. For ElastiCache, set HEADCOUNT_CACHE_NAME to have it looked up.")
+			"Make sure that maxmemory-policy does not begin with allkeys. "+
+				"For ElastiCache, set HEADCOUNT_CACHE_NAME to have it looked up.")
 	case strings.HasPrefix(policy, "allkeys"):
 		r.add("eviction", Fail, policy+" can drop visits that are not stored yet.", fix)
 	default:
@@ -131,11 +139,13 @@ func (r *Report) checkEviction(policy string, err error) {
 }
 
 func (r *Report) checkFlush(backlog counter.Backlog) {
-	waiting := fmt.Sprintf("Counters that await a flush: %d. The longest wait is %s.", backlog.Counters, backlog.Lag.Round(time.Second))
+	waiting := fmt.Sprintf("Counters that await a flush: %d. The longest wait is %s.",
+		backlog.Counters, backlog.Lag.Round(time.Second))
 	if backlog.Lag <= MaxLag {
 		r.add("flush", OK, waiting, "")
 		return
 	}
 	r.add("flush", Fail, waiting,
-		"Run `headcount flush`, which stores them or says why it cannot. Then check the flush function's schedule and logs, or serve's --flush-every.")
+		"Run `headcount flush`, which stores them or says why it cannot. "+
+			"Then check the flush function's schedule and logs, or serve's --flush-every.")
 }

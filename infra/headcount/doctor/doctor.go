@@ -14,6 +14,7 @@ import (
 	"headcount/shared/platform/dynamo"
 	"headcount/shared/platform/fault"
 	"headcount/shared/platform/valkey"
+	"headcount/shared/poll/outboxtable"
 )
 
 // Status is how a check came out.
@@ -28,7 +29,7 @@ const (
 
 // Finding is one result of a check.
 type Finding struct {
-	// Check is settings, table, elasticache, redis, eviction or flush.
+	// Check is settings, table, elasticache, redis, eviction, flush or webhook.
 	Check  string `json:"check"`
 	Status Status `json:"status"`
 	Detail string `json:"detail"`
@@ -54,15 +55,19 @@ func Examine(ctx context.Context, env config.Env, loadCloud func(context.Context
 	table, tableErr := env.Table()
 	_, accessErr := env.Access()
 	_, countersErr := env.Counters()
+	hook, webhookErr := env.Webhook()
 	pollsOnly, cacheErr := env.PollsOnly()
 	var cache config.Cache
 	if !pollsOnly && cacheErr == nil {
 		cache, cacheErr = cacheSettings(ctx, env, cloud)
 	}
-	report.checkSettings(errors.Join(cloudErr, tableErr, accessErr, countersErr, cacheErr))
+	report.checkSettings(errors.Join(cloudErr, tableErr, accessErr, countersErr, webhookErr, cacheErr))
 
 	if cloudErr == nil && tableErr == nil {
-		report.checkTable(ctx, dynamo.Open(cloud, table, fault.DefaultTiming), cloud.Region)
+		db := dynamo.Open(cloud, table, fault.DefaultTiming)
+		if report.checkTable(ctx, db, cloud.Region) && hook.URL != "" {
+			report.checkOutbox(ctx, outboxtable.Table{DB: db})
+		}
 	}
 	// Redis needs AWS only if it is an ElastiCache cache with a name.
 	if !pollsOnly && cacheErr == nil && tableErr == nil && (cloudErr == nil || cache.Name == "") {
@@ -77,7 +82,7 @@ func cacheSettings(ctx context.Context, env config.Env, cloud aws.Config) (confi
 	if err != nil || cache.URL == "" {
 		return cache, err
 	}
-	client, err := valkey.Connect(ctx, cloud, cache, 1)
+	client, err := valkey.Open(ctx, cloud, cache, 1, fault.DefaultTiming)
 	if err != nil {
 		return cache, err
 	}
@@ -96,8 +101,9 @@ func (r *Report) checkSettings(err error) {
 	}
 }
 
-func (r *Report) checkTable(ctx context.Context, table *dynamo.Table, region string) {
-	switch err := table.Verify(ctx); {
+func (r *Report) checkTable(ctx context.Context, table *dynamo.Table, region string) (usable bool) {
+	err := table.Verify(ctx)
+	switch {
 	case err == nil:
 		r.add("table", OK, table.Name()+" has the right keys and index.", "")
 	case errors.Is(err, dynamo.ErrNoTable):
@@ -105,9 +111,12 @@ func (r *Report) checkTable(ctx context.Context, table *dynamo.Table, region str
 			"Check HEADCOUNT_TABLE and AWS_REGION, or make the table with `headcount serve --create-table`.")
 	case errors.Is(err, dynamo.ErrWrongSchema):
 		r.add("table", Fail, err.Error(),
-			"Add a missing index with `aws dynamodb update-table`. Keys cannot be changed: name a new table in HEADCOUNT_TABLE.")
+			"Add a missing index with `aws dynamodb update-table`. "+
+				"Keys cannot be changed: name a new table in HEADCOUNT_TABLE.")
 	default:
 		r.add("table", Fail, err.Error(),
-			"Check the AWS credentials, their permission for dynamodb:DescribeTable, and the route to DynamoDB (in a VPC, a gateway endpoint).")
+			"Check the AWS credentials, their permission for dynamodb:DescribeTable, "+
+				"and the route to DynamoDB (in a VPC, a gateway endpoint).")
 	}
+	return err == nil
 }

@@ -14,13 +14,11 @@ import (
 	"github.com/redis/go-redis/v9/maintnotifications"
 
 	"headcount/shared/platform/config"
+	"headcount/shared/platform/fault"
 )
 
 const (
-	// sendTimeout is short so that a connection that died while the function was
-	// frozen costs one second, and the command is then sent on a new one.
-	sendTimeout = time.Second
-	resends     = 5
+	resends = 5
 	// resendPause is short because a handshake has re-sends of its own within
 	// each of these, and a read waits for them all before it turns to the table.
 	resendPause = 20 * time.Millisecond
@@ -32,9 +30,15 @@ const (
 // The client's own log lines are not JSON, and repeat errors that it returns.
 func init() { logging.Disable() }
 
-// Connect makes a client without calling Redis. Given only a cache's name, it
-// asks ElastiCache for the endpoint.
+// Connect is Open with the default timing.
 func Connect(ctx context.Context, cloud aws.Config, settings config.Cache, poolSize int) (redis.UniversalClient, error) {
+	return Open(ctx, cloud, settings, poolSize, fault.DefaultTiming)
+}
+
+// Open makes a client without calling Redis. Given only a cache's name, it asks ElastiCache for the endpoint.
+func Open(
+	ctx context.Context, cloud aws.Config, settings config.Cache, poolSize int, timing fault.Timing,
+) (redis.UniversalClient, error) {
 	if settings.URL == "" {
 		found, err := Discover(ctx, cloud, settings.Name)
 		if err != nil {
@@ -47,23 +51,27 @@ func Connect(ctx context.Context, cloud aws.Config, settings config.Cache, poolS
 		// The parser's message would quote the password.
 		return nil, errors.New("HEADCOUNT_REDIS_URL must look like redis://host:6379 or rediss://user:password@host:6379")
 	}
+	// A connection that died while the function was frozen uses up one send, and leaves time for two on a new one.
+	sendTimeout := timing.CacheCall / 3
 	options := &redis.UniversalOptions{
-		Addrs: []string{target.Addr}, DB: target.DB, Username: target.Username, Password: target.Password, TLSConfig: target.TLSConfig,
-		IsClusterMode: settings.Cluster,
+		Addrs: []string{target.Addr}, DB: target.DB, IsClusterMode: settings.Cluster,
+		Username: target.Username, Password: target.Password, TLSConfig: target.TLSConfig,
 
 		DialTimeout: 2 * sendTimeout, ReadTimeout: sendTimeout, WriteTimeout: sendTimeout, ContextTimeoutEnabled: true,
 		DialerRetries: 1, MaxRedirects: resends, MaxRetryBackoff: resendPause,
 		PoolSize: poolSize, ConnMaxLifetime: connectionLife,
 
 		// Each of these would add round trips to a cold start.
-		Protocol: 2, DisableIdentity: true, MaintNotificationsConfig: &maintnotifications.Config{Mode: maintnotifications.ModeDisabled},
+		Protocol: 2, DisableIdentity: true,
+		MaintNotificationsConfig: &maintnotifications.Config{Mode: maintnotifications.ModeDisabled},
 	}
 	if !settings.Cluster {
 		options.MaxRetries = resends
 	}
 	if settings.User != "" {
 		if target.TLSConfig == nil {
-			return nil, errors.New("HEADCOUNT_CACHE_USER needs TLS: use rediss:// in HEADCOUNT_REDIS_URL, and a cache with encryption in transit")
+			return nil, errors.New("HEADCOUNT_CACHE_USER needs TLS: " +
+				"use rediss:// in HEADCOUNT_REDIS_URL, and a cache with encryption in transit")
 		}
 		user := IAMUser{Cache: settings.Name, Name: settings.User, Serverless: strings.Contains(target.Addr, ".serverless.")}
 		options.CredentialsProviderContext = func(ctx context.Context) (string, string, error) {
@@ -71,5 +79,7 @@ func Connect(ctx context.Context, cloud aws.Config, settings config.Cache, poolS
 			return user.Name, token, err
 		}
 	}
-	return redis.NewUniversalClient(options), nil
+	client := redis.NewUniversalClient(options)
+	client.AddHook(signInRetry{timing})
+	return client, nil
 }

@@ -30,19 +30,25 @@ func Discover(ctx context.Context, cloud aws.Config, name string) (Found, error)
 	defer cancel()
 	api := elasticache.NewFromConfig(cloud)
 
-	caches, cachesErr := api.DescribeServerlessCaches(ctx, &elasticache.DescribeServerlessCachesInput{ServerlessCacheName: &name})
+	caches, cachesErr := api.DescribeServerlessCaches(ctx,
+		&elasticache.DescribeServerlessCachesInput{ServerlessCacheName: &name})
 	if cachesErr == nil && len(caches.ServerlessCaches) > 0 {
 		return reachServerless(name, caches.ServerlessCaches[0])
 	}
 	// Whatever the error was: a caller may be allowed to describe only this kind.
-	groups, groupsErr := api.DescribeReplicationGroups(ctx, &elasticache.DescribeReplicationGroupsInput{ReplicationGroupId: &name})
+	groups, groupsErr := api.DescribeReplicationGroups(ctx,
+		&elasticache.DescribeReplicationGroupsInput{ReplicationGroupId: &name})
 	if groupsErr == nil && len(groups.ReplicationGroups) > 0 {
 		return reachGroup(name, groups.ReplicationGroups[0])
 	}
-	if err := cmp.Or(unless[*types.ServerlessCacheNotFoundFault](cachesErr), unless[*types.ReplicationGroupNotFoundFault](groupsErr)); err != nil {
-		return Found{}, fmt.Errorf("could not look up cache %q; where the ElastiCache API is out of reach, set HEADCOUNT_REDIS_URL too: %w", name, err)
+	if err := cmp.Or(
+		unless[*types.ServerlessCacheNotFoundFault](cachesErr), unless[*types.ReplicationGroupNotFoundFault](groupsErr),
+	); err != nil {
+		return Found{}, fmt.Errorf("could not look up cache %q; "+
+			"where the ElastiCache API is out of reach, set HEADCOUNT_REDIS_URL too: %w", name, err)
 	}
-	return Found{}, fmt.Errorf("%s has no Serverless cache or replication group named %q; check the name and the region", cloud.Region, name)
+	return Found{}, fmt.Errorf("%s has no Serverless cache or replication group named %q; check the name and the region",
+		cloud.Region, name)
 }
 
 // unless drops an error of the expected type.

@@ -12,6 +12,7 @@ import (
 	"headcount/infra/headcount/local"
 	"headcount/infra/test/testbed"
 	"headcount/shared/platform/config"
+	"headcount/shared/platform/fault"
 	"headcount/shared/platform/valkey"
 )
 
@@ -101,7 +102,7 @@ func TestALookupThatFailsSaysWhy(t *testing.T) {
 		"AccessDenied":    {"DescribeServerlessCaches c": "AccessDenied"},
 		"ExpiredToken":    {"DescribeReplicationGroups c": "ExpiredToken"},
 	} {
-		_, err := valkey.Connect(t.Context(), api.cloud(t), config.Cache{Name: "c"}, 1)
+		_, err := valkey.Open(t.Context(), api.cloud(t), config.Cache{Name: "c"}, 1, fault.DefaultTiming)
 		testbed.Contains(t, fmt.Sprint(err), "HEADCOUNT_CACHE_NAME", cause)
 	}
 }
@@ -110,7 +111,7 @@ func TestAClientGivenOnlyANameReachesTheCache(t *testing.T) {
 	server, err := local.StartRedis(t.Context(), "127.0.0.1:0")
 	testbed.Must(t, err)
 	api := replies{"DescribeReplicationGroups c": group(false, false, primary("127.0.0.1", server.Server().Addr().Port))}
-	client, err := valkey.Connect(t.Context(), api.cloud(t), config.Cache{Name: "c"}, 1)
+	client, err := valkey.Open(t.Context(), api.cloud(t), config.Cache{Name: "c"}, 1, fault.DefaultTiming)
 	testbed.Must(t, err)
 	defer client.Close()
 	testbed.Must(t, client.Set(t.Context(), "reached", "yes", 0).Err())

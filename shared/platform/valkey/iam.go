@@ -37,6 +37,7 @@ func (u IAMUser) Token(ctx context.Context, cloud aws.Config, now time.Time) (st
 		Header: http.Header{},
 	}
 	emptyBody := sha256.Sum256(nil)
-	signed, _, err := v4.NewSigner().PresignHTTP(ctx, credentials, request, hex.EncodeToString(emptyBody[:]), "elasticache", cloud.Region, now)
+	signed, _, err := v4.NewSigner().PresignHTTP(ctx, credentials, request,
+		hex.EncodeToString(emptyBody[:]), "elasticache", cloud.Region, now)
 	return strings.TrimPrefix(signed, "https://"), err
 }

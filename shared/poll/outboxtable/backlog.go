@@ -21,6 +21,14 @@ type Backlog struct {
 	LastGivenUp time.Time
 }
 
+// Wait is how long the oldest pending event has waited.
+func (b Backlog) Wait(now time.Time) time.Duration {
+	if b.Pending == 0 {
+		return 0
+	}
+	return max(0, now.Sub(b.Oldest))
+}
+
 type givenUpItem struct {
 	Events int            `dynamodbav:"events"`
 	LastAt dynamo.Instant `dynamodbav:"last_at"`

@@ -13,6 +13,7 @@ import (
 type Status struct {
 	Version  string         `json:"version"`
 	Counters *CounterStatus `json:"counters,omitempty" doc:"Absent from a deployment of polls only."`
+	Webhook  *WebhookStatus `json:"webhook,omitempty" doc:"Absent from a deployment that has no webhook."`
 }
 
 // Reporter fills in one part of a status.
@@ -48,13 +49,15 @@ func AddRoutes(s *web.Server, reporters Reporters) {
 		return &web.Reply[health]{Body: health{OK: true}}, nil
 	})
 	web.Handle(s, web.Route{
-		Pattern: "GET /openapi.json", ID: "read-openapi", Summary: "Read this document", Action: auth.ReadPublic, Produces: "application/json",
+		Pattern: "GET /openapi.json", ID: "read-openapi", Summary: "Read this document", Action: auth.ReadPublic,
+		Produces: "application/json",
 	}, func(context.Context, *struct{}) (*document, error) {
 		body, err := s.OpenAPI()
 		return &document{ContentType: "application/json", Body: body}, err
 	})
 	web.Handle(s, web.Route{
-		Pattern: "GET /v1/status", ID: "read-status", Summary: "Read the version and the flush lag", Action: auth.ReadStatus,
+		Pattern: "GET /v1/status", ID: "read-status", Summary: "Read the version, and what is waiting to be done",
+		Action: auth.ReadStatus,
 	}, func(ctx context.Context, _ *struct{}) (*web.Reply[Status], error) {
 		return &web.Reply[Status]{Body: reporters.Status(ctx)}, nil
 	})

@@ -1,0 +1,31 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"headcount/shared/poll/outboxtable"
+)
+
+// MaxEventWait outlasts a backend's restart, and is where the stack's alarm is set.
+const MaxEventWait = 10 * time.Minute
+
+// checkOutbox judges the webhook by what waits for it. It sends the endpoint nothing.
+func (r *Report) checkOutbox(ctx context.Context, outbox outboxtable.Table) {
+	backlog, err := outbox.Backlog(ctx)
+	if err != nil {
+		r.add("webhook", Warn, "The outbox could not be read: "+err.Error(),
+			"Check the permissions dynamodb:GetItem and dynamodb:Query.")
+		return
+	}
+	wait := backlog.Wait(time.Now())
+	waiting := fmt.Sprintf("Events that await the webhook: %d. The longest wait is %s. Given up so far: %d.",
+		backlog.Pending, wait.Round(time.Second), backlog.GivenUp)
+	if wait <= MaxEventWait {
+		r.add("webhook", OK, waiting, "")
+		return
+	}
+	r.add("webhook", Fail, waiting,
+		`Search the logs for "webhook tries failed". If there are none, check that the notify function or serve runs.`)
+}

@@ -1,0 +1,25 @@
+package doctor_test
+
+import (
+	"testing"
+	"time"
+
+	"headcount/infra/headcount/doctor"
+	"headcount/infra/test/testbed"
+	"headcount/shared/poll/outboxtable"
+)
+
+func TestAnEventThatWaitsTooLongFailsTheWebhook(t *testing.T) {
+	t.Parallel()
+	s := testbed.NewPolls(t)
+	s.Settings["HEADCOUNT_WEBHOOK_URL"] = "http://127.0.0.1:1/hook"
+	expect(t, examine(s), "settings", doctor.Fail, "HEADCOUNT_WEBHOOK_SECRET must be whsec_")
+
+	s.Settings["HEADCOUNT_WEBHOOK_SECRET"] = "whsec_0123456789abcdef0123456789abcdef"
+	testbed.Must(t, s.Apps[0].Table.Transact(t.Context(), outboxtable.Put("fresh", time.Now(), []byte("{}"))))
+	expect(t, examine(s), "webhook", doctor.OK, "await the webhook: 1.")
+
+	late := time.Now().Add(-doctor.MaxEventWait - time.Second)
+	testbed.Must(t, s.Apps[0].Table.Transact(t.Context(), outboxtable.Put("late", late, []byte("{}"))))
+	expect(t, examine(s), "webhook", doctor.Fail, "await the webhook: 2.", "webhook tries failed")
+}

@@ -1,0 +1,277 @@
+package webhook_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"headcount/infra/test/contention"
+	"headcount/infra/test/testbed"
+	"headcount/shared/app/notify"
+	"headcount/shared/platform/dynamo"
+	"headcount/shared/platform/fault"
+	"headcount/shared/poll/outboxtable"
+	"headcount/shared/poll/webhook"
+	"headcount/shared/web/opsapi"
+)
+
+// realPauses is for tests that move the clock, and so wait for none of them.
+var realPauses = testbed.Timing(fault.DefaultTiming)
+
+func TestAnEventIsSentAsItIsSignedByBothSecretsAndCostsOneDelete(t *testing.T) {
+	b := start(t, testbed.Settings{"HEADCOUNT_WEBHOOK_SECRET_PREVIOUS": oldSecret})
+	b.SetTime("2027-03-01T12:00:00Z")
+	const body = `{"name": "<가마 & \"kiln\">\u0000"}`
+	// The writer's clock runs ahead, and its transaction is sent twice.
+	put := outboxtable.Put("msg_1", b.Now().Add(time.Minute), []byte(body))
+	for range 2 {
+		testbed.Must(t, b.Apps[0].Table.Transact(t.Context(), put))
+	}
+	b.Dynamo.TakeUsage()
+	b.drain()
+
+	tries, taken := b.seen()
+	testbed.Equal(t, "tries", tries, map[string]int{"msg_1": 1})
+	got := taken["msg_1"]
+	testbed.Equal(t, "request", []string{got.body, got.header.Get("Content-Type"), got.header.Get("webhook-timestamp")},
+		[]string{body, "application/json", fmt.Sprint(b.Now().Unix())})
+	testbed.Must(t, verify(oldSecret, got))
+	usage := b.Dynamo.TakeUsage()
+	testbed.Equal(t, "writes, deletes and items left",
+		[]int{usage.WriteCalls, usage.Calls["DeleteItem"], len(b.Items())}, []int{1, 1, 0})
+}
+
+func TestOnlyA2xxEndsTheTriesAndNoRedirectIsFollowed(t *testing.T) {
+	b := start(t, realPauses)
+	b.Advance(0)
+	statuses := map[string]int{}
+	for _, status := range []int{200, 202, 204, 301, 302, 307, 308, 400, 404, 410, 429, 500} {
+		statuses[fmt.Sprint(status)] = status
+	}
+	b.answerEach(func(id string) int { return statuses[id] })
+	b.put(slices.Collect(maps.Keys(statuses))...)
+	b.drain()
+	b.Advance(5 * time.Second)
+	b.drain()
+	for id, status := range statuses {
+		testbed.Equal(t, "tries after "+id, b.triesOf(id), min(2, status/100-1))
+	}
+	testbed.Equal(t, "status", b.status(), opsapi.WebhookStatus{OutboxUp: true, Pending: 9, OldestPendingSeconds: 5})
+}
+
+func TestRetriesSlowDownAndEndAfterADay(t *testing.T) {
+	b := start(t, realPauses)
+	b.SetTime("2027-03-01T12:00:00Z")
+	b.answerAll(http.StatusInternalServerError)
+	b.put("doomed")
+	made := b.Now()
+	triesAt := func(age time.Duration) int {
+		b.Advance(made.Add(age).Sub(b.Now()))
+		b.drain()
+		return b.triesOf("doomed")
+	}
+	var tries []int
+	for _, seconds := range []time.Duration{0, 3, 4, 9, 10, 18, 19} {
+		tries = append(tries, triesAt(seconds*time.Second))
+	}
+	testbed.Equal(t, "tries", tries, []int{1, 1, 2, 2, 3, 3, 4})
+	testbed.Equal(t, "tries within the day", triesAt(webhook.MaxAge-time.Second), 5)
+	testbed.Equal(t, "tries after the day", triesAt(webhook.MaxAge), 5)
+	testbed.Equal(t, "status", b.status(), opsapi.WebhookStatus{OutboxUp: true, GivenUp: 1, LastGivenUpAt: new(b.Now())})
+	testbed.Equal(t, "items, which are the count alone", len(b.Items()), 1)
+}
+
+func TestThePauseStopsGrowingAtAnHour(t *testing.T) {
+	b := start(t, realPauses)
+	b.answerAll(http.StatusInternalServerError)
+	b.put("doomed")
+	for range 22 {
+		b.Advance(time.Hour)
+		b.drain()
+	}
+	testbed.Equal(t, "tries", b.triesOf("doomed"), 22)
+}
+
+func TestServeRetriesATryThatHangs(t *testing.T) {
+	b := start(t, testbed.Timing{PauseScale: 0.02})
+	b.answerEach(func(id string) int { return min(b.triesOf(id), 1) * http.StatusOK })
+	job := b.job()
+	job.Timeouts.FirstTry = time.Second
+	b.put("slow")
+	b.background(job.Run)
+	b.awaitTaken("slow")
+}
+
+// No try times out here, so each event that gets through has passed every one that hangs.
+func TestTriesThatHangHoldUpNoOtherEvent(t *testing.T) {
+	b := start(t, testbed.Timing{PauseScale: 0.05})
+	b.answerEach(func(id string) int {
+		if strings.HasPrefix(id, "hangs") {
+			return hang
+		}
+		return http.StatusOK
+	})
+	b.put("before")
+	b.put(numbered("hangs", 150)...)
+	stop := b.background(b.job().Run)
+	b.awaitTaken("before")
+	b.put("after")
+	b.awaitTaken("after")
+	testbed.Eventually(t, "every event to be tried", func() bool {
+		tries, _ := b.seen()
+		return len(tries) == 152
+	})
+	stop()
+	tries, _ := b.seen()
+	testbed.Equal(t, "most tries of one event", slices.Max(slices.Collect(maps.Values(tries))), 1)
+	if pending := b.status().Pending; pending < 150 {
+		t.Errorf("a stop left %d of the 150 events whose tries it cut short", pending)
+	}
+}
+
+func TestANewEventPassesABacklog(t *testing.T) {
+	b := start(t)
+	const backlog = 1500
+	b.put(numbered("old", backlog)...)
+	b.Advance(time.Second)
+	var arrive sync.Once
+	triedBefore := make(chan int, 1)
+	b.answerEach(func(id string) int {
+		arrive.Do(func() { b.put("new") })
+		if id == "new" {
+			tries, _ := b.seen()
+			triedBefore <- len(tries)
+		}
+		return http.StatusOK
+	})
+	b.background(b.job().Run)
+	b.awaitTaken("new")
+	// A round takes 384 events. The new one can just miss the first, and be in the last shard of the second.
+	if n := <-triedBefore; n > backlog*2/3 {
+		t.Errorf("%d of %d old events were tried before the new one", n, backlog)
+	}
+}
+
+func TestRetriesThatHangHoldUpNoFirstTry(t *testing.T) {
+	b := start(t, testbed.Timing{PauseScale: 0.05})
+	b.answerEach(func(id string) int {
+		if id == "new" {
+			return http.StatusOK
+		}
+		return (1 - min(b.triesOf(id), 1)) * http.StatusServiceUnavailable
+	})
+	b.put(numbered("old", 400)...)
+	b.background(b.job().Run)
+	testbed.Eventually(t, "retries to take every connection that they may have", func() bool {
+		tries, _ := b.seen()
+		maps.DeleteFunc(tries, func(_ string, n int) bool { return n < 2 })
+		return len(tries) == 384
+	})
+	b.put("new")
+	b.awaitTaken("new")
+}
+
+func TestDeliverersThatFailTogetherLeaveOneRetryAndCountOneGivingUp(t *testing.T) {
+	b := start(t, realPauses)
+	b.Advance(0)
+	var both sync.WaitGroup
+	both.Add(2)
+	b.answerEach(func(string) int {
+		both.Done()
+		both.Wait()
+		return http.StatusBadGateway
+	})
+	b.put("shared")
+	ahead := b.job()
+	ahead.Now = func() time.Time { return b.Now().Add(time.Second) }
+	testbed.Together(b.drain, func() { testbed.Must(t, ahead.Drain(t.Context())) })
+	testbed.Equal(t, "tries and pending events", []int{b.triesOf("shared"), b.status().Pending}, []int{2, 1})
+
+	b.Advance(webhook.MaxAge)
+	b.Dynamo.Plant(t, contention.Call.Writes, contention.Fault{Before: b.drain})
+	b.drain()
+	status := b.status()
+	testbed.Equal(t, "pending and given up", []int{status.Pending, status.GivenUp}, []int{0, 1})
+}
+
+func TestAWriteThatIsLostOrDoubledLosesNoEvent(t *testing.T) {
+	for name, fault := range map[string]contention.Fault{
+		"refused": {Fail: true}, "throttled": {Throttle: true}, "unanswered": {DropReply: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := start(t)
+			b.Advance(0)
+			b.answerAll(http.StatusInternalServerError)
+			b.put("one")
+			b.Dynamo.Plant(t, contention.Call.Writes, fault)
+			b.drain()
+			testbed.Equal(t, "pending after a failed try", b.status().Pending, 1)
+
+			b.Advance(time.Minute)
+			b.answerAll(http.StatusOK)
+			b.Dynamo.Plant(t, contention.Call.Writes, fault)
+			b.drain()
+			testbed.Equal(t, "tries and pending events", []int{b.triesOf("one"), b.status().Pending}, []int{2, 0})
+		})
+	}
+}
+
+func TestAnEventOfALaterReleaseIsLeftAloneAndHoldsUpNoOther(t *testing.T) {
+	b := start(t)
+	ours := b.put("ours")[0]
+	later := outboxtable.Put("later", b.Now(), []byte("{}"))
+	later.Key.PK, later.Key.SK, later.Put["v"] = ours.Key.PK, "0", dynamo.N(2)
+	testbed.Must(t, b.Apps[0].Table.Put(t.Context(), later))
+	testbed.Contains(t, fmt.Sprint(b.job().Drain(t.Context())), "deploy the newer release")
+	tries, _ := b.seen()
+	testbed.Equal(t, "tries", tries, map[string]int{"ours": 1})
+	testbed.Equal(t, "items", len(b.Items()), 1)
+}
+
+func TestTheStreamSendsItsOwnEventsAndTheScheduleSendsTheRest(t *testing.T) {
+	b := start(t)
+	var records []string
+	for _, w := range b.put("a", "b", "c")[:2] {
+		records = append(records, fmt.Sprintf(`{"eventName":"INSERT","dynamodb":{"Keys":{"pk":{"S":%q},"sk":{"S":%q}}}}`,
+			w.Key.PK, w.Key.SK))
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 59*time.Second)
+	defer cancel()
+	// A stream can repeat its records.
+	for range 2 {
+		testbed.Must(t, b.job().Handle(ctx, json.RawMessage(`{"Records":[`+strings.Join(records, ",")+`]}`)))
+	}
+	tries, _ := b.seen()
+	testbed.Equal(t, "after the stream", tries, map[string]int{"a": 1, "b": 1})
+	testbed.Must(t, b.job().Handle(ctx, json.RawMessage(`"any payload"`)))
+	tries, _ = b.seen()
+	testbed.Equal(t, "after the schedule", tries, map[string]int{"a": 1, "b": 1, "c": 1})
+}
+
+func TestTheStatusStopsCountingAtItsLimitAndSaysWhenItCannotCount(t *testing.T) {
+	b := start(t)
+	b.Advance(0)
+	b.put(numbered("e", outboxtable.CountLimit+1)...)
+	b.Advance(time.Minute)
+	testbed.Equal(t, "status", b.status(),
+		opsapi.WebhookStatus{OutboxUp: true, Pending: outboxtable.CountLimit, MorePending: true, OldestPendingSeconds: 60})
+	b.Dynamo.Intercept(func(contention.Call) contention.Fault { return contention.Fault{Fail: true} })
+	testbed.Equal(t, "status without a table", b.status(), opsapi.WebhookStatus{})
+}
+
+func TestADeploymentWithoutAWebhookDoesNothingForOne(t *testing.T) {
+	t.Parallel()
+	s := testbed.NewPolls(t)
+	testbed.Lacks(t, s.Backend("GET /v1/status", "").Want("200").Body, "webhook")
+	job, err := notify.Open(s.Host())
+	testbed.Must(t, err)
+	testbed.Must(t, job.Handle(t.Context(), nil))
+	testbed.Equal(t, "table calls", len(s.Dynamo.TakeUsage().Calls), 0)
+}
