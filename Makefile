@@ -80,9 +80,10 @@ id-visit := VisitFunction
 id-flush := FlushFunction
 id-vote  := VoteFunction
 id-admin := AdminFunction
+id-notify := NotifyFunction
 
-sam-invoke: sam-native ## Send an event to one function with sam local (FUNCTION=visit|flush|vote|admin)
-	sam local invoke $(or $(id-$(FUNCTION)),$(error FUNCTION must be visit, flush, vote or admin)) --event "$(CURDIR)/$(EVENT)" $(SAM_LOCAL)
+sam-invoke: sam-native ## Send an event to one function with sam local (FUNCTION=visit|flush|vote|admin|notify)
+	sam local invoke $(or $(id-$(FUNCTION)),$(error FUNCTION must be visit, flush, vote, admin or notify)) --event "$(CURDIR)/$(EVENT)" $(SAM_LOCAL)
 
 sam-start-api: sam-native ## Serve the API with sam local, on 127.0.0.1:3000
 	sam local start-api --warm-containers lazy $(SAM_LOCAL)

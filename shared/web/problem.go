@@ -11,6 +11,7 @@ import (
 	"maps"
 	"math"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -85,6 +86,11 @@ func newProblem(status int, detail string) *Problem {
 	return &Problem{Title: http.StatusText(status), Status: status, Code: codeOf[status], Detail: detail}
 }
 
+// passingErrors are those that a repeat of the request may not meet.
+var passingErrors = []error{
+	fault.ErrUnavailable, fault.ErrContended, fault.ErrStale, context.DeadlineExceeded, context.Canceled,
+}
+
 // asProblem shows a refusal as it is. Any other error is only logged, since it
 // may name hosts and tables.
 func asProblem(ctx context.Context, route string, err error) *Problem {
@@ -96,16 +102,17 @@ func asProblem(ctx context.Context, route string, err error) *Problem {
 		problem.Code, problem.retryAfter = refusal.Code, refusal.RetryAfter
 		return problem
 	}
-	problem := newProblem(http.StatusInternalServerError, "something broke, and the outcome is unknown; repeat the request, and report its request_id if this goes on")
-	for _, passing := range []error{fault.ErrUnavailable, fault.ErrContended, fault.ErrStale, context.DeadlineExceeded, context.Canceled} {
-		if errors.Is(err, passing) {
-			problem = newProblem(http.StatusServiceUnavailable, "a store is failing or busy, and the outcome is unknown; repeat the same request shortly")
-		}
+	problem := newProblem(http.StatusInternalServerError,
+		"something broke, and the outcome is unknown; repeat the request, and report its request_id if this goes on")
+	if slices.ContainsFunc(passingErrors, func(passing error) bool { return errors.Is(err, passing) }) {
+		problem = newProblem(http.StatusServiceUnavailable,
+			"a store is failing or busy, and the outcome is unknown; repeat the same request shortly")
 	}
 	problem.RequestID = cmp.Or(telemetry.RequestID(ctx), rand.Text())
 	// A caller who hangs up is no fault of ours.
 	if !errors.Is(ctx.Err(), context.Canceled) {
-		slog.ErrorContext(telemetry.WithRequestID(ctx, problem.RequestID), "request failed", "route", route, "status", problem.Status, "error", err)
+		ctx = telemetry.WithRequestID(ctx, problem.RequestID)
+		slog.ErrorContext(ctx, "request failed", "route", route, "status", problem.Status, "error", err)
 	}
 	return problem
 }
@@ -118,18 +125,21 @@ func writeProblem(w http.ResponseWriter, r *http.Request, err error) {
 	_ = json.NewEncoder(w).Encode(problem) // Only the caller's connection can fail.
 }
 
-// huma takes these two settings as package variables only.
+// huma takes these settings as package variables only.
 func init() {
 	huma.ValidateStrictCasing = true
 	huma.NewError = schemaProblem
+	huma.NewErrorWithContext = func(ctx huma.Context, status int, message string, findings ...error) huma.StatusError {
+		if status == http.StatusRequestEntityTooLarge {
+			return tooLarge(ctx.Operation().MaxBodyBytes)
+		}
+		return schemaProblem(status, message, findings...)
+	}
 }
 
 // schemaProblem words what huma finds wrong before a handler runs. All of that
 // is the request's fault, a body that breaks off included.
 func schemaProblem(status int, message string, findings ...error) huma.StatusError {
-	if status == http.StatusRequestEntityTooLarge {
-		return errTooLarge
-	}
 	if codeOf[status] == "" || status >= http.StatusInternalServerError {
 		status = http.StatusBadRequest
 	}

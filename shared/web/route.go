@@ -1,21 +1,15 @@
 package web
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"fmt"
-	"io"
 	"net/http"
 	"net/url"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
-	"headcount/shared/platform/fault"
 	"headcount/shared/web/auth"
 )
 
@@ -42,6 +36,12 @@ type Route struct {
 	Creates bool
 	// Queues is set if it answers 202 as well.
 	Queues bool
+	// Conditional is set if it answers 304 as well, with a Tagged reply.
+	Conditional bool
+	// Status is that of every success, if it is neither 200 nor 204.
+	Status int
+	// MaxBodyBytes replaces the usual limit of 128 KiB.
+	MaxBodyBytes int64
 	// Produces is the media type of a reply that is not JSON.
 	Produces string
 }
@@ -66,39 +66,79 @@ func NewPut[T any](body T, created bool) *Put[T] {
 // Handle adds a route, which is described and validated by the types In and
 // Out. If the handler returns an error, its reply is ignored.
 func Handle[In, Out any](s *Server, route Route, handler func(context.Context, *In) (*Out, error)) {
-	method, path, _ := strings.Cut(route.Pattern, " ")
-	op := huma.Operation{
-		Method: method, Path: path, OperationID: route.ID, Summary: route.Summary, Description: route.Description,
-		Security:     security(route.Action),
-		MaxBodyBytes: maxBodyBytes,
-		Responses:    map[string]*huma.Response{},
-		Middlewares: huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
-			r, w := humago.Unwrap(ctx)
-			if err := admit(r, route, ctx.Operation()); err != nil {
-				writeProblem(w, r, err)
-				return
-			}
+	register(s, route, handler, nil)
+}
+
+// shortcut may answer an admitted request before huma parses it, and reports whether it has.
+type shortcut func(w http.ResponseWriter, r *http.Request, query url.Values) bool
+
+func register[In, Out any](
+	s *Server, route Route, handler func(context.Context, *In) (*Out, error), answer shortcut,
+) *huma.Operation {
+	op := route.operation()
+	op.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
+		r, w := humago.Unwrap(ctx)
+		if query, err := admit(r, &route, ctx.Operation()); err != nil {
+			writeProblem(w, r, err)
+		} else if answer == nil || !answer(w, r, query) {
 			next(ctx)
-		}},
-	}
-	if route.Produces != "" {
-		op.Responses["200"] = &huma.Response{Description: "OK", Content: map[string]*huma.MediaType{route.Produces: {}}}
-	}
+		}
+	}}
 	huma.Register(s.api, op, func(ctx context.Context, in *In) (*Out, error) {
-		out, err := handler(ctx, in)
-		if err != nil {
-			problem := asProblem(ctx, route.Pattern, err)
+		out, problem := call(ctx, route, handler, in)
+		if problem != nil {
 			return nil, huma.ErrorWithHeaders(problem, problem.header())
 		}
 		return out, nil
 	})
+	s.patterns = append(s.patterns, route.Pattern)
+	documented := s.lastOperation
+	route.documentStatuses(documented)
+	return documented
+}
+
+func call[In, Out any](
+	ctx context.Context, route Route, handler func(context.Context, *In) (*Out, error), in *In,
+) (out *Out, problem *Problem) {
+	out, err := handler(ctx, in)
+	if err != nil {
+		problem = asProblem(ctx, route.Pattern, err)
+	}
+	if route.Audited {
+		audit(ctx, route, problem)
+	}
+	return out, problem
+}
+
+func (route Route) operation() huma.Operation {
+	method, path, _ := strings.Cut(route.Pattern, " ")
+	op := huma.Operation{
+		Method: method, Path: path, OperationID: route.ID, Summary: route.Summary, Description: route.Description,
+		Security: security(route.Action), MaxBodyBytes: cmp.Or(route.MaxBodyBytes, maxBodyBytes),
+		DefaultStatus: route.Status, Responses: map[string]*huma.Response{},
+	}
+	if route.Produces != "" {
+		op.Responses["200"] = &huma.Response{Description: "OK", Content: map[string]*huma.MediaType{route.Produces: {}}}
+	}
+	return op
+}
+
+// documentStatuses adds the statuses that huma cannot see in a reply's type.
+func (route Route) documentStatuses(op *huma.Operation) {
+	ok := op.Responses["200"]
 	if route.Creates {
-		op.Responses[strconv.Itoa(http.StatusCreated)] = &huma.Response{Description: "Created", Content: op.Responses["200"].Content}
+		op.Responses["201"] = &huma.Response{Description: "Created", Content: ok.Content}
 	}
 	if route.Queues {
-		op.Responses[strconv.Itoa(http.StatusAccepted)] = &huma.Response{Description: "Accepted", Content: op.Responses["200"].Content}
+		op.Responses["202"] = &huma.Response{Description: "Accepted", Content: ok.Content}
 	}
-	s.patterns = append(s.patterns, route.Pattern)
+	if route.Conditional {
+		op.Responses["304"] = &huma.Response{Description: "Not Modified", Headers: ok.Headers}
+		op.Parameters = append(op.Parameters, &huma.Param{
+			Name: "If-None-Match", In: "header", Schema: &huma.Schema{Type: huma.TypeString},
+			Description: "The ETag of the reply that the caller has.",
+		})
+	}
 }
 
 // HandleFile adds a route that serves anyone a file, and is no part of the API.
@@ -121,84 +161,4 @@ func security(a auth.Action) []map[string][]string {
 		security = append(security, map[string][]string{})
 	}
 	return security
-}
-
-var (
-	jsonType    = []string{"application/json"}
-	errTooLarge = newProblem(http.StatusRequestEntityTooLarge, fmt.Sprintf("the body is over %d KiB; send less", maxBodyBytes>>10))
-)
-
-func (route Route) authorize(r *http.Request) error {
-	caller, id := From(r.Context()).Caller, cmp.Or(r.PathValue("group"), r.PathValue("id"))
-	err := caller.Authorize(route.Action, id, func() (bool, error) {
-		if route.Action.Resource == auth.Deployment {
-			return true, nil
-		}
-		return route.IsPublic(r.Context(), id)
-	})
-	if err != nil || route.Check == nil {
-		return err
-	}
-	return route.Check(caller, r)
-}
-
-// admit checks the caller, and then what the schemas cannot.
-func admit(r *http.Request, route Route, op *huma.Operation) error {
-	if err := route.authorize(r); err != nil {
-		return err
-	}
-	if r.ContentLength > maxBodyBytes {
-		return errTooLarge
-	}
-	if op.RequestBody != nil {
-		// Every body is JSON, whatever `curl -d` says it is.
-		r.Header["Content-Type"] = jsonType
-	} else if r.ContentLength != 0 {
-		if err := checkNoFields(r); err != nil {
-			return err
-		}
-	}
-	return checkQuery(r, op)
-}
-
-// checkNoFields refuses fields sent to a route that takes none, such as a
-// visit's device, which belongs in the query.
-func checkNoFields(r *http.Request) error {
-	body, err := io.ReadAll(io.LimitReader(r.Body, maxBodyBytes+1))
-	switch {
-	case len(body) > maxBodyBytes:
-		return errTooLarge
-	case err != nil || !slices.Contains([]string{"", "{}", "null"}, string(bytes.TrimSpace(body))):
-		return fault.Invalidf("this route takes no body; send its parameters in the query")
-	}
-	return nil
-}
-
-// checkQuery refuses a query that would be misread in silence. A GET may carry
-// parameters of the caller's own, such as one that defeats a cache.
-func checkQuery(r *http.Request, op *huma.Operation) error {
-	query, err := url.ParseQuery(r.URL.RawQuery)
-	if err != nil {
-		return newProblem(http.StatusBadRequest, "the query is not form-encoded; send % as %25, ; as %3B, & as %26 and + as %2B")
-	}
-	for key, values := range query {
-		i := slices.IndexFunc(op.Parameters, func(p *huma.Param) bool { return p.In == "query" && p.Name == key })
-		switch {
-		case i < 0 && op.Method != http.MethodGet:
-			return fault.Invalidf("this route has no query parameter %.80q; remove it, or send an & within a value as %%26", key)
-		case i >= 0 && len(values) > 1 && op.Parameters[i].Schema.Type != huma.TypeArray:
-			return fault.Invalidf("the query has %s more than once; send it once", key)
-		case i >= 0 && op.Parameters[i].Schema.Type != huma.TypeBoolean && slices.Contains(values, "") && isBare(r.URL.RawQuery, key):
-			return fault.Invalidf("the query's %s has no value; send %s=VALUE", key, key)
-		}
-	}
-	return nil
-}
-
-// isBare finds a parameter without "=", which huma would read as the text "true".
-func isBare(query, key string) bool {
-	return slices.ContainsFunc(strings.Split(query, "&"), func(part string) bool {
-		name, _ := url.QueryUnescape(part)
-		return name == key
-	})
 }

@@ -35,19 +35,26 @@ type Server struct {
 	// Keys checks callers, and signs for them.
 	Keys *auth.Keys
 
-	mux         *http.ServeMux
-	api         huma.API
-	origins     []string
-	patterns    []string
-	schemaNames map[reflect.Type]string
+	mux           compressingMux
+	api           huma.API
+	origins       []string
+	proxies       config.Proxies
+	patterns      []string
+	lastOperation *huma.Operation
+	schemaNames   map[reflect.Type]string
 }
 
 // New makes a server with no routes.
 func New(access config.Access, now func() time.Time) *Server {
-	s := &Server{Keys: auth.NewKeys(access, now), mux: http.NewServeMux(), origins: access.AllowedOrigins}
-	s.schemaNames = map[reflect.Type]string{}
+	s := &Server{
+		Keys: auth.NewKeys(access, now), mux: newCompressingMux(), origins: access.AllowedOrigins,
+		proxies: access.Proxies, schemaNames: map[reflect.Type]string{},
+	}
 	config := apiConfig()
 	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", s.schemaName)
+	config.OnAddOperation = append(config.OnAddOperation, func(_ *huma.OpenAPI, op *huma.Operation) {
+		s.lastOperation = op
+	})
 	s.api = humago.New(s.mux, config)
 	s.mux.HandleFunc(catchAll, s.noRoute)
 	return s
@@ -71,8 +78,14 @@ func apiConfig() huma.Config {
 	// No $schema links in replies, and no pages that load from elsewhere.
 	c.CreateHooks, c.OpenAPIPath, c.DocsPath, c.SchemasPath = nil, "", "", ""
 	c.Components.SecuritySchemes = map[string]*huma.SecurityScheme{
-		apiKeyScheme: {Type: "http", Scheme: "bearer", Description: "The API key. It may do everything."},
-		voterScheme:  {Type: "http", Scheme: "bearer", BearerFormat: "JWT", Description: "HS256 with the voter secret. Claims: sub, exp, and poll (an id, or *)."},
+		apiKeyScheme: {
+			Type: "http", Scheme: "bearer",
+			Description: "The main API key, which may do everything, or a scoped key that reaches the route.",
+		},
+		voterScheme: {
+			Type: "http", Scheme: "bearer", BearerFormat: "JWT",
+			Description: "HS256 with the voter secret. Claims: sub, exp, and poll (an id, or *).",
+		},
 	}
 	format := huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: func(data []byte, v any) error {
 		// The decoder would replace the bad bytes and say nothing.
@@ -107,20 +120,30 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if s.cors(w, r) {
 		return
 	}
-	caller, err := s.Keys.Identify(r.Header.Get("Authorization"))
+	ctx, cancel := context.WithTimeout(r.Context(), RequestTimeout)
+	defer cancel()
+	caller, err := s.Keys.Authenticate(ctx, r.Header.Get("Authorization"))
 	if err != nil {
 		writeProblem(w, r, err)
 		return
 	}
-	ctx, cancel := context.WithTimeout(r.Context(), RequestTimeout)
-	defer cancel()
-	s.mux.ServeHTTP(w, r.WithContext(context.WithValue(ctx, exchangeKey{}, &Exchange{Caller: caller, Request: r})))
+	exchange := &Exchange{Caller: caller, server: s}
+	exchange.Request = r.WithContext(context.WithValue(ctx, exchangeKey{}, exchange))
+	s.mux.ServeHTTP(w, exchange.Request)
+}
+
+// RouteOf is the pattern of the route that a request is for, or empty if there is none.
+func (s *Server) RouteOf(r *http.Request) string {
+	if _, pattern := s.mux.Handler(r); pattern != catchAll {
+		return pattern
+	}
+	return ""
 }
 
 func (s *Server) noRoute(w http.ResponseWriter, r *http.Request) {
 	var allowed []string
 	for _, method := range methods {
-		if _, pattern := s.mux.Handler(&http.Request{Method: method, URL: r.URL}); pattern != catchAll {
+		if s.RouteOf(&http.Request{Method: method, URL: r.URL}) != "" {
 			allowed = append(allowed, method)
 		}
 	}
@@ -130,18 +153,4 @@ func (s *Server) noRoute(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Allow", strings.Join(allowed, ", "))
 	writeProblem(w, r, newProblem(http.StatusMethodNotAllowed, "this route takes "+strings.Join(allowed, ", ")))
-}
-
-// Exchange is the request that a handler is answering.
-type Exchange struct {
-	auth.Caller
-	Request *http.Request
-}
-
-type exchangeKey struct{}
-
-// From returns the exchange of a handler's context.
-func From(ctx context.Context) *Exchange {
-	exchange, _ := ctx.Value(exchangeKey{}).(*Exchange)
-	return exchange
 }

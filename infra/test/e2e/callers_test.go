@@ -87,7 +87,7 @@ func TestATokenThatIsWrongInAnyWayGets401(t *testing.T) {
 	tokens := []string{unsigned, testbed.VoterSecret, testbed.APIKey + "x", sign(t, jwt.SigningMethodHS512, testbed.VoterSecret, good), sign(t, jwt.SigningMethodHS256, testbed.APIKey, good)}
 	for _, claims := range []jwt.MapClaims{
 		{"poll": "p", "exp": soon}, {"sub": "v", "exp": soon}, {"sub": "v", "poll": "p"}, {"sub": "v", "poll": "p", "exp": soon - 7200},
-		{"sub": 7, "poll": "p", "exp": soon}, {"sub": "a\nb", "poll": "p", "exp": soon}, {"sub": "v", "poll": "p*", "exp": soon},
+		{"sub": 7.5, "poll": "p", "exp": soon}, {"sub": "a\nb", "poll": "p", "exp": soon}, {"sub": "v", "poll": "p*", "exp": soon},
 	} {
 		tokens = append(tokens, sign(t, jwt.SigningMethodHS256, testbed.VoterSecret, claims))
 	}

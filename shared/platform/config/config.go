@@ -7,13 +7,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/url"
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awsconfig "github.com/aws/aws-sdk-go-v2/config"
+	"github.com/realclientip/realclientip-go"
 )
 
 // Version is the release, set by the linker.
@@ -51,14 +54,46 @@ type Access struct {
 	APIKeys, VoterSecrets []string
 	// AllowedOrigins may hold "*".
 	AllowedOrigins []string
+	Proxies        Proxies
 }
 
-// Access reads the keys and the CORS origins.
+// Proxies is those whose X-Forwarded-For is believed: the nearest Hops, or those within Ranges.
+type Proxies struct {
+	Hops   int
+	Ranges []net.IPNet
+}
+
+// Access reads the keys, the CORS origins and the trusted proxies.
 func (env Env) Access() (Access, error) {
-	keys, keysErr := env.secrets("HEADCOUNT_API_KEY")
+	// A header cannot carry the line break that a key from a file ends in.
+	trimmed := Env(func(variable string) string { return strings.TrimSpace(env(variable)) })
+	keys, keysErr := trimmed.secrets("HEADCOUNT_API_KEY")
+	if strings.ContainsFunc(strings.Join(keys, ""), unicode.IsControl) {
+		keysErr = errors.New("HEADCOUNT_API_KEY and HEADCOUNT_API_KEY_PREVIOUS must each be one line of text")
+	}
+	// A signer may have the same line break in its copy of the secret, or not, so both spellings verify.
 	secrets, secretsErr := env.secrets("HEADCOUNT_VOTER_SECRET")
+	for _, secret := range secrets {
+		if bare := strings.TrimSpace(secret); bare != secret && len(bare) >= minSecretBytes {
+			secrets = append(secrets, bare)
+		}
+	}
 	origins, originsErr := env.origins("HEADCOUNT_ALLOWED_ORIGINS")
-	return Access{APIKeys: keys, VoterSecrets: secrets, AllowedOrigins: origins}, errors.Join(keysErr, secretsErr, originsErr)
+	proxies, proxiesErr := env.proxies("HEADCOUNT_TRUSTED_PROXIES")
+	access := Access{APIKeys: keys, VoterSecrets: secrets, AllowedOrigins: origins, Proxies: proxies}
+	return access, errors.Join(keysErr, secretsErr, originsErr, proxiesErr)
+}
+
+func (env Env) proxies(variable string) (Proxies, error) {
+	if hops, err := strconv.Atoi(strings.TrimSpace(env(variable))); err == nil && hops >= 0 {
+		return Proxies{Hops: hops}, nil
+	}
+	ranges, err := realclientip.AddressesAndRangesToIPNets(env.list(variable)...)
+	if err != nil {
+		return Proxies{}, fmt.Errorf("%s must list ranges such as 10.0.0.0/8, or be a number of hops, and is %q",
+			variable, env(variable))
+	}
+	return Proxies{Ranges: ranges}, nil
 }
 
 // Cache is where Redis is.
@@ -72,10 +107,14 @@ type Cache struct {
 // Cache reads the settings of Redis.
 func (env Env) Cache() (Cache, error) {
 	cluster, err := env.flag("HEADCOUNT_REDIS_CLUSTER")
-	cache := Cache{URL: env("HEADCOUNT_REDIS_URL"), Cluster: cluster, Name: env("HEADCOUNT_CACHE_NAME"), User: env("HEADCOUNT_CACHE_USER")}
+	cache := Cache{
+		URL: env("HEADCOUNT_REDIS_URL"), Cluster: cluster,
+		Name: env("HEADCOUNT_CACHE_NAME"), User: env("HEADCOUNT_CACHE_USER"),
+	}
 	switch {
 	case cache.URL == "" && cache.Name == "":
-		err = errors.New("HEADCOUNT_REDIS_URL is not set; set it or HEADCOUNT_CACHE_NAME, or set HEADCOUNT_POLLS_ONLY=true to run without counters")
+		err = errors.New("HEADCOUNT_REDIS_URL is not set; set it or HEADCOUNT_CACHE_NAME, " +
+			"or set HEADCOUNT_POLLS_ONLY=true to run without counters")
 	case cache.User != "" && cache.Name == "":
 		err = errors.New("HEADCOUNT_CACHE_USER needs HEADCOUNT_CACHE_NAME, which the IAM token is signed for")
 	}
@@ -101,7 +140,8 @@ func (env Env) secrets(variable string) ([]string, error) {
 		case len(secret) >= minSecretBytes:
 			secrets = append(secrets, secret)
 		case secret != "" || i == 0:
-			return nil, fmt.Errorf("%s must be at least %d bytes long, and is %d; make one with `openssl rand -hex 32`", variable, minSecretBytes, len(secret))
+			return nil, fmt.Errorf("%s must be at least %d bytes long, and is %d; make one with `openssl rand -hex 32`",
+				variable, minSecretBytes, len(secret))
 		}
 	}
 	return secrets, nil
@@ -113,8 +153,10 @@ func (env Env) origins(variable string) ([]string, error) {
 	for i, given := range origins {
 		origin := strings.ToLower(strings.TrimSuffix(given, "/"))
 		u, err := url.Parse(origin)
-		if origin != "*" && (err != nil || u.Host == "" || origin != u.Scheme+"://"+u.Host || strings.Contains(u.Host, "*")) {
-			return nil, fmt.Errorf("%s must list origins such as https://example.com, or be *, and holds %q", variable, given)
+		valid := err == nil && u.Host != "" && origin == u.Scheme+"://"+u.Host && !strings.Contains(u.Host, "*")
+		if !valid && origin != "*" {
+			return nil, fmt.Errorf("%s must list origins such as https://example.com, or be *, and holds %q",
+				variable, given)
 		}
 		origins[i] = strings.TrimSuffix(origin, map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
 	}

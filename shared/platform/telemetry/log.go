@@ -52,3 +52,9 @@ func (h tagged) Handle(ctx context.Context, record slog.Record) error {
 	}
 	return h.Handler.Handle(ctx, record)
 }
+
+func (h tagged) WithAttrs(attributes []slog.Attr) slog.Handler {
+	return tagged{h.Handler.WithAttrs(attributes)}
+}
+
+func (h tagged) WithGroup(name string) slog.Handler { return tagged{h.Handler.WithGroup(name)} }

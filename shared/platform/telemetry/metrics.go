@@ -36,8 +36,10 @@ type metadata struct {
 func Emit(ctx context.Context, message, table string, metrics ...Metric) {
 	attributes := []slog.Attr{
 		slog.Any("_aws", metadata{
-			Timestamp:         time.Now().UnixMilli(),
-			CloudWatchMetrics: []directive{{Namespace: Namespace, Dimensions: [][]string{{Dimension}}, Metrics: metrics}},
+			Timestamp: time.Now().UnixMilli(),
+			CloudWatchMetrics: []directive{
+				{Namespace: Namespace, Dimensions: [][]string{{Dimension}}, Metrics: metrics},
+			},
 		}),
 		slog.String(Dimension, table),
 	}

@@ -3,10 +3,11 @@
 package auth
 
 import (
+	"context"
 	"crypto/hmac"
 	"crypto/sha256"
 	"crypto/subtle"
-	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,8 +15,10 @@ import (
 
 	"headcount/shared/platform/config"
 	"headcount/shared/platform/fault"
-	"headcount/shared/platform/name"
 )
+
+// MainKeyID stands for the main key where a scoped key has its id.
+const MainKeyID = "main"
 
 // AnyPoll as a token's poll claim reaches every poll.
 const AnyPoll = "*"
@@ -34,16 +37,27 @@ func unauthenticated(detail string) error {
 	return &fault.Refusal{Kind: fault.Unauthenticated, Code: "unauthorized", Detail: detail}
 }
 
+// ScopedKeyPrefix starts every scoped key, so that no other credentials lead to a read of the table.
+const ScopedKeyPrefix = "hck_"
+
+// ScopedKeys finds who holds a scoped key.
+type ScopedKeys interface {
+	Find(ctx context.Context, secret string) (caller Caller, found bool, err error)
+}
+
 // Keys checks credentials and signs voter tokens.
 type Keys struct {
+	// Scoped is nil if only the main key is accepted.
+	Scoped ScopedKeys
+
 	apiKeys      [][]byte
 	voterSecrets jwt.VerificationKeySet
-	parser       *jwt.Parser
+	now          func() time.Time
 }
 
 // NewKeys accepts every key and secret in access, and signs with the first.
 func NewKeys(access config.Access, now func() time.Time) *Keys {
-	keys := &Keys{parser: jwt.NewParser(jwt.WithValidMethods([]string{"HS256"}), jwt.WithExpirationRequired(), jwt.WithTimeFunc(now))}
+	keys := &Keys{now: now}
 	for _, key := range access.APIKeys {
 		keys.apiKeys = append(keys.apiKeys, []byte(key))
 	}
@@ -53,55 +67,45 @@ func NewKeys(access config.Access, now func() time.Time) *Keys {
 	return keys
 }
 
-type claims struct {
-	jwt.RegisteredClaims
-	Poll string `json:"poll"`
-}
-
-// Identify reads an Authorization header. Wrong credentials are refused, never
-// taken for none.
+// Identify reads an Authorization header that holds the main key or a voter token. Wrong credentials are refused,
+// never taken for none.
 func (k *Keys) Identify(authorization string) (Caller, error) {
 	if authorization == "" {
 		return Caller{}, nil
 	}
-	scheme, token, _ := strings.Cut(authorization, " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		return Caller{}, unauthenticated("the Authorization header must be Bearer, a space, and the API key or a voter token")
+	token, isBearer := bearer(authorization)
+	if !isBearer {
+		return Caller{}, unauthenticated("the Authorization header must be Bearer, a space, " +
+			"and the API key or a voter token")
 	}
-	token = strings.TrimSpace(token)
-	for _, key := range k.apiKeys {
-		if subtle.ConstantTimeCompare(key, []byte(token)) == 1 {
-			return Caller{Backend: true, KeyID: "main"}, nil
-		}
+	if k.isMain(token) {
+		return Caller{Backend: true, KeyID: MainKeyID}, nil
 	}
 	return k.identifyVoter(token)
 }
 
-func (k *Keys) identifyVoter(token string) (Caller, error) {
-	var signed claims
-	_, err := k.parser.ParseWithClaims(token, &signed, func(*jwt.Token) (any, error) { return k.voterSecrets, nil })
-	voter, voterErr := name.Voter(signed.Subject)
-	switch {
-	case errors.Is(err, jwt.ErrTokenExpired):
-		return Caller{}, unauthenticated("the voter token has expired; get a new one")
-	case errors.Is(err, jwt.ErrTokenInvalidClaims):
-		return Caller{}, unauthenticated("the voter token has no exp claim, or its nbf is still to come; sign a new one")
-	case err != nil:
-		return Caller{}, unauthenticated("this is neither the API key nor an HS256 token signed with the voter secret, with sub and poll as strings; check the credentials")
-	case voterErr != nil:
-		return Caller{}, unauthenticated("the voter token's sub claim is no voter id: " + voterErr.Error())
-	case signed.Poll != AnyPoll && name.CheckID("poll", signed.Poll) != nil:
-		return Caller{}, unauthenticated("the voter token's poll claim must be a poll id or *; sign a new one")
+// Authenticate is Identify, and knows the scoped keys as well.
+func (k *Keys) Authenticate(ctx context.Context, authorization string) (Caller, error) {
+	token, isBearer := bearer(authorization)
+	if !isBearer || k.Scoped == nil || !strings.HasPrefix(token, ScopedKeyPrefix) || k.isMain(token) {
+		return k.Identify(authorization)
 	}
-	return Caller{Voter: voter, Poll: signed.Poll}, nil
+	caller, found, err := k.Scoped.Find(ctx, token)
+	if err == nil && !found {
+		err = unauthenticated("this key is unknown or revoked; check it, or wait two seconds if it is new")
+	}
+	return caller, err
 }
 
-// Sign makes a voter token, as a backend would.
-func (k *Keys) Sign(voter, poll string, expires time.Time) (string, error) {
-	return jwt.NewWithClaims(jwt.SigningMethodHS256, claims{
-		RegisteredClaims: jwt.RegisteredClaims{Subject: voter, ExpiresAt: jwt.NewNumericDate(expires)},
-		Poll:             poll,
-	}).SignedString(k.voterSecrets.Keys[0])
+func bearer(authorization string) (token string, ok bool) {
+	scheme, token, _ := strings.Cut(authorization, " ")
+	return strings.TrimSpace(token), strings.EqualFold(scheme, "Bearer")
+}
+
+func (k *Keys) isMain(token string) bool {
+	return slices.ContainsFunc(k.apiKeys, func(key []byte) bool {
+		return subtle.ConstantTimeCompare(key, []byte(token)) == 1
+	})
 }
 
 // Pseudonym stands in for text, such as an address, that a plain hash would not

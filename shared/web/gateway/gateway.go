@@ -9,6 +9,7 @@ import (
 
 	"github.com/akrylysov/algnhsa"
 	"github.com/aws/aws-lambda-go/events"
+	"github.com/aws/aws-lambda-go/lambda"
 
 	"headcount/shared/platform/telemetry"
 )
@@ -19,12 +20,23 @@ type Handler func(context.Context, events.APIGatewayV2HTTPRequest) (json.RawMess
 // Adapt turns events into requests. Replies of the binary media types travel
 // as base64, whose size, unlike that of escaped JSON, is known beforehand.
 func Adapt(handler http.Handler, binaryTypes ...string) Handler {
-	adapter := algnhsa.New(asServer(handler), &algnhsa.Options{RequestType: algnhsa.RequestTypeAPIGatewayV2, BinaryContentTypes: binaryTypes})
+	adapt := func(binaryTypes ...string) lambda.Handler {
+		options := &algnhsa.Options{RequestType: algnhsa.RequestTypeAPIGatewayV2, BinaryContentTypes: binaryTypes}
+		return algnhsa.New(asServer(handler), options)
+	}
+	// The adapter goes by a reply's media type alone, so every reply that may be compressed travels as base64.
+	plain, compressible := adapt(binaryTypes...), adapt("*/*")
 	return func(ctx context.Context, event events.APIGatewayV2HTTPRequest) (json.RawMessage, error) {
 		// The gateway has decoded the path, and the adapter will do so again.
 		event.RawPath = strings.ReplaceAll(event.RawPath, "%", "%25")
 		// The adapter would take a # for the start of a fragment.
 		event.RawQueryString = strings.ReplaceAll(event.RawQueryString, "#", "%23")
+		adapter := plain
+		for name, value := range event.Headers {
+			if strings.EqualFold(name, "Accept-Encoding") && strings.Contains(strings.ToLower(value), "gzip") {
+				adapter = compressible
+			}
+		}
 		payload, err := json.Marshal(event)
 		if err != nil {
 			return nil, err
@@ -40,11 +52,22 @@ func asServer(next http.Handler) http.Handler {
 		if r.ContentLength == 0 && r.Body != http.NoBody {
 			r.ContentLength = -1
 		}
+		dropGatewayHop(r)
 		if r.Method == http.MethodHead {
 			w = headWriter{w}
 		}
 		next.ServeHTTP(w, r)
 	})
+}
+
+// dropGatewayHop removes the entry that the gateway adds to X-Forwarded-For, which repeats the address of the
+// connection. A number of trusted proxies then means the same here as under `serve`.
+func dropGatewayHop(r *http.Request) {
+	const header = "X-Forwarded-For"
+	hops := strings.Split(r.Header.Get(header), ",")
+	if last := len(hops) - 1; strings.TrimSpace(hops[last]) == r.RemoteAddr {
+		r.Header.Set(header, strings.Join(hops[:last], ","))
+	}
 }
 
 type headWriter struct{ http.ResponseWriter }
