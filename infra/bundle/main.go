@@ -30,6 +30,9 @@ type bundle struct {
 
 var bundles = []bundle{
 	{"embed.js", "files/embed.js", api.FormatIIFE},
+	{"reload.js", "vote/reload.js", api.FormatIIFE},
+	{"vote.js", "vote/main.js", api.FormatESModule},
+	{"vote.css", "vote/vote.css", api.FormatDefault},
 }
 
 func main() {

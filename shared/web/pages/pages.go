@@ -1,5 +1,7 @@
-// Package pages serves the console, the voting page and the embed script. They
-// are plain files that call the same API as any other client.
+// Package pages serves the console, the voting page and the embed script, which call the same API as any other client.
+//
+// The console's modules, and those that it shares with the voting page, are served as they are from files/assets. The
+// voting page's own source is in vote/, and `go run ./infra/bundle` builds it into files/built.
 package pages
 
 import (
@@ -8,7 +10,6 @@ import (
 	"fmt"
 	"net/http"
 	"path"
-	"strings"
 
 	"headcount/shared/web"
 )
@@ -16,10 +17,11 @@ import (
 //go:embed files
 var files embed.FS
 
-// policy allows nothing inline and nothing from elsewhere. With trusted types
-// required and none defined, no string can become markup.
+// policy allows nothing inline and nothing from elsewhere. With trusted types required and none defined, no string can
+// become markup.
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; " +
+	"require-trusted-types-for 'script'; trusted-types 'none'"
 
 // mediaTypes does not depend on the host's own table, as package mime does.
 var mediaTypes = map[string]string{
@@ -29,32 +31,36 @@ var mediaTypes = map[string]string{
 	".svg":  "image/svg+xml",
 }
 
-// AddVotingPage serves /p/{id}, and the assets of both pages.
-func AddVotingPage(s *web.Server) {
-	s.HandleFile("GET /p/{id}", func(w http.ResponseWriter, r *http.Request) bool {
-		return serve(w, r, "vote.html", "no-cache")
-	})
-	s.HandleFile("GET /assets/{name}", func(w http.ResponseWriter, r *http.Request) bool {
-		return serve(w, r, "assets/"+r.PathValue("name"), "no-cache")
-	})
-}
-
+// serve answers with a file under files/, and reports whether there is one.
 func serve(w http.ResponseWriter, r *http.Request, name, cacheControl string) bool {
 	content, err := files.ReadFile("files/" + name)
 	if err != nil {
 		return false
 	}
-	etag := fmt.Sprintf(`"%.8x"`, sha256.Sum256(content))
-	header := w.Header()
-	header.Set("Content-Type", mediaTypes[path.Ext(name)])
-	header.Set("Cache-Control", cacheControl)
-	header.Set("ETag", etag)
-	header.Set("Content-Security-Policy", policy)
-	header.Set("Referrer-Policy", "no-referrer")
-	if strings.Contains(r.Header.Get("If-None-Match"), etag) {
-		w.WriteHeader(http.StatusNotModified)
-	} else {
-		_, _ = w.Write(content) // Only the caller's connection can fail.
-	}
+	reply{name: name, content: content, cacheControl: cacheControl, policy: policy}.write(w, r)
 	return true
 }
+
+// reply is a file, whose name gives its media type, and the headers that differ among files.
+type reply struct {
+	name                 string
+	content              []byte
+	cacheControl, policy string
+}
+
+func (f reply) write(w http.ResponseWriter, r *http.Request) {
+	etag := `"` + fingerprint(f.content) + `"`
+	header := w.Header()
+	header.Set("Content-Type", mediaTypes[path.Ext(f.name)])
+	header.Set("Cache-Control", f.cacheControl)
+	header.Set("ETag", etag)
+	header.Set("Content-Security-Policy", f.policy)
+	header.Set("Referrer-Policy", "no-referrer")
+	if web.NotModified(r, etag) {
+		w.WriteHeader(http.StatusNotModified)
+	} else {
+		_, _ = w.Write(f.content) // Only the caller's connection can fail.
+	}
+}
+
+func fingerprint(content []byte) string { return fmt.Sprintf("%.8x", sha256.Sum256(content)) }

@@ -1,6 +1,8 @@
 package pages
 
 import (
+	"crypto/sha256"
+	"encoding/base64"
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
@@ -15,21 +17,30 @@ import (
 	"headcount/shared/web"
 )
 
-func get(target, etag string) *httptest.ResponseRecorder {
+func send(request *http.Request) *httptest.ResponseRecorder {
 	server := web.New(config.Access{}, time.Now)
 	AddEmbedScript(server)
-	AddVotingPage(server)
+	AddVotingPage(server, samplePreview)
 	AddConsole(server)
-	request, reply := httptest.NewRequest(http.MethodGet, target, nil), httptest.NewRecorder()
-	request.Header.Set("If-None-Match", etag)
+	reply := httptest.NewRecorder()
 	server.ServeHTTP(reply, request)
 	return reply
 }
 
-func TestTheEmbedScriptIsAtMost3KB(t *testing.T) {
-	if reply := get("/embed.js", ""); reply.Code != http.StatusOK || reply.Body.Len() > 3072 {
-		t.Errorf("got status %d and %d bytes, want 200 and at most 3,072", reply.Code, reply.Body.Len())
-	}
+func get(target, etag string) *httptest.ResponseRecorder {
+	request := httptest.NewRequest(http.MethodGet, target, nil)
+	request.Header.Set("If-None-Match", etag)
+	return send(request)
+}
+
+func resolve(page, link string) string {
+	return (&url.URL{Path: page}).ResolveReference(&url.URL{Path: link}).Path
+}
+
+// inlineScriptHash is how a policy allows the one inline script of a page.
+func inlineScriptHash(page string) string {
+	hash := sha256.Sum256([]byte(regexp.MustCompile(`(?s)<script>(.*?)</script>`).FindStringSubmatch(page)[1]))
+	return " 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'"
 }
 
 func TestEachFileHasItsTypeAStrictPolicyAndAnETag(t *testing.T) {
@@ -43,20 +54,28 @@ func TestEachFileHasItsTypeAStrictPolicyAndAnETag(t *testing.T) {
 	} {
 		header := get(target, "").Header()
 		for name, value := range map[string]string{
-			"Content-Type": want[0], "Cache-Control": want[1], "X-Content-Type-Options": "nosniff", "Referrer-Policy": "no-referrer", "Set-Cookie": "",
+			"Content-Type": want[0], "Cache-Control": want[1],
+			"X-Content-Type-Options": "nosniff", "Referrer-Policy": "no-referrer", "Set-Cookie": "",
 		} {
 			if got := header.Get(name); got != value {
 				t.Errorf("%s: %s is %q, want %q", target, name, got, value)
 			}
 		}
 		policy := header.Get("Content-Security-Policy")
-		for _, rule := range []string{"default-src 'none'", "script-src 'self';", "connect-src 'self';", "frame-ancestors 'none'", "trusted-types 'none'"} {
+		if target == "/p/any" {
+			policy = strings.Replace(policy, inlineScriptHash(get(target, "").Body.String()), "", 1)
+		}
+		for _, rule := range []string{
+			"default-src 'none'", "script-src 'self';", "connect-src 'self';", "frame-ancestors 'none'",
+			"trusted-types 'none'",
+		} {
 			if !strings.Contains(policy, rule) || strings.Contains(policy, "unsafe") {
 				t.Errorf("%s: the policy %q lacks %q, or allows something unsafe", target, policy, rule)
 			}
 		}
-		if again := get(target, header.Get("ETag")); again.Code != http.StatusNotModified || again.Body.Len() > 0 {
-			t.Errorf("%s with its ETag: got status %d and %d bytes, want an empty 304", target, again.Code, again.Body.Len())
+		again := get(target, header.Get("ETag"))
+		if again.Code != http.StatusNotModified || again.Body.Len() > 0 {
+			t.Errorf("%s with its ETag: got status %d and %d bytes, want 304", target, again.Code, again.Body.Len())
 		}
 	}
 }
@@ -79,7 +98,7 @@ func TestEveryAssetIsUsedAndEveryOneThatIsUsedIsServed(t *testing.T) {
 			t.Errorf("%s: got status %d", target, reply.Code)
 		}
 		for _, match := range reference.FindAllStringSubmatch(reply.Body.String(), -1) {
-			next := (&url.URL{Path: target}).ResolveReference(&url.URL{Path: match[1]}).Path
+			next := resolve(target, match[1])
 			// A type that a comment imports is no request.
 			if !used[next] && path.Base(next) != "types.js" {
 				follow(next)

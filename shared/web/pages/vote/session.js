@@ -1,107 +1,209 @@
-// One voter's dealings with one poll: what is known, and the requests that change it.
+// @ts-check
+// One voter's requests to one poll. It holds the token and the facts, and reports each change of the facts.
 
-import { Refusal, Unknown, call, insist, serverNow, watch } from "./api.js";
-import { contradicts, including, moved, refusedWith } from "./standing.js";
+/** @import { Ballot, BestTime, Poll } from "../types.js" */
+/** @import { Answer, Attempt, Draft, Facts } from "./facts.js" */
+import { Refusal, Unknown, call, insist, serverNow, serviceURL, watch } from "../files/assets/api.js";
+import { NOTHING_KNOWN, afterEdit, afterRead, afterRefusal, afterWrite, fulfils, sameBallot } from "./facts.js";
+import { canRemember, stored } from "./storage.js";
 
-// The service may answer a voter from a read that is a second old.
+/** The service may answer a voter from a read that is a second old. */
 const STALE = 1100;
 
+/** @param {string} token */
 function hasExpired(token) {
   try {
-    const claims = JSON.parse(atob(token.split(".")[1].replaceAll("-", "+").replaceAll("_", "/")));
+    const { exp } = JSON.parse(atob(token.split(".")[1].replaceAll("-", "+").replaceAll("_", "/")));
     // The Date header, and so serverNow, is rounded down to the second.
-    return claims.exp * 1000 <= serverNow() + 1000;
+    return (exp > 1e12 ? exp : exp * 1000) <= serverNow() + 1000;
   } catch {
     return false;
   }
 }
 
+/** @type {(error: unknown) => boolean} */
+const isDenial = (error) => error instanceof Refusal && (error.status === 401 || error.status === 403);
+
 /**
- * Keeps a state up to date, and passes it to `onChange`:
- *   poll, ballot, best  what is known; best is null while it is being read
- *   token               null once the service has turned it down
- *   linkFault           why: "expired" or "wrongLink"
- *   dead                why there is no poll to show
- *   offline             whether the last read failed
- *   writing, outcome    whether a write is under way, and how the last one went
+ * @param {string} id
+ * @param {string | null} linkToken The token in the page's address. Without one, the voter may be a guest.
+ * @param {(facts: Facts) => void} onChange
  */
-export function joinPoll(id, token, onChange) {
+export function openSession(id, linkToken, onChange) {
   const path = `/v1/polls/${id}`;
-  const state = { token, poll: null, ballot: null, best: null, writing: false };
-  const update = (changes) => onChange(Object.assign(state, changes));
-  const stop = new AbortController();
-  let ballotKnown = false;
-  // A read that began before this may be older than the voter's last write.
+  /** @type {ReturnType<typeof stored<string>>} */
+  const guestToken = stored("localStorage", `headcount guest ${serviceURL(path)}`);
+  /** @type {ReturnType<typeof stored<Draft>>} */
+  const savedDraft = stored("sessionStorage", `headcount draft ${serviceURL(path)} ${linkToken?.slice(-12) ?? ""}`);
+
+  /** @type {Facts} */
+  let facts = { ...NOTHING_KNOWN, draft: savedDraft.get(), forgetful: !linkToken && !canRemember() };
+  let token = linkToken;
+  let refusedToken = "";
+  /** A read that began before this may be older than the voter's last write. */
   let freshFrom = 0;
   let reads = 0;
-  // The best times may come from an older read than the slots, so a change calls for two looks.
-  let bestDue = 0;
-  let tallies;
+  /** The poll as the last read gave it, in JSON. */
+  let lastSeen = "";
+  /** The best times may come from an older read than the slots, so a change calls for two looks at them. */
+  let bestLooksDue = 0;
+  const stop = new AbortController();
 
-  const get = (route = "") => call(state.token, "GET", path + route);
-  const readBallot = () => get("/ballot").catch((error) => (error.code === "ballot_not_found" ? null : Promise.reject(error)));
+  /** @param {Partial<Facts>} changes */
+  function update(changes) {
+    if ("draft" in changes && changes.draft !== facts.draft) savedDraft.set(changes.draft ?? null);
+    facts = { ...facts, ...changes, pass: token ? (linkToken ? "link" : "guest") : null };
+    onChange(facts);
+  }
 
+  /** Takes the guest token that this browser has, which another tab may only just have got. */
+  function recallGuest() {
+    const kept = token || linkToken ? null : guestToken.get();
+    if (kept && kept !== refusedToken) token = kept;
+  }
+
+  async function becomeGuest() {
+    recallGuest();
+    if (token) return;
+    /** @type {{token: string}} */
+    const issued = await call(null, "POST", `${path}/guests`);
+    recallGuest();
+    if (token) return;
+    token = issued.token;
+    update({ forgetful: !guestToken.set(token) });
+  }
+
+  /** @returns {Promise<{ballot: Ballot | null, revoked: boolean}>} */
+  async function readBallot() {
+    try {
+      return { ballot: await call(token, "GET", `${path}/ballot`), revoked: false };
+    } catch (error) {
+      if (!(error instanceof Refusal) || !["ballot_not_found", "voter_revoked"].includes(error.code)) throw error;
+      return { ballot: null, revoked: error.code === "voter_revoked" };
+    }
+  }
+
+  /** @returns {Promise<{times: BestTime[]}>} */
+  const readBestTimes = () => call(token, "GET", `${path}/best-times`);
+
+  /** @param {boolean} returned Whether the tab or the network has just come back. */
   async function refresh(returned) {
     const [began, mine] = [performance.now(), ++reads];
-    const outdated = () => state.writing || began < freshFrom || mine !== reads;
+    const outdated = () => facts.attempt?.phase === "sending" || began < freshFrom || mine !== reads;
     if (outdated()) return;
     try {
-      // The voter may have used the link elsewhere while this tab was hidden.
-      const ballotDue = state.token && (returned || !ballotKnown);
-      let [poll, ballot] = await Promise.all([get(), ballotDue ? readBallot() : state.ballot]);
-      if (state.token && !ballotDue && contradicts(poll, ballot)) ballot = await readBallot();
-      const behind = contradicts(poll, ballot);
-      const seen = JSON.stringify([poll.taken, poll.slots]);
-      if (poll.schedule && seen !== tallies) bestDue = 2;
-      const best = behind ? null : bestDue ? (await get("/best-times")).times : state.best;
+      recallGuest();
+      /** @type {Poll} */
+      const poll = await call(token, "GET", path);
+      const seen = JSON.stringify(poll);
+      // A ballot can change unseen in the poll, but cannot appear without changing it.
+      const ballotDue = token && (facts.ballot || facts.attempt?.phase === "lost" || returned || seen !== lastSeen);
+      const { ballot, revoked } = ballotDue ? await readBallot() : facts;
+      if (poll.schedule && seen !== lastSeen) bestLooksDue = 2;
+      const best = poll.schedule && bestLooksDue ? (await readBestTimes()).times : facts.best;
       if (outdated()) return;
-      [ballotKnown, tallies, bestDue] = [true, seen, behind ? bestDue : Math.max(bestDue - 1, 0)];
-      update({ poll: including(poll, ballot), ballot, best, offline: false, dead: null });
-      return poll;
+      [lastSeen, bestLooksDue] = [seen, Math.max(bestLooksDue - 1, 0)];
+      update({ ...afterRead(facts, poll, ballot), best, revoked });
+      // Getting the token now saves a round trip in the race. Later, only those who take part use up the limit.
+      if (poll.status === "scheduled" && poll.guests && !linkToken && !facts.guestLimit) await becomeGuest();
+      return [poll, ballot];
     } catch (error) {
-      if (outdated()) return;
-      if (error instanceof Refusal) turnedAway(error);
-      else if (error instanceof Unknown) update({ offline: true, dead: state.poll ? null : "unreachable" });
-      else throw error;
+      if (!outdated()) readFailed(error);
     }
   }
 
-  function turnedAway(error) {
-    const denied = error.status === 401 || error.status === 403;
-    if (denied && state.token) {
-      // A public poll can still be shown without the token.
-      Object.assign(state, { linkFault: hasExpired(state.token) ? "expired" : "wrongLink", token: null });
-      return watcher.again();
-    }
-    stop.abort();
-    update({ dead: denied ? (state.linkFault ?? "needsLink") : "missing" });
+  /** @param {unknown} error */
+  function readFailed(error) {
+    if (!(error instanceof Refusal || error instanceof Unknown)) throw error;
+    if (isDenial(error) && token) return dropToken(token);
+    if (isDenial(error) && facts.linkFault) stop.abort();
+    const code = error instanceof Refusal && error.code;
+    if (code === "guest_limit") return update({ guestLimit: true });
+    // The page goes on reading whatever the fault, since a deleted poll can be made again.
+    update({ readFault: isDenial(error) ? "denied" : code === "poll_not_found" ? "missing" : "offline" });
   }
 
-  async function write(method, body, done) {
-    if (state.writing) return;
-    const before = state.ballot;
-    update({ writing: true, outcome: { name: "sending" } });
-    let changes;
+  /**
+   * Goes on without a token that the service has turned down, since a public poll can still be shown. A guest who has
+   * no ballot loses nothing by getting another.
+   * @param {string} refused
+   */
+  function dropToken(refused) {
+    [token, refusedToken] = [null, refused];
+    const fault = hasExpired(refused) ? "expired" : "wrongLink";
+    update({ linkFault: linkToken || facts.ballot ? fault : null });
+    watcher.again();
+  }
+
+  /** @type {(poll: Poll, wanted: Answer | null) => Promise<Ballot | null>} */
+  async function store(poll, wanted) {
+    if (!wanted) return call(token, "DELETE", `${path}/ballot`);
+    const body = { choices: wanted.choices, name: poll.show_names ? wanted.name.trim() : undefined };
     try {
-      const ballot = await insist(() => call(state.token, method, `${path}/ballot`, { body }), () => update({ outcome: { name: "retrying" } }));
-      changes = { ballot, poll: moved(state.poll, before, ballot), best: null, outcome: { name: done } };
+      return await call(token, "PUT", `${path}/ballot`, { body: { ...body, poll_created_at: poll.created_at } });
     } catch (error) {
-      ballotKnown = false;
-      if ([401, 403, 404].includes(error.status)) {
-        update({ writing: false, outcome: null });
-        return turnedAway(error);
-      }
-      const outcome = error instanceof Refusal ? { name: "refused", code: error.code } : { name: "unknown" };
-      changes = { poll: refusedWith(state.poll, error.code), outcome };
+      // During a deploy, a function of version 1 may answer, and it refuses a field that it does not know.
+      if (!(error instanceof Refusal && error.message.includes("poll_created_at") && error.status === 422)) throw error;
+      return call(token, "PUT", `${path}/ballot`, { body });
     }
-    [freshFrom, tallies] = [performance.now() + STALE, null];
-    update({ ...changes, writing: false });
+  }
+
+  /**
+   * One try at a write. It first reads a ballot that may have been changed elsewhere, and leaves a changed one alone.
+   * A newcomer to a race has nothing to overwrite, and no time to spare.
+   * @type {(poll: Poll, attempt: Attempt, earlier: Attempt | null) => Promise<Facts>}
+   */
+  async function tryWrite(poll, attempt, earlier) {
+    if (!token) await becomeGuest();
+    if (attempt.before || poll.schedule) {
+      const { ballot, revoked } = await readBallot();
+      // An unanswered try, of this write or of the one before, may have been stored.
+      const isOwnWork = [attempt.retried && attempt, earlier].some((own) => own && fulfils(ballot, own.wanted));
+      if (!isOwnWork && !sameBallot(ballot, attempt.before)) {
+        return { ...afterRead({ ...facts, attempt: null }, poll, ballot), revoked };
+      }
+    }
+    const ballot = await store(poll, attempt.wanted);
+    return afterWrite(facts, attempt, ballot);
+  }
+
+  /** @param {Answer | null} wanted Null withdraws. */
+  async function write(wanted) {
+    const { poll } = facts;
+    if (!poll || facts.attempt?.phase === "sending") return;
+    const earlier = facts.attempt?.phase === "unknown" ? facts.attempt : null;
+    /** @type {Attempt} */
+    let attempt = { wanted, before: facts.ballot, phase: "sending" };
+    update({ attempt, news: null, pressed: false });
+    const onRetry = () => update({ attempt: (attempt = { ...attempt, retried: true }) });
+    try {
+      update(await insist(() => tryWrite(poll, attempt, earlier), onRetry));
+    } catch (error) {
+      writeFailed(attempt, error);
+    }
+    [freshFrom, lastSeen] = [performance.now() + STALE, ""];
     watcher.again(STALE + 50);
+  }
+
+  /** @type {(attempt: Attempt, error: unknown) => void} */
+  function writeFailed(attempt, error) {
+    if (isDenial(error) && token) {
+      update({ attempt: attempt.retried ? { ...attempt, phase: "unknown" } : null });
+      dropToken(token);
+    } else if (error instanceof Refusal) {
+      update(afterRefusal(facts, attempt, error.code));
+    } else {
+      update({ attempt: { ...attempt, phase: "unknown" } });
+    }
   }
 
   const watcher = watch(refresh, { fastest: 2000, slowest: 20_000, signal: stop.signal });
   return {
-    cast: (choices) => write("PUT", { choices }, state.ballot ? "changed" : "seated"),
-    withdraw: () => write("DELETE", undefined, "withdrawn"),
+    edit: (/** @type {Partial<Answer>} */ change) => update(afterEdit(facts, change)),
+    /** The voter has pressed the button with an answer that cannot be sent. */
+    object: () => update({ pressed: true }),
+    cast: (/** @type {Answer} */ { choices, name }) => write({ choices, name }),
+    withdraw: () => write(null),
+    calendarFile: () => call(token, "GET", `${path}/chosen.ics`, { read: (reply) => reply.blob() }),
   };
 }

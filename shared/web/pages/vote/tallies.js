@@ -1,58 +1,93 @@
-// What a poll means for one voter. A voter's read of a poll may be a second
-// old, while their own ballot is exact, so the ballot has the last word.
+// @ts-check
+// A voter's read of a poll may be a second old, while their own ballot and the answer to their own request are exact.
+// These functions bring the poll up to date with what is exact.
 
-export const kindOf = (poll) => (poll.schedule ? "appointment" : poll.options ? "vote" : "signup");
+/** @import { Ballot, Poll } from "../types.js" */
 
-/** Rewrites a poll's tallies, each from its old value, its choice (none for the seats) and within its limit. */
+/** @param {Ballot | null} ballot */
+export const isWaiting = (ballot) => ballot?.state === "waiting";
+
+/** @param {Ballot | null} ballot */
+export const isSeated = (ballot) => ballot !== null && !isWaiting(ballot);
+
+/**
+ * Rewrites each tally from its old value and its choice, and keeps it within its limit. The seats have no choice.
+ * @param {Poll} poll
+ * @param {(value: number, choice?: string) => number} change
+ * @returns {Poll}
+ */
 function retally(poll, change) {
-  const within = (value, limit) => Math.max(0, Math.min(value, limit));
-  const taken = within(change(poll.taken), poll.capacity);
-  const running = poll.status === "open" || poll.status === "full";
+  const within = (/** @type {number} */ value, limit = poll.capacity) => Math.max(0, Math.min(value, limit));
+  const taken = within(change(poll.taken));
+  const running = !poll.closed_at && (poll.status === "open" || poll.status === "full");
   return {
     ...poll,
     taken,
     status: running ? (taken === poll.capacity ? "full" : "open") : poll.status,
-    options: poll.options?.map((option) => ({ ...option, votes: within(change(option.votes, option.id), option.capacity ?? poll.capacity) })),
-    slots: poll.slots?.map((slot) => ({ ...slot, available: within(change(slot.available, slot.start), poll.capacity) })),
+    options: poll.options?.map((option) => ({
+      ...option, votes: within(change(option.votes, option.id), option.capacity || poll.capacity),
+    })),
+    slots: poll.slots?.map((slot) => ({ ...slot, available: within(change(slot.available, slot.start)) })),
   };
 }
 
-/** What a ballot adds to each tally: 1 or 0. */
+/**
+ * What a ballot adds to each tally: 1 or 0.
+ * @param {Ballot | null} ballot
+ * @returns {(choice?: string) => number}
+ */
 function weight(ballot) {
   const choices = new Set(ballot?.choices);
-  return (choice) => Number(choice === undefined ? Boolean(ballot) : choices.has(choice));
+  return (choice) => Number(isSeated(ballot) && (choice === undefined || choices.has(choice)));
 }
 
-/** The poll once the voter has gone from one ballot to another. Either may be null. */
+/**
+ * The poll once the voter has gone from one ballot to another.
+ * @param {Poll} poll
+ * @param {Ballot | null} from
+ * @param {Ballot | null} to
+ * @returns {Poll}
+ */
 export function moved(poll, from, to) {
+  // The seat has gone straight to someone who waited, and only a read can tell what they chose.
+  if (poll.waiting && isSeated(from) && !to) return poll;
   const [before, after] = [weight(from), weight(to)];
-  return retally(poll, (value, choice) => value - before(choice) + after(choice));
+  const waiting = Math.max((poll.waiting ?? 0) - Number(isWaiting(from)) + Number(isWaiting(to)), 0);
+  const filled = isWaiting(to) && !from ? { ...poll, taken: poll.capacity } : poll;
+  return { ...retally(filled, (value, choice) => value - before(choice) + after(choice)), waiting };
 }
 
-/** The poll with no tally below what the voter's own ballot gives it. */
+/**
+ * The poll with no tally below what the voter's own ballot gives it.
+ * @param {Poll} poll
+ * @param {Ballot | null} ballot
+ */
 export function including(poll, ballot) {
   const own = weight(ballot);
   return retally(poll, (value, choice) => Math.max(value, own(choice)));
 }
 
-/** Whether a poll was read before this ballot was in it, or after it had left. */
-export const contradicts = (poll, ballot) => JSON.stringify(including(poll, ballot)) !== JSON.stringify(including(poll, null));
-
-/** The poll as a refusal has just shown it to be. */
-export function refusedWith(poll, code) {
-  if (code === "poll_full") return { ...poll, status: "full", taken: poll.capacity };
+/**
+ * The poll as a refusal has just shown it to be.
+ * @param {Poll} poll
+ * @param {string} code
+ * @param {Ballot | null} ballot
+ * @returns {Poll}
+ */
+export function refusedWith(poll, code, ballot) {
   if (code === "poll_closed") return { ...poll, status: "closed" };
-  return poll;
+  if (code !== "poll_full") return poll;
+  return { ...poll, status: "full", taken: poll.capacity, waiting: ballot ? poll.waiting : poll.waitlist };
 }
 
-/** The poll at the service's time `now`. In a first-come poll, nobody should lose a seat waiting for the next read. */
+/**
+ * The poll at the service's time `now`. In a first-come poll, nobody should lose a seat waiting for the next read.
+ * @param {Poll} poll
+ * @param {number} now
+ * @returns {Poll}
+ */
 export function at(poll, now) {
-  if (poll.status === "scheduled" && Date.parse(poll.opens_at) <= now) poll = { ...poll, status: poll.taken < poll.capacity ? "open" : "full" };
-  return Date.parse(poll.closes_at) <= now ? { ...poll, status: "closed" } : poll;
+  if (Date.parse(poll.closes_at ?? "") <= now) return { ...poll, status: "closed" };
+  const opened = poll.status === "scheduled" && Date.parse(poll.opens_at ?? "") <= now;
+  return opened ? { ...poll, status: poll.taken < poll.capacity ? "open" : "full" } : poll;
 }
-
-/** Whether no ballot can be added, changed or withdrawn. */
-export const hasEnded = (poll) => poll.status === "closed" || (poll.status === "full" && poll.when_full === "close");
-
-/** Whether a voter who holds this ballot, or none, may send one now. */
-export const mayCast = (poll, ballot) => poll.status === "open" || (poll.status === "full" && !hasEnded(poll) && Boolean(ballot));

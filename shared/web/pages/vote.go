@@ -1,0 +1,101 @@
+package pages
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"html"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"headcount/shared/web"
+)
+
+const (
+	forGood = "public, max-age=31536000, immutable"
+	// previewRunes is about as much of a description as any chat program shows.
+	previewRunes = 300
+)
+
+// retiredScripts are the names that only version 1's voting page asks for.
+var retiredScripts = []string{"vote.js", "voter.js", "standing.js", "options.js"}
+
+// Preview is what a chat or a social network shows for a poll's link.
+type Preview struct{ Title, Description string }
+
+// AddVotingPage serves /p/{id}, and the assets that it shares with the console. Anyone can read a preview, so
+// previewOf must return the zero one unless the poll is public.
+func AddVotingPage(s *web.Server, previewOf func(ctx context.Context, id string) Preview) {
+	// The page names its files relative to its own address, so that it works behind any path prefix.
+	for _, route := range []struct{ pattern, assets string }{
+		{"GET /p/{id}", "../assets/"},
+		{"GET /p/{id}/{$}", "../../assets/"},
+	} {
+		s.HandleFile(route.pattern, func(w http.ResponseWriter, r *http.Request) bool {
+			votingPage().render(route.assets, previewOf(r.Context(), r.PathValue("id"))).write(w, r)
+			return true
+		})
+	}
+	s.HandleFile("GET /assets/{name}", func(w http.ResponseWriter, r *http.Request) bool {
+		name := r.PathValue("name")
+		if file, ok := votingPage().hashed[name]; ok {
+			return serve(w, r, file, forGood)
+		}
+		if slices.Contains(retiredScripts, name) {
+			return serve(w, r, "retired.js", "no-cache")
+		}
+		return serve(w, r, "assets/"+name, "no-cache")
+	})
+}
+
+// page is the part of the voting page that is the same for every poll.
+type page struct {
+	template, inlineScript, policy string
+	// hashed maps the name under which each of the page's files is served to its path under files/.
+	hashed map[string]string
+}
+
+var votingPage = sync.OnceValue(func() page {
+	p := page{template: string(mustRead("vote.html")), hashed: map[string]string{}}
+	for _, file := range []string{"built/vote.js", "built/vote.css", "assets/icon.svg"} {
+		stem, extension, _ := strings.Cut(path.Base(file), ".")
+		p.hashed[stem+"-"+fingerprint(mustRead(file))+"."+extension] = file
+	}
+	// The script that notices a failed load cannot be one more file that may fail. The policy allows it by its hash.
+	script := mustRead("built/reload.js")
+	hash := sha256.Sum256(script)
+	allowed := "script-src 'self' 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'"
+	p.inlineScript, p.policy = string(script), strings.Replace(policy, "script-src 'self'", allowed, 1)
+	return p
+})
+
+// render does without html/template, whose reflection keeps the linker from dropping the function's unused methods.
+func (p page) render(assets string, preview Preview) reply {
+	description := strings.Join(strings.Fields(preview.Description), " ")
+	if short := fmt.Sprintf("%.*s", previewRunes, description); short != description {
+		description = short + "…"
+	}
+	blanks := []string{
+		"{{title}}", html.EscapeString(cmp.Or(preview.Title, "Headcount")),
+		"{{description}}", html.EscapeString(description),
+		"{{reload.js}}", p.inlineScript,
+	}
+	for name, file := range p.hashed {
+		blanks = append(blanks, "{{"+path.Base(file)+"}}", assets+name)
+	}
+	content := strings.NewReplacer(blanks...).Replace(p.template)
+	return reply{name: "vote.html", content: []byte(content), cacheControl: "no-cache", policy: p.policy}
+}
+
+func mustRead(name string) []byte {
+	content, err := files.ReadFile("files/" + name)
+	if err != nil {
+		panic(err) // The names are constants, and the files are in the binary.
+	}
+	return content
+}

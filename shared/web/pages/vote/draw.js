@@ -1,0 +1,143 @@
+// @ts-check
+// Copies a screen into the document. It decides nothing.
+
+/** @import { Ballot, Poll } from "../types.js" */
+/** @import { Words } from "../files/assets/english.js" */
+/** @import { Button, PollScreen, Screen } from "./screen.js" */
+import { $, el, fill, say } from "../files/assets/dom.js";
+import { kindOf } from "../files/assets/figures.js";
+import { slotGrid } from "../files/assets/grid.js";
+import { bestTimes, labels, meeting, seats } from "../files/assets/summary.js";
+import { identity } from "./facts.js";
+import { optionList } from "./options.js";
+import { isWaiting } from "./tallies.js";
+
+export const nameField = /** @type {HTMLInputElement} */ ($("name"));
+
+/**
+ * Fills in the words that never change, and returns the function that draws a screen.
+ * @param {Words} words
+ * @param {(choices: Set<string>) => void} onPick
+ */
+export function startDrawing(words, onPick) {
+  /** @type {ReturnType<typeof optionList> | null} */
+  let chooser = null;
+  let chooserIsFor = "";
+
+  document.documentElement.lang = words.language;
+  const fixed = {
+    "loading-text": words.loading, "name-label": words.yourName, "name-help": words.nameHelp,
+    "place-help": words.placeHelp, "code-label": words.code, copy: words.copy,
+    "chosen-label": words.chosenTime, calendar: words.addToCalendar,
+  };
+  for (const [id, text] of Object.entries(fixed)) say($(id), text);
+
+  /** @param {PollScreen} screen */
+  function drawChooser({ poll, ballot, answer, editable, mayChooseFull, asksName }) {
+    if (chooserIsFor !== identity(poll)) {
+      chooserIsFor = identity(poll);
+      const around = { footer: $("send"), caption: poll.show_names ? $("who") : undefined };
+      if (poll.schedule) chooser = slotGrid(poll, words, onPick, around);
+      else chooser = poll.options ? optionList(poll, words, onPick) : null;
+      $("chooser").replaceChildren(chooser?.node ?? "");
+    }
+    $("chooser").hidden = !chooser;
+    chooser?.show(poll, { chosen: new Set(answer.choices), held: new Set(ballot?.choices), editable, mayChooseFull });
+    $("who").hidden = !poll.show_names;
+    $("name-field").hidden = !asksName;
+    if (nameField.value !== answer.name) nameField.value = answer.name;
+  }
+
+  /** @param {Screen} screen */
+  return function draw({ dead, live }) {
+    $("loading").hidden = Boolean(dead || live);
+    $("dead").hidden = !dead;
+    $("poll").hidden = !live;
+    say($("offline"), live?.offline);
+    if (dead) {
+      say($("dead-title"), (document.title = dead.title));
+      say($("dead-text"), dead.text);
+    } else if (live) {
+      drawHeading(live, words);
+      drawChooser(live);
+      drawFooter(live, words);
+      drawAside(live, words);
+    }
+  };
+}
+
+/** @type {(screen: PollScreen, words: Words) => void} */
+function drawHeading({ poll, countdown, forgetful }, words) {
+  document.body.dataset.kind = kindOf(poll);
+  say($("title"), (document.title = poll.title));
+  say($("description"), poll.description);
+  fill($("labels"), labels(poll, words));
+  fill($("seats"), seats(poll, words));
+  say($("forgetful"), forgetful);
+
+  $("chosen").hidden = !poll.chosen;
+  if (poll.chosen) fill($("chosen-time"), meeting(poll.chosen, words));
+  $("countdown").hidden = !countdown;
+  if (!countdown) return;
+  $("countdown").dataset.status = countdown.over ? "open" : "scheduled";
+  $("countdown").title = countdown.over ? "" : words.opens(countdown.time);
+  say($("countdown-text"), countdown.text);
+  say($("countdown-time"), words.deadline(countdown.time));
+}
+
+/**
+ * A button that cannot be pressed stays focusable, so that the keyboard keeps its place.
+ * @type {(node: HTMLElement, button: Button | null) => void}
+ */
+function drawButton(node, button) {
+  say(node, button?.label);
+  node.ariaDisabled = String(!button?.enabled);
+}
+
+/** @type {(screen: PollScreen, words: Words) => void} */
+function drawFooter(screen, words) {
+  const focused = document.activeElement;
+  say($("notice"), screen.notice.text, screen.notice.tone);
+  say($("outcome"), screen.outcome.text, screen.outcome.tone);
+  say($("small-print"), screen.smallPrint);
+  $("place").hidden = !screen.place;
+  say($("place-text"), screen.place);
+  $("code-box").hidden = !screen.code;
+  say($("code"), screen.code);
+  say($("code-coming"), screen.code === null && words.codeComing);
+  drawButton($("cast"), screen.cast);
+  drawButton($("withdraw"), screen.withdraw);
+  $("cast").classList.toggle("primary", !screen.ballot || screen.unsent);
+  $("buttons").hidden = !screen.cast && !screen.withdraw;
+  if (focused instanceof HTMLElement && focused.hidden) $(screen.outcome.text ? "outcome" : "notice").focus();
+}
+
+/** @type {(screen: PollScreen, words: Words) => void} */
+function drawAside({ poll, ballot, best, receiptHelp }, words) {
+  $("receipt").hidden = !ballot;
+  $("receipt").classList.toggle("waiting", isWaiting(ballot));
+  if (ballot) {
+    fill($("receipt"), receipt(poll, ballot, words), receiptHelp && el("p", { class: "quiet small" }, receiptHelp));
+  }
+  $("best").hidden = !poll.schedule;
+  if (poll.schedule) fill($("best"), bestTimes(poll, best, words));
+}
+
+/** @type {(poll: Poll, ballot: Ballot, words: Words) => HTMLElement[]} */
+function receipt(poll, ballot, words) {
+  const options = poll.options?.filter(({ id }) => ballot.choices.includes(id));
+  /** @type {[string, Node | string | false | null | undefined][]} */
+  const lines = [
+    [words.receiptNumber, el("code", {}, ballot.id)],
+    [words.name, ballot.name],
+    [words.voter, !ballot.voter?.startsWith("guest:") && ballot.voter],
+    [words.choices, poll.schedule ? words.slots(ballot.choices.length) : options?.map(({ label }) => label).join(", ")],
+    [words.castAt, words.moment(ballot.cast_at)],
+    [words.updatedAt, ballot.updated_at !== ballot.cast_at && words.moment(ballot.updated_at)],
+  ];
+  return [
+    el("h2", {}, isWaiting(ballot) ? words.waitingReceipt : words.receipt),
+    el("dl", { class: "facts" },
+      lines.flatMap(([name, value]) => (value ? [el("dt", {}, name), el("dd", {}, value)] : []))),
+  ];
+}

@@ -1,0 +1,188 @@
+// Stories of one voter, told as the events of facts.js and checked on the screen that they lead to.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { english } from "../files/assets/english.js";
+import { seatsLeft } from "../files/assets/figures.js";
+import { NOTHING_KNOWN, afterEdit, afterRead, afterRefusal, afterWrite } from "./facts.js";
+import { derive } from "./screen.js";
+
+const words = english("en");
+const NOW = Date.parse("2027-03-01T03:00:00Z");
+const inSeconds = (seconds) => new Date(NOW + seconds * 1000).toISOString();
+
+const signup = { created_at: "first", status: "open", capacity: 10, taken: 3, max_choices: 1, when_full: "close" };
+const full = { ...signup, status: "full", taken: 10, closed_at: inSeconds(-5) };
+const fullForNow = { ...signup, status: "full", taken: 10, when_full: "stay_open" };
+const listed = { ...full, waitlist: 5, waiting: 2 };
+const closed = { ...signup, status: "closed" };
+const scheduled = { ...signup, status: "scheduled", taken: 0, opens_at: inSeconds(65) };
+const option = (id, votes = 0, capacity) => ({ id, label: id, votes, capacity });
+const vote = { ...signup, options: [option("a", 1), option("b", 2)] };
+const appointment = { ...signup, max_choices: 0, schedule: {}, slots: [] };
+
+const seat = (...choices) => ({ id: "receipt", state: "seated", choices });
+const place = (position, ...choices) => ({ id: "receipt", state: "waiting", position, choices });
+const answer = (...choices) => ({ choices, name: "" });
+
+const opened = (poll, ballot = null, more = {}) => afterRead({ ...NOTHING_KNOWN, pass: "link", ...more }, poll, ballot);
+const attempt = (facts, wanted) => ({ wanted, before: facts.ballot, phase: "sending" });
+const unanswered = (facts, wanted) => ({ ...facts, attempt: { ...attempt(facts, wanted), phase: "unknown" } });
+const refused = (facts, wanted, code) => afterRefusal(facts, attempt(facts, wanted), code);
+const screen = (facts, now = NOW) => derive(facts, now, words).live;
+const said = (facts, now) => screen(facts, now).outcome.text;
+
+/** The buttons, each in brackets if it cannot be pressed. */
+const buttons = ({ cast, withdraw }) =>
+  [cast, withdraw].filter(Boolean).map(({ label, enabled }) => (enabled ? label : `[${label}]`)).join(", ");
+
+const soldOut = { ...signup, taken: 2, options: [option("a", 1, 1), option("b", 1, 1)] };
+const stranger = { pass: null };
+for (const [name, facts, offered, notice] of [
+  ["a newcomer", opened(signup), "Take a seat", ""],
+  ["a voter", opened(vote, seat("a")), "Change my vote, Withdraw", ""],
+  ["an early voter", opened(scheduled), "[Take a seat]", ""],
+  ["a watcher", opened(signup, null, stranger), "", words.viewOnly],
+  ["a guest with no token yet", opened({ ...signup, guests: true }, null, stranger), "Take a seat", ""],
+  ["a latecomer", opened(full), "", words.full],
+  ["a winner", opened(full, seat()), "", words.fullSeated],
+  ["a latecomer after a revocation", opened({ ...full, taken: 9 }), "", words.full],
+  ["a latecomer under stay_open", opened(fullForNow), "[Take a seat]", words.fullForNow],
+  ["a winner under stay_open", opened(fullForNow, seat()), "Withdraw", ""],
+  ["a newcomer to full options", opened(soldOut), "[Vote]", words.optionsFull],
+  ["a latecomer to a list", opened(listed), "Join the waiting list", words.listOpen],
+  ["a latecomer to a full list", opened({ ...listed, waiting: 5 }), "", words.listFull],
+  ["a final seat", opened({ ...vote, final: true }, seat("a")), "", words.finalSeated],
+  ["a place on a final poll", opened({ ...vote, ...listed, final: true }, place(1, "a")),
+    "Change my vote, Leave the list", ""],
+  ["a place on a closed poll", opened({ ...listed, status: "closed" }, place(1)), "Leave the list",
+    words.closedWaiting],
+  ["a seat on a closed poll", opened(closed, seat()), "", words.closedSeated],
+  ["a revoked voter", opened(signup, null, { revoked: true }), "", words.revoked],
+  ["a settled appointment", opened({ ...appointment, ...closed, chosen: {} }, seat("9")), "", words.settled],
+]) {
+  test(`what is offered and said to ${name}`, () => {
+    assert.deepEqual([buttons(screen(facts)), screen(facts).notice.text], [offered, notice]);
+  });
+}
+
+test("an unanswered write is in doubt until a read, and then gets a plain yes or no", () => {
+  const facts = unanswered(opened(signup), answer());
+  assert.equal(said(facts), words.unknown);
+  assert.equal(said(afterRead(facts, full, seat())), words.seated);
+  const lost = afterRead(facts, full, null);
+  assert.equal(said(lost), words.lostNoSeat);
+  assert.equal(said(afterRead(lost, full, seat())), words.seated, "the request was still on its way");
+});
+
+test("the old choice is unsent once a lost change turns out to be stored", () => {
+  const changed = unanswered(afterEdit(opened(vote, seat("a")), answer("b")), answer("b"));
+  const facts = afterRead(afterEdit(changed, answer("a")), vote, seat("b"));
+  assert.deepEqual([screen(facts).answer.choices, said(facts)], [["a"], words.unsaved]);
+});
+
+test("a change made elsewhere is followed and named", () => {
+  for (const [before, after, news] of [
+    [seat("a"), seat("b"), "edited"], [seat("a"), null, "gone"], [place(1, "a"), seat("a"), "promoted"],
+  ]) {
+    const facts = afterRead(opened(vote, before), vote, after);
+    assert.deepEqual([screen(facts).answer.choices, said(facts)], [after?.choices ?? [], words.news[news]]);
+  }
+  assert.equal(said(afterRead(opened(listed, place(2)), listed, place(1))), "", "moving up is no news");
+});
+
+test("unsent marks are merged with those saved elsewhere, after a reload too", () => {
+  const facts = afterEdit(opened(appointment, seat("8", "9", "10")), answer("9", "10", "11"));
+  const elsewhere = seat("8", "9", "12");
+  for (const merged of [afterRead(facts, appointment, elsewhere), opened(appointment, elsewhere, {
+    draft: facts.draft,
+  })]) {
+    assert.deepEqual([screen(merged).answer.choices, said(merged)], [["9", "12", "11"], words.news.edited]);
+  }
+});
+
+test("nothing chosen in a poll carries over to its namesake", () => {
+  const facts = afterEdit(opened(vote), answer("a"));
+  const namesake = { ...vote, created_at: "second" };
+  const after = afterRead(facts, namesake, null);
+  assert.deepEqual([screen(after).answer.choices, said(after)], [[], words.news.replaced]);
+  assert.deepEqual(screen(opened(namesake, null, { draft: facts.draft })).answer.choices, []);
+});
+
+test("a refusal goes with its reason, and does not come back", () => {
+  const open = { ...fullForNow, status: "open", taken: 9 };
+  const facts = afterRead(refused(opened(open), answer(), "poll_full"), fullForNow, null);
+  assert.equal(said(facts), words.refused.poll_full);
+  const freed = afterRead(facts, open, null);
+  assert.deepEqual([said(freed), said(afterRead(freed, fullForNow, null))], ["", ""]);
+
+  const early = afterRead(refused(opened(signup), answer(), "poll_not_open"), scheduled, null);
+  assert.deepEqual([said(early), said(early, NOW + 65_000)], [words.refused.poll_not_open, ""]);
+});
+
+test("a seated voter is not told that the last seat has gone", () => {
+  assert.equal(said(refused(opened(signup, seat()), null, "poll_full")), `${words.tooLateToChange} ${words.kept}`);
+});
+
+test("a place on the list counts in no tally, and a seat handed on is not shown as free", () => {
+  const facts = opened({ ...vote, taken: 9, waitlist: 5, waiting: 0 });
+  const { poll, outcome, place: line } = screen(afterWrite(facts, attempt(facts, answer("a")), place(1, "a")));
+  assert.deepEqual([poll.taken, poll.waiting, poll.options[0].votes], [10, 1, 1]);
+  assert.deepEqual([outcome.text, line], [words.joinedList, "You are next in line"]);
+
+  const seated = opened({ ...fullForNow, waitlist: 5, waiting: 2 }, seat());
+  assert.equal(seatsLeft(screen(afterWrite(seated, attempt(seated, null), null)).poll), 0);
+});
+
+test("the countdown runs on the clock alone, and stays after the opening", () => {
+  const facts = opened(scheduled);
+  assert.deepEqual([screen(facts, NOW + 300).countdown.text, screen(facts, NOW + 300).changesIn],
+    ["Opens in 1:05", 700]);
+  assert.equal(screen(facts, NOW - 90_000_000).countdown.text, "Opens in 1 day 1:01:05");
+  const open = screen(facts, NOW + 65_000);
+  assert.deepEqual([open.countdown.text, buttons(open)], [words.openNow, "Take a seat"]);
+  assert.equal(screen(opened({ ...scheduled, status: "open" })).countdown, null);
+});
+
+test("a dead link keeps the receipt, and a failed read shows what it can", () => {
+  const won = opened({ ...full, codes: true }, { ...seat(), code: "X-1" });
+  assert.equal(screen({ ...won, pass: null, linkFault: "expired", readFault: "denied" }).code, "X-1");
+  assert.equal(screen({ ...won, readFault: "offline" }).offline, words.offline);
+  const dead = (more) => derive({ ...NOTHING_KNOWN, ...more }, NOW, words).dead;
+  assert.deepEqual(
+    [dead({}), dead({ readFault: "offline" }), dead({ readFault: "denied" }), dead({ ...won, readFault: "missing" })],
+    [undefined, words.unreachable, words.needsLink, words.missing]);
+});
+
+test("after any events, the screen claims only what the ballot bears out", () => {
+  let seed = 1;
+  const any = (...values) => values[(seed = (seed * 48_271) % 2_147_483_647) % values.length];
+  const anyPoll = () => ({ ...vote, ...any(signup, full, fullForNow, listed, closed, scheduled) });
+  const anyBallot = () => any(null, seat("a"), seat("b"), place(3, "a"));
+  const anyWish = (facts) => any(answer("a"), answer("b"), ...(facts.ballot ? [null] : []));
+  const events = [
+    (facts) => afterRead(facts, anyPoll(), anyBallot()),
+    (facts) => afterEdit(facts, any(answer("a"), answer("b"))),
+    (facts) => unanswered(facts, anyWish(facts)),
+    (facts) => refused(facts, anyWish(facts), any("poll_full", "poll_closed", "option_full")),
+    (facts, wanted = anyWish(facts)) => afterWrite(facts, attempt(facts, wanted), wanted && seat(...wanted.choices)),
+  ];
+  const claims = [
+    ["seated", [words.seated, words.news.promoted, words.fullSeated, words.closedSeated]],
+    ["waiting", [words.joinedList, words.closedWaiting]],
+    [undefined, [words.lostNoSeat, words.withdrawn, words.leftList, words.news.gone, words.full]],
+  ];
+  const seen = new Set();
+  let facts = opened(vote);
+  for (let step = 0; step < 20_000; step++) {
+    facts = any(...events)(facts);
+    const { notice, outcome, ballot } = screen(facts);
+    for (const [state, sentences] of claims) {
+      for (const sentence of sentences.filter((one) => `${notice.text} ${outcome.text}`.includes(one))) {
+        assert.equal(ballot?.state, state, `step ${step}: ${sentence}`);
+        seen.add(sentence);
+      }
+    }
+  }
+  assert.equal(seen.size, claims.flatMap(([, sentences]) => sentences).length, "every claim was made at least once");
+});
