@@ -3,16 +3,18 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"time"
 	"unicode"
 
-	"github.com/rivo/uniseg"
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+	pretty "github.com/jedib0t/go-pretty/v6/table"
+	"github.com/jedib0t/go-pretty/v6/text"
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
-
-	"headcount/shared/counter/badge"
 )
 
 // output is the flag of every command that prints a result.
@@ -23,10 +25,7 @@ type output struct {
 // show prints a result as JSON, or as the table that draw fills in.
 func show[T any](o output, result T, draw func(*table)) error {
 	if o.JSON {
-		encoder := json.NewEncoder(os.Stdout)
-		encoder.SetIndent("", "  ")
-		encoder.SetEscapeHTML(false)
-		return encoder.Encode(result)
+		return jsonEncoder(os.Stdout, "").Encode(result)
 	}
 	var t table
 	draw(&t)
@@ -35,19 +34,33 @@ func show[T any](o output, result T, draw func(*table)) error {
 	return err
 }
 
-// table lines up rows by their width on screen, which text/tabwriter gets wrong
-// for Korean. A column that holds only numbers is set to the right.
+func jsonEncoder(to io.Writer, margin string) *json.Encoder {
+	encoder := json.NewEncoder(to)
+	encoder.SetIndent(margin, "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder
+}
+
+// table is a command's result for people: lines of text, and rows in columns without borders.
 type table struct {
 	text strings.Builder
-	rows [][]string
+	rows []pretty.Row
+	// hasWords marks the columns that hold more than numbers below their first row.
+	hasWords []bool
 }
 
 func (t *table) row(cells ...string) {
-	shown := make([]string, len(cells))
+	row := make(pretty.Row, len(cells))
 	for i, cell := range cells {
-		shown[i] = printable(cell)
+		row[i] = printable(cell)
+		if i == len(t.hasWords) {
+			t.hasWords = append(t.hasWords, false)
+		}
+		if len(t.rows) > 0 && strings.Trim(cell, "0123456789,") != "" {
+			t.hasWords[i] = true
+		}
 	}
-	t.rows = append(t.rows, shown)
+	t.rows = append(t.rows, row)
 }
 
 // line adds text that is no part of a column. Rows after it line up afresh.
@@ -56,35 +69,36 @@ func (t *table) line(text string) {
 	t.text.WriteString(printable(text) + "\n")
 }
 
+// endRows draws the rows so far, with columns of numbers set to the right.
 func (t *table) endRows() {
-	widths, words := map[int]int{}, map[int]bool{}
-	for r, cells := range t.rows {
-		for c, cell := range cells {
-			widths[c] = max(widths[c], uniseg.StringWidth(cell))
-			words[c] = words[c] || r > 0 && strings.Trim(cell, "0123456789,") != ""
+	columns := make([]pretty.ColumnConfig, len(t.hasWords))
+	for i, hasWords := range t.hasWords {
+		columns[i] = pretty.ColumnConfig{Number: i + 1, Align: text.AlignRight}
+		if hasWords {
+			columns[i].Align = text.AlignLeft
 		}
 	}
-	for _, cells := range t.rows {
-		line := ""
-		for c, cell := range cells {
-			if pad := strings.Repeat(" ", widths[c]-uniseg.StringWidth(cell)); words[c] {
-				line += cell + pad + "  "
-			} else {
-				line += pad + cell + "  "
-			}
-		}
-		t.text.WriteString(strings.TrimRight(line, " ") + "\n")
-	}
-	t.rows = nil
+	writer := pretty.NewWriter()
+	writer.SetStyle(pretty.Style{Box: pretty.BoxStyle{PaddingRight: "  "}})
+	writer.SetColumnConfigs(columns)
+	writer.SuppressTrailingSpaces()
+	writer.SetOutputMirror(&t.text)
+	writer.AppendRows(t.rows)
+	writer.Render()
+	t.rows, t.hasWords = nil, nil
 }
 
-func number[T int | int64](n T) string { return badge.Thousands(int64(n)) }
+// remark prints notes and warnings to standard error, so that they never mix with a result that a program reads.
+func remark(notes ...string) {
+	for _, note := range notes {
+		fmt.Fprintln(os.Stderr, printable(note))
+	}
+}
+
+func number[T int | int64](n T) string { return humanize.Comma(int64(n)) }
 
 func plural[T int | int64](n T, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return number(n) + " " + noun
+	return number(n) + " " + english.PluralWord(int(n), noun, "")
 }
 
 // printable spells out the characters with which text could steer a terminal,
@@ -111,7 +125,8 @@ type meter struct{ bar *progressbar.ProgressBar }
 func progress(total int, what string) meter {
 	return meter{progressbar.NewOptions(total,
 		progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetVisibility(isTerminal(os.Stderr)),
-		progressbar.OptionSetDescription(what), progressbar.OptionShowCount(), progressbar.OptionSetSpinnerChangeInterval(0),
+		progressbar.OptionSetDescription(what), progressbar.OptionShowCount(),
+		progressbar.OptionSetSpinnerChangeInterval(0),
 		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish(),
 	)}
 }
