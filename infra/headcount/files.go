@@ -12,22 +12,66 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"headcount/infra/headcount/internal/userfile"
 )
 
-// readFile parses a file, or standard input for "-".
-func readFile[T any](ctx context.Context, path string, parse func(io.Reader) (T, error)) (T, error) {
+// fileEncoding is the flag of every command that reads a user's file.
+type fileEncoding struct {
+	Encoding string `placeholder:"NAME" help:"The file's encoding, such as cp949 or windows-1252, if it is not UTF-8."`
+}
+
+// parseFile parses a file, or standard input for "-". If flags would settle a refusal, it gives the whole command.
+func parseFile[T any](
+	ctx context.Context, path string, flag fileEncoding, parse func(userfile.File) (T, error),
+) (result T, err error) {
 	// A read from a terminal or a pipe cannot be cancelled, and there is nothing to undo yet.
 	defer context.AfterFunc(ctx, func() { os.Exit(1) })()
-	if path == "-" {
-		return parse(os.Stdin)
+	file := os.Stdin
+	if path != "-" {
+		if file, err = os.Open(path); err != nil {
+			return result, err
+		}
+		defer file.Close()
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		var none T
-		return none, err
+	result, err = parse(userfile.File{Reader: file, Encoding: flag.Encoding})
+	if doubt, ok := errors.AsType[userfile.Doubt](err); ok && len(doubt.Choices) > 0 {
+		advice := "If that is what you mean, run:"
+		if len(doubt.Choices) > 1 {
+			advice = "Run the one that you mean:"
+		}
+		for _, flags := range doubt.Choices {
+			advice += "\n  " + commandLine(slices.Concat(os.Args[1:], flags))
+		}
+		err = fmt.Errorf("%w\n%s", err, advice)
 	}
-	defer file.Close()
-	return parse(file)
+	return result, err
+}
+
+func readFile[T any](ctx context.Context, path string, parse func(userfile.File) (T, error)) (T, error) {
+	return parseFile(ctx, path, fileEncoding{}, parse)
+}
+
+var needsNoQuotes = regexp.MustCompile(`^[\pL\d_./:=@+-]+$`)
+
+// commandLine spells a command for a shell. It never shows the API key, since errors end up in logs.
+func commandLine(args []string) string {
+	words := []string{"headcount"}
+	for i, arg := range args {
+		switch {
+		case strings.HasPrefix(arg, "--api-key="):
+			arg = `--api-key="$HEADCOUNT_API_KEY"`
+		case i > 0 && args[i-1] == "--api-key":
+			arg = `"$HEADCOUNT_API_KEY"`
+		case !needsNoQuotes.MatchString(arg):
+			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+		}
+		words = append(words, arg)
+	}
+	return strings.Join(words, " ")
 }
 
 // destination is the flag of every command that writes a file.

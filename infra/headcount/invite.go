@@ -12,20 +12,23 @@ import (
 	"headcount/infra/headcount/internal/userfile"
 	"headcount/shared/platform/name"
 	"headcount/shared/platform/sheet"
+	"headcount/shared/poll"
 )
 
 type inviteCmd struct {
 	onPoll
-	Voters   []string      `arg:"" optional:"" name:"voter" help:"Voter ids."`
-	File     string        `short:"f" placeholder:"FILE" help:"Read voters from a file, or from - for standard input: one on each line, or CSV with a voter or email column."`
-	Column   string        `placeholder:"NAME" help:"The file's column of voters, if it has another name."`
+	Voters []string `arg:"" optional:"" name:"voter" help:"Voter ids."`
+	File   string   `short:"f" placeholder:"FILE" help:"Read voters from a list or a CSV file; - is standard input."`
+	Column string   `placeholder:"NAME" help:"The file's column of voters, if it is not voter or the mail addresses."`
+	fileEncoding
 	ValidFor time.Duration `default:"168h" help:"How long the links work."`
 	Output   string        `short:"o" placeholder:"FILE" help:"Write CSV to this file, or to - for standard output."`
 	output
 }
 
 func (inviteCmd) Help() string {
-	return `Whoever has a link votes as that voter. Nothing is stored or sent, and a voter who is named twice gets one link.
+	return `Whoever has a link votes as that voter. Nothing is stored or sent. A voter who is named twice gets one link,
+and mail addresses that differ only in case are one voter. Every line of the file that gets no link is named.
 
 Examples:
 
@@ -45,10 +48,17 @@ func (c inviteCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	expires := time.Now().Add(c.ValidFor).UTC().Truncate(time.Second)
+	view, err := p.Read(ctx)
+	if err != nil {
+		return err
+	}
+	now := time.Now()
+	expires := now.Add(c.ValidFor).UTC().Truncate(time.Second)
+	remark(linkWarnings(view, now, expires)...)
 	links := p.Invite(ctx, voters, expires)
 	if c.JSON || c.Output != "" {
-		return listing[client.Link]{name: "invitations", size: len(voters), items: links, csv: writeLinks}.export(c.output, destination{c.Output})
+		list := listing[client.Link]{name: "invitations", size: len(voters), items: links, csv: writeLinks}
+		return list.export(c.output, destination{c.Output})
 	}
 	all, err := client.Collect(links, 0)
 	if err != nil {
@@ -62,28 +72,55 @@ func (c inviteCmd) Run(ctx context.Context) error {
 	})
 }
 
+// linkWarnings says if links would not last for as long as the poll takes ballots.
+func linkWarnings(view poll.View, now, expires time.Time) []string {
+	const day = 24 * time.Hour
+	warn := func(event string, at, enough time.Time) []string {
+		return []string{fmt.Sprintf("Warning: these links expire at %s, before the poll %s at %s. Pass --valid-for %dh.",
+			expires.Format(time.RFC3339), event, at.UTC().Format(time.RFC3339), enough.Sub(now)/time.Hour+1)}
+	}
+	// A day after the close lets a winner read the receipt. A poll with no close gets a week from its opening.
+	enough := view.OpensAt.Add(7 * day)
+	if !view.ClosesAt.IsZero() {
+		enough = view.ClosesAt.Add(day)
+	}
+	switch {
+	case view.Status == poll.Closed:
+		return []string{"Warning: the poll is closed, so nobody can vote with these links."}
+	case !expires.After(view.OpensAt):
+		return warn("opens", view.OpensAt, enough)
+	case expires.Before(view.ClosesAt):
+		return warn("closes", view.ClosesAt, enough)
+	}
+	return nil
+}
+
 // voters lists those of the arguments and then those of the file, once each.
 func (c inviteCmd) voters(ctx context.Context) ([]string, error) {
 	given := c.Voters
 	if c.File != "" {
-		listed, err := readFile(ctx, c.File, func(r io.Reader) ([]string, error) { return userfile.Voters(r, c.Column) })
+		read := func(file userfile.File) (userfile.List, error) { return userfile.Voters(file, c.Column) }
+		list, err := parseFile(ctx, c.File, c.fileEncoding, read)
 		if err != nil {
 			return nil, fmt.Errorf("no links were made from %s:\n%w", c.File, err)
 		}
-		given = append(given, listed...)
+		remark(list.Notes...)
+		given = append(given, list.Items...)
 	}
 	if len(given) == 0 {
 		return nil, errors.New("name the voters as arguments, or with --file")
 	}
 	var voters []string
-	seen := map[string]bool{}
+	spelling := map[string]string{}
 	for i, text := range given {
 		voter, err := name.Voter(text)
 		if err != nil {
 			return nil, fmt.Errorf("voter %d: %w", i+1, err)
 		}
-		if !seen[voter] {
-			seen[voter], voters = true, append(voters, voter)
+		if first, seen := spelling[userfile.Person(voter)]; !seen {
+			spelling[userfile.Person(voter)], voters = voter, append(voters, voter)
+		} else if first != voter {
+			remark(fmt.Sprintf("Left out %s: it differs only in case from %s, and they are one voter.", voter, first))
 		}
 	}
 	return voters, nil

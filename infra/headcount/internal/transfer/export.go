@@ -22,8 +22,9 @@ func WriteCSV(w io.Writer, entries iter.Seq2[counter.Entry, error]) error {
 		if err != nil {
 			return err
 		}
-		if err := rows.Row(e.Key, digits(e.Total), digits(e.PC), digits(e.Mobile), digits(e.Other), digits(e.Today),
-			e.CreatedAt.Format(time.RFC3339Nano), e.UpdatedAt.Format(time.RFC3339Nano)); err != nil {
+		err = rows.Row(e.Key, digits(e.Total), digits(e.PC), digits(e.Mobile), digits(e.Other), digits(e.Today),
+			e.CreatedAt.Format(time.RFC3339Nano), e.UpdatedAt.Format(time.RFC3339Nano))
+		if err != nil {
 			return err
 		}
 	}

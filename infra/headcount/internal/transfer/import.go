@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math/big"
 	"slices"
 	"sync/atomic"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -23,31 +23,27 @@ const writers = 16
 //
 // A counter is known by its key and the millisecond of its creation. One that
 // was deleted since the export has lost that, and gets its counts back.
-func Foreign(ctx context.Context, group client.Group, rows []userfile.Base) ([]userfile.Base, error) {
-	exported := map[string]time.Time{}
-	for _, row := range rows {
-		if !row.CreatedAt.IsZero() {
-			exported[row.Key] = row.CreatedAt
-		}
+func Foreign(ctx context.Context, group client.Group, file userfile.Counts) ([]*userfile.Base, error) {
+	if !slices.ContainsFunc(file.Rows, func(row *userfile.Base) bool { return row.CreatedAt != 0 }) {
+		return file.Rows, nil
 	}
-	if len(exported) == 0 {
-		return rows, nil
-	}
-	own := map[string]bool{}
+	// Lines tell the rows apart, and a bit for each is the least that a million of them can cost.
+	var ownLines big.Int
 	for entry, err := range group.All(ctx) {
 		if err != nil {
 			return nil, err
 		}
-		if created, ok := exported[entry.Key]; ok && created.Equal(entry.CreatedAt) {
-			own[entry.Key] = true
+		if row := file.Find(entry.Key); row != nil && row.CreatedAt == entry.CreatedAt.UnixMicro() {
+			ownLines.SetBit(&ownLines, row.Line, 1)
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(rows), func(row userfile.Base) bool { return own[row.Key] }), nil
+	isOwn := func(row *userfile.Base) bool { return ownLines.Bit(row.Line) == 1 }
+	return slices.DeleteFunc(slices.Clone(file.Rows), isOwn), nil
 }
 
 // Import sets each row's base, and calls step after each. A base replaces the
 // one before, so an import that stops can be run again from the start.
-func Import(ctx context.Context, group client.Group, rows []userfile.Base, step func()) error {
+func Import(ctx context.Context, group client.Group, rows []*userfile.Base, step func()) error {
 	writing, running := errgroup.WithContext(ctx)
 	writing.SetLimit(writers)
 	var done atomic.Int64
@@ -65,7 +61,8 @@ func Import(ctx context.Context, group client.Group, rows []userfile.Base, step 
 		})
 	}
 	if err := writing.Wait(); int(done.Load()) < len(rows) {
-		return fmt.Errorf("the import stopped after %d of %d counters, and is safe to run again: %w", done.Load(), len(rows), cmp.Or(context.Cause(ctx), err))
+		return fmt.Errorf("the import stopped after %d of %d counters, and is safe to run again: %w",
+			done.Load(), len(rows), cmp.Or(context.Cause(ctx), err))
 	}
 	return nil
 }

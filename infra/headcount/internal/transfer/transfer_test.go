@@ -43,11 +43,11 @@ func export(t *testing.T, group client.Group) string {
 }
 
 func importInto(t *testing.T, group client.Group, file string) error {
-	counts, err := userfile.Bases(strings.NewReader(file), userfile.Options{})
+	counts, err := userfile.Bases(userfile.File{Reader: strings.NewReader(file)}, userfile.Options{})
 	if err != nil {
 		return err
 	}
-	rows, err := transfer.Foreign(t.Context(), group, counts.Rows)
+	rows, err := transfer.Foreign(t.Context(), group, counts)
 	if err != nil {
 		return err
 	}

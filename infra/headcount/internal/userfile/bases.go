@@ -3,11 +3,12 @@ package userfile
 import (
 	"errors"
 	"fmt"
-	"io"
-	"math/big"
+	"maps"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"headcount/shared/counter"
 	"headcount/shared/platform/name"
@@ -17,156 +18,290 @@ import (
 // totalLabels is what spreadsheets call a row that sums the others.
 var totalLabels = []string{"", "total", "totals", "grand total", "sum", "합계", "총계", "총합계", "gesamt", "summe"}
 
+// maxSum is where the sum of a file's rows stops growing. It is far above any totals row, and cannot overflow.
+const maxSum = 1 << 62
+
 // Options settles what a file of counts leaves open.
 type Options struct {
 	// Columns names columns whose names are not usual ones.
 	Columns map[Role]string
 	// TotalIsKey reads a row named like a totals row as a counter.
 	TotalIsKey bool
+	// Paths turns each key into its PageKey, and adds up the rows that then meet.
+	Paths bool
+	// Sum adds up the rows that have one key.
+	Sum bool
+	// CountRows takes each row as one visit.
+	CountRows bool
 }
-
-// Counts is a file of counts.
-type Counts struct {
-	Rows []Base
-	// IgnoredColumns and TotalsLine (0 if none) are what was left out.
-	IgnoredColumns []string
-	TotalsLine     int
-}
-
-// Base is one row of a file of counts.
-type Base struct {
-	counter.Base
-	Key  string
-	Line int
-	// CreatedAt is zero unless the row has it as an export does.
-	CreatedAt time.Time
-}
-
-// Total is the visits from all devices.
-func (b Base) Total() int64 { return b.PC + b.Mobile + b.Other }
 
 // Bases reads a file of counts.
-func Bases(file io.Reader, options Options) (Counts, error) {
+func Bases(file File, options Options) (Counts, error) {
 	for role := range options.Columns {
 		if !slices.Contains(roles, role) {
 			return Counts{}, fmt.Errorf("--column takes key, total, pc, mobile or other before its =, and not %q", role)
 		}
+		if options.CountRows && role != Key {
+			return Counts{}, fmt.Errorf("--count-rows reads no counts; leave it out, or else --column %s", role)
+		}
 	}
-	text, err := readText(file)
-	if err != nil {
-		return Counts{}, err
-	}
-	t, found := findTable(text, options.isHeader)
-	if !found {
-		first, _, _ := strings.Cut(text, "\n")
-		return Counts{}, Problems{{1, fmt.Sprintf("no header from here on has a column of keys and one of counts (the file starts %.60q); "+
-			"start the file with key,total or name its columns with --column key=NAME --column total=NAME", first)}}
-	}
-	l, err := options.layout(t.header)
-	if err != nil {
-		return Counts{}, err
-	}
-	reader := baseReader{table: t, layout: l, options: options, lineOf: map[string]int{}}
-	return reader.read()
+	return parse(file, func(l *lines) (Counts, error) {
+		t, found := findTable(l, headerWithin, options.isHeader)
+		if !found {
+			return Counts{}, options.noHeader(l)
+		}
+		columns, err := options.layout(t)
+		if err != nil {
+			return Counts{}, err
+		}
+		b := baseReader{table: t, layout: columns, Options: options, isGoogle: slices.ContainsFunc(t.above, isComment)}
+		b.counts = Counts{IgnoredColumns: columns.ignored, index: map[uint32]int32{}}
+		return b.read()
+	})
 }
 
 type baseReader struct {
 	*table
 	layout
-	options  Options
+	Options
+	// isGoogle is true of a file with comments above its header. Google Analytics puts several tables in one file, and
+	// its totals include the pages that a report was too short to list.
+	isGoogle bool
+
+	counts   Counts
 	problems Problems
-	// lineOf is where each key was first seen.
-	lineOf map[string]int
+	omitted  omissions
+	// totals is the rows that seem to sum the others, and sum is what the others add up to.
+	totals []Base
+	sum    int64
+	// repeats is the rows whose key an earlier row has.
+	repeats int
 }
 
 func (b *baseReader) read() (Counts, error) {
-	for _, r := range b.above {
-		// Sorting a sheet can move its header down among the rows.
-		if _, err := b.base(r); err == nil && filled(r.cell(b.of[Key])) {
-			b.problems.add(r.line, fmt.Sprintf("this row has counts but is above the header on line %d; move or remove it", b.header.line))
+	b.readAbove()
+	for r := range b.rows(slices.Collect(maps.Values(b.of))...) {
+		if r.fault == causeDrawn {
+			return Counts{}, problemAt(r.number, causeDrawn)
 		}
-	}
-	counts := Counts{IgnoredColumns: b.ignored}
-	var totals []Base
-	for r := range b.rows(&b.problems) {
-		base, baseErr := b.base(r)
-		key, isTotals, keyErr := b.key(r)
-		created, createdErr := b.created(r)
-		for _, err := range []error{keyErr, baseErr, createdErr} {
-			if err != nil {
-				b.problems.add(r.line, err.Error())
-			}
+		if b.startsAnotherTable(r) {
+			b.skipRest(r)
+			break
 		}
-		if read := (Base{Base: base, Key: key, Line: r.line, CreatedAt: created}); !isTotals {
-			counts.Rows = append(counts.Rows, read)
-		} else if baseErr == nil {
-			totals = append(totals, read)
+		if b.readRow(r); len(b.counts.Rows) > maxItems {
+			return Counts{}, problemAt(r.number, "the file has over %d rows with different keys; split it", maxItems)
+		}
+		if b.problems.full() {
+			break
 		}
 	}
 	// With a row unread, the sum is unknown.
 	if len(b.problems) == 0 {
-		counts.TotalsLine = b.checkTotals(totals, counts.Rows)
+		b.checkTotals()
 	}
-	if len(b.problems) == 0 && len(counts.Rows) == 0 && !b.isExport {
-		b.problems.add(b.header.line, "no row follows the header")
+	if len(b.problems) == 0 && len(b.counts.Rows) == 0 && !b.isExport {
+		cause := append([]string{"no row follows the header, or none that counts a page"}, b.omitted.notes()...)
+		b.problems.addf(b.header.number, "%s", strings.Join(cause, ". "))
 	}
 	if err := b.problems.orNil(); err != nil {
+		if b.repeats > 0 && !b.addsUp() {
+			return Counts{}, Doubt{b.problems, [][]string{{"--sum"}}}
+		}
 		return Counts{}, err
 	}
-	return counts, nil
+	b.counts.Notes = slices.Concat(b.omitted.notes(), b.counts.Notes, b.keyNotes())
+	return b.counts, nil
 }
 
-// key takes an exported row's key exactly. Elsewhere, spaces around a key are
-// padding, and some keys are a spreadsheet's doing.
-func (b *baseReader) key(r row) (key string, isTotals bool, err error) {
+func (b *baseReader) addsUp() bool { return b.Sum || b.Paths || b.CountRows }
+
+func (b *baseReader) readAbove() {
+	for _, r := range b.above {
+		_, err := b.base(r)
+		switch hasCounts := err == nil && !b.CountRows && filled(r.cell(b.of[Key])); {
+		case isComment(r):
+		// Sorting a sheet can move its header down among the rows.
+		case hasCounts && !b.isGoogle:
+			b.problems.addf(r.number, "this row has counts but is above the header on line %d; move or remove it",
+				b.header.number)
+		default:
+			b.omitted.add("above the header", r.number, r.text)
+		}
+	}
+}
+
+// startsAnotherTable is true of a row of names after an empty row or a comment. Outside Google's reports it must name
+// our column of counts, since a row with a misspelt count looks the same.
+func (b *baseReader) startsAnotherTable(r row) bool {
+	if b.isGoogle && isComment(r) && !slices.ContainsFunc(r.cells, isCount) {
+		return true
+	}
+	if !r.afterGap || b.CountRows || slices.ContainsFunc(r.cells, isCount) || strings.HasPrefix(r.cell(b.of[Key]), "/") {
+		return false
+	}
+	namesTotal := filled(b.header.cell(b.of[Total])) && slices.Contains(r.cells, b.header.cell(b.of[Total]))
+	return b.isGoogle && len(r.cells) > 1 || namesTotal && !b.repeatsHeader(r)
+}
+
+// skipRest leaves out the file from a row on, unless it has only comments.
+func (b *baseReader) skipRest(from row) {
+	var first, last line
+	for next, ok := from.line, true; ok; next, ok = b.lines.next() {
+		if filled(strings.Trim(next.text, separators)) && !isComment(row{line: next}) {
+			if last = next; first.number == 0 {
+				first = next
+			}
+		}
+	}
+	if first.number > 0 {
+		b.notef("Left out another table, from line %d (%.50q) to line %d.", first.number, first.text, last.number)
+	}
+}
+
+func (b *baseReader) notef(format string, args ...any) {
+	b.counts.Notes = append(b.counts.Notes, fmt.Sprintf(format, args...))
+}
+
+func (b *baseReader) readRow(r row) {
+	// An exploration in Google Analytics 4 labels its totals row in a cell beyond the header.
+	if b.isGoogle && len(r.cells) == len(b.header.cells)+1 && !filled(r.cell(b.of[Key])) {
+		r.fault = ""
+	}
+	if r.fault != "" {
+		b.problems.addf(r.number, "%s", r.fault)
+		return
+	}
+	if reason := b.whyNotCounts(r); reason != "" {
+		b.omitted.add(reason, r.number, r.cell(b.of[Key]))
+		return
+	}
+	read := Base{Line: r.number}
+	var baseErr, keyErr, createdErr error
+	var isTotals bool
+	read.Base, baseErr = b.base(r)
+	read.CreatedAt, createdErr = b.created(r)
+	if read.Key, isTotals = b.label(r, read.CreatedAt != 0); !isTotals {
+		b.sum = min(b.sum+read.Total(), maxSum)
+		keyErr = b.add(read)
+	} else if baseErr == nil && len(b.totals) < maxProblems {
+		read.Key = strings.Clone(read.Key)
+		b.totals = append(b.totals, read)
+	} else if baseErr == nil {
+		keyErr = errNoKey
+	}
+	for _, err := range []error{keyErr, baseErr, createdErr} {
+		if err != nil {
+			b.problems.addf(r.number, "%v", err)
+		}
+	}
+}
+
+// whyNotCounts gives the reason to leave a row out, if there is one.
+func (b *baseReader) whyNotCounts(r row) string {
+	if b.repeatsHeader(r) {
+		return "with the header again"
+	}
+	for column := 0; len(b.filters) > 0 && column < len(r.cells); column++ {
+		if f, ok := b.filters[column]; ok && !f.keep.MatchString(strings.TrimSpace(r.cells[column])) {
+			return f.reason
+		}
+	}
+	if total := r.cell(b.of[Total]); total == "NULL" || total == `\N` {
+		return "whose count is NULL"
+	}
+	if b.CountRows && !filled(r.cell(b.of[Key])) {
+		return "with no key"
+	}
+	return ""
+}
+
+// label takes an exported row's key exactly. Elsewhere spaces around a key are padding, and a row may sum the others.
+func (b *baseReader) label(r row, hasCreatedAt bool) (key string, isTotals bool) {
 	key = r.cell(b.of[Key])
-	if _, err := time.Parse(time.RFC3339, r.cell(b.createdAt)); err != nil || !b.isExport {
-		key = strings.TrimSpace(key)
-		if slices.Contains(totalLabels, strings.ToLower(strings.TrimSuffix(key, ":"))) && (key == "" || !b.options.TotalIsKey) {
-			return key, true, nil
-		}
-		if scientific.MatchString(key) {
-			return "", false, fmt.Errorf("key %q %w", key, errScientific)
-		}
+	if b.isExport && hasCreatedAt {
+		return key, false
 	}
-	if key, err = name.Key(sheet.Unguard(key)); err != nil {
-		return "", false, err
-	}
-	if first, seen := b.lineOf[key]; seen {
-		return "", false, fmt.Errorf("key %.80q is on line %d too; add the two rows up, or remove one", key, first)
-	}
-	b.lineOf[key] = r.line
-	return key, false, nil
+	key = strings.TrimSpace(key)
+	isLabel := slices.Contains(totalLabels, strings.ToLower(strings.TrimSuffix(key, ":")))
+	return key, isLabel && !b.CountRows && (key == "" || !b.TotalIsKey)
 }
 
-// created is what tells an exported counter from a namesake. Another system's
-// times need not be readable.
-func (b *baseReader) created(r row) (time.Time, error) {
-	cell := strings.TrimSpace(r.cell(b.createdAt))
-	created, err := time.Parse(time.RFC3339, cell)
-	if err != nil && cell != "" && b.isExport {
-		return created, fmt.Errorf("created_at %.40q is not as it was exported; export again, or remove the column if this group never counted these visits", cell)
+var errNoKey = errors.New("the row has a count but no key")
+
+// add keeps a row under its key, or adds it to the row that has that key.
+func (b *baseReader) add(read Base) error {
+	if isScientific(read.Key) && (!b.isExport || read.CreatedAt == 0) {
+		return fmt.Errorf("key %q %w", read.Key, errScientific)
 	}
-	return created, nil
+	given := sheet.Unguard(read.Key)
+	key, err := name.Key(given)
+	if b.Paths {
+		if key, err = name.Key(PageKey(given)); err != nil || placeholder.MatchString(given) {
+			b.omitted.add("with no address that embed.js could count", read.Line, given)
+			return nil
+		}
+	} else if err != nil {
+		return err
+	}
+	earlier := b.counts.Find(key)
+	if earlier == nil {
+		// The key is part of its line, which would otherwise stay in memory with it.
+		b.counts.insert(&Base{Base: read.Base, Key: strings.Clone(key), Line: read.Line, CreatedAt: read.CreatedAt})
+		return nil
+	}
+	b.repeats++
+	sum := counter.Base{PC: earlier.PC + read.PC, Mobile: earlier.Mobile + read.Mobile, Other: earlier.Other + read.Other}
+	switch {
+	case !b.addsUp():
+		return fmt.Errorf("key %.80q is on line %d too; pass --sum to add such rows up, or remove one", key, earlier.Line)
+	// Only a whole row can be recognised as the counter that it would go into, and so be kept from counting twice.
+	case b.isExport && (earlier.CreatedAt != 0 || read.CreatedAt != 0):
+		return fmt.Errorf("key %.80q is on line %d too, and the rows of an export may hold visits that this group has "+
+			"counted; remove such rows, and then the created_at column", key, earlier.Line)
+	case max(sum.PC, sum.Mobile, sum.Other) > counter.MaxBase:
+		return fmt.Errorf("the sum for key %.80q %w", key, errTooLarge)
+	}
+	earlier.Base = sum
+	return nil
+}
+
+// created is what tells an exported counter from a namesake. Another system's times need not be readable.
+func (b *baseReader) created(r row) (int64, error) {
+	cell := strings.TrimSpace(r.cell(b.createdAt))
+	if cell == "" {
+		return 0, nil
+	}
+	if created, err := time.Parse(time.RFC3339, cell); err == nil {
+		return created.UnixMicro(), nil
+	}
+	if b.isExport {
+		return 0, fmt.Errorf("created_at %.40q is not as it was exported; export again, or remove the column if this "+
+			"group never counted these visits", cell)
+	}
+	return 0, nil
 }
 
 // base puts what the total has beyond pc and mobile under other.
 func (b *baseReader) base(r row) (counter.Base, error) {
-	given := map[Role]int64{}
+	if b.CountRows {
+		return counter.Base{Other: 1}, nil
+	}
+	given := make(map[Role]int64, 4)
 	for _, role := range countRoles {
-		cell, limit := r.cell(b.of[role]), int64(counter.MaxBase)
-		if b.of[role] >= len(r.cells) {
-			return counter.Base{}, fmt.Errorf("the row ends before its %.40q; check that %q parts its cells, as in the header", b.header.cell(b.of[role]), b.separator)
+		column, limit := b.of[role], int64(counter.MaxBase)
+		if column >= len(r.cells) {
+			return counter.Base{}, fmt.Errorf("the row ends before its %.40q; check that %q parts its cells, as in the header",
+				b.header.cell(column), b.separator[0])
 		}
-		if !filled(cell) {
+		if !filled(r.cell(column)) {
 			continue
 		}
 		if role == Total {
 			limit *= 3
 		}
-		count, err := parseCount(cell, limit, b.separator == ';')
+		count, err := parseCount(r.cell(column), limit, b.separator == ";")
 		if err != nil {
-			return counter.Base{}, fmt.Errorf("%.40q under %.40q %w", cell, b.header.cell(b.of[role]), err)
+			return counter.Base{}, fmt.Errorf("%.40q under %.40q %w", r.cell(column), b.header.cell(column), err)
 		}
 		given[role] = count
 	}
@@ -187,21 +322,46 @@ func (b *baseReader) base(r row) (counter.Base, error) {
 	return base, nil
 }
 
-// checkTotals lets a totals row be left out only if it is the sum of the others.
-func (b *baseReader) checkTotals(totals, rows []Base) (line int) {
-	sum := new(big.Int)
-	for _, base := range rows {
-		sum.Add(sum, big.NewInt(base.Total()))
-	}
-	for _, base := range totals {
-		switch {
-		case sum.Cmp(big.NewInt(base.Total())) == 0 && line == 0:
-			line = base.Line
-		case base.Key == "":
-			b.problems.add(base.Line, "the row has a count but no key")
+// checkTotals lets a totals row be left out only if it is the sum of the others, or is Google's.
+func (b *baseReader) checkTotals() {
+	for _, row := range b.totals {
+		switch first := b.counts.TotalsLine == 0; {
+		case first && row.Total() == b.sum:
+			b.counts.TotalsLine = row.Line
+		case first && row.Total() > b.sum && b.isGoogle:
+			b.counts.TotalsLine = row.Line
+			b.notef("Warning: the totals row on line %d has %s views, and the pages only %s. The report may list only "+
+				"its first rows; show them all, and export it again.", row.Line, humanize.Comma(row.Total()), humanize.Comma(b.sum))
+		case row.Key == "" && b.isGoogle:
+			b.omitted.add("with no key", row.Line, "")
+		case row.Key == "":
+			b.problems.addf(row.Line, "%v", errNoKey)
 		default:
-			b.problems.add(base.Line, fmt.Sprintf("%q looks like a totals row, but has %d where the other rows add up to %d; remove it, or pass --total-is-key if it is a counter", base.Key, base.Total(), sum))
+			b.problems.addf(row.Line, "%q looks like a totals row, but has %d where the other rows add up to %d; "+
+				"remove it, or pass --total-is-key if it is a counter", row.Key, row.Total(), b.sum)
 		}
 	}
-	return line
+}
+
+// keyNotes says what was added up, and warns of counts that no page would show.
+func (b *baseReader) keyNotes() []string {
+	var notes []string
+	if b.repeats > 0 && !b.CountRows {
+		notes = append(notes, fmt.Sprintf("Added %s to an earlier row with the same key.", counted(b.repeats, "row")))
+	}
+	var first *Base
+	uncounted := 0
+	for _, row := range b.counts.Rows {
+		if !b.Paths && isUncounted(row.Key) {
+			if uncounted++; first == nil {
+				first = row
+			}
+		}
+	}
+	if first != nil {
+		notes = append(notes, fmt.Sprintf("Warning: embed.js would never use %s, such as %.80q on line %d: it counts that "+
+			"page as %.80q. For pages to show these counts, import with --paths.",
+			counted(uncounted, "key"), first.Key, first.Line, PageKey(first.Key)))
+	}
+	return notes
 }

@@ -16,9 +16,11 @@ import (
 
 const exportHeader = "key,total,pc,mobile,other,today,created_at,updated_at\n"
 
+func fileOf(text string) userfile.File { return userfile.File{Reader: strings.NewReader(text)} }
+
 func read(t *testing.T, file string, options userfile.Options) (userfile.Counts, map[string]counter.Base) {
 	t.Helper()
-	counts, err := userfile.Bases(strings.NewReader(file), options)
+	counts, err := userfile.Bases(fileOf(file), options)
 	testbed.Must(t, err)
 	bases := map[string]counter.Base{}
 	for _, row := range counts.Rows {
@@ -29,7 +31,7 @@ func read(t *testing.T, file string, options userfile.Options) (userfile.Counts,
 
 func refusal(t *testing.T, file string, options userfile.Options) string {
 	t.Helper()
-	counts, err := userfile.Bases(strings.NewReader(file), options)
+	counts, err := userfile.Bases(fileOf(file), options)
 	if err == nil || len(counts.Rows) > 0 {
 		t.Fatalf("read %+v with error %v, and want only an error", counts, err)
 	}
@@ -158,17 +160,39 @@ func TestEveryProblemIsFoundAndTheFirstTwentyAreShown(t *testing.T) {
 	for i := range 25 {
 		file += fmt.Sprintf("/good/%d,1\n/bad/%d,x\n", i, i)
 	}
-	_, err := userfile.Bases(strings.NewReader(file), userfile.Options{})
+	_, err := userfile.Bases(fileOf(file), userfile.Options{})
 	problems, _ := errors.AsType[userfile.Problems](err)
 	testbed.Equal(t, "problems", len(problems), 25)
 	testbed.Contains(t, problems.Error(), "line 3: ", "line 41: \"x\" under \"views\" is not a whole number\nand 5 more problems")
 }
 
-type endless struct{}
+// endless repeats a text for ever, and counts the bytes that it gives.
+type endless struct {
+	text  string
+	given int
+}
 
-func (endless) Read(p []byte) (int, error) { return len(p), nil }
+func (e *endless) Read(p []byte) (int, error) {
+	for i := range p {
+		p[i] = e.text[(e.given+i)%len(e.text)]
+	}
+	e.given += len(p)
+	return len(p), nil
+}
 
-func TestAnEndlessFileIsRefused(t *testing.T) {
-	_, err := userfile.Bases(io.MultiReader(strings.NewReader("key,views\n"), endless{}), userfile.Options{})
-	testbed.Contains(t, fmt.Sprint(err), "over 128 MiB")
+func TestAnEndlessFileIsRefusedEarly(t *testing.T) {
+	for _, c := range []struct{ start, repeated, want string }{
+		{"key,views\n", "x", "line 2: the line is over 4 MiB"},
+		{"", "x", "line 1: the line is over 4 MiB"},
+		{"key,views\n", "/a,1\n", "and thousands more problems"},
+		{"key,views\n/a,\"", strings.Repeat("x", 99) + "\n", "line 2: a quote is out of place or never closed"},
+		{"", strings.Repeat("x", 1<<20) + "\n", "no header"},
+	} {
+		rest := &endless{text: c.repeated}
+		_, err := userfile.Bases(userfile.File{Reader: io.MultiReader(strings.NewReader(c.start), rest)}, userfile.Options{})
+		testbed.Contains(t, fmt.Sprint(err), c.want)
+		if rest.given > 6<<20 {
+			t.Errorf("%q was refused only after %d bytes", c.want, rest.given)
+		}
+	}
 }

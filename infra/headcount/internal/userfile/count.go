@@ -2,6 +2,7 @@ package userfile
 
 import (
 	"errors"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -26,10 +27,11 @@ var (
 
 var (
 	errAmbiguous  = errors.New("could hold a decimal point or a thousands separator; write it with digits only")
-	errScientific = errors.New("is in scientific notation, which drops digits; format the column as whole numbers and save it again")
-	errNegative   = errors.New("is negative; a count is 0 or more")
-	errTooLarge   = errors.New("is over the limit of 10^15")
-	errNotWhole   = errors.New("is not a whole number")
+	errScientific = errors.New("is in scientific notation, which drops digits; " +
+		"format the column as whole numbers and save it again")
+	errNegative = errors.New("is negative; a count is 0 or more")
+	errTooLarge = errors.New("is over the limit of 10^15")
+	errNotWhole = errors.New("is not a whole number")
 )
 
 // parseCount reads a whole number as a spreadsheet shows it. Where a comma may
@@ -37,6 +39,10 @@ var (
 // could be 18.
 func parseCount(text string, limit int64, decimalComma bool) (int64, error) {
 	text = strings.TrimSpace(text)
+	// Nearly every count is plain digits, and a million of them should not wait for the patterns.
+	if count, err := strconv.ParseUint(text, 10, 63); err == nil && int64(count) <= limit {
+		return int64(count), nil
+	}
 	if decimalComma && commaAndZeros.MatchString(text) {
 		return 0, errAmbiguous
 	}
@@ -59,3 +65,11 @@ func parseCount(text string, limit int64, decimalComma bool) (int64, error) {
 	}
 	return 0, errNotWhole
 }
+
+func isCount(cell string) bool {
+	_, err := parseCount(cell, math.MaxInt64, false)
+	return err == nil
+}
+
+// isScientific is true of an id that a spreadsheet has rounded.
+func isScientific(id string) bool { return strings.ContainsAny(id, "eE") && scientific.MatchString(id) }

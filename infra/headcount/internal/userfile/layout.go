@@ -1,7 +1,6 @@
 package userfile
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -18,52 +17,59 @@ const (
 	Other  Role = "other"
 )
 
+const (
+	// headerWithin leaves room for a report that starts with other tables, of a row a day.
+	headerWithin = 5000
+	// maxChoices bounds the commands that a refusal offers.
+	maxChoices = 6
+)
+
 var (
 	roles      = []Role{Key, Total, PC, Mobile, Other}
 	countRoles = roles[1:]
-	countWords = []string{"views", "visits", "count", "hits", "pageviews", "viewcount"}
-	// usualNames is what other systems call each column, spelt as plain does.
-	usualNames = map[Role][]string{
-		Key:    {"path", "page", "pagepath", "url", "slug", "id"},
-		Total:  append(withCountWords("", "total"), "조회수"),
-		PC:     withCountWords("pc", "desktop"),
-		Mobile: withCountWords("mobile"),
-		Other:  withCountWords("other"),
-	}
 )
 
-func withCountWords(prefixes ...string) []string {
-	names := slices.Clone(prefixes)
-	for _, prefix := range prefixes {
-		for _, word := range countWords {
-			names = append(names, prefix+word)
-		}
-	}
-	return names
-}
-
-// candidates finds a role's columns by the name that the user gave, or else by
-// the role's own name, or else by a usual one. A column that the user gave to
-// one role has no other.
-func (o Options) candidates(header []string, role Role) []int {
+// candidates finds a role's columns by the name that the user gave, or else by the role's own name, a usual one, or a
+// product's, in that order. A column that the user gave to one role has no other.
+func (o Options) candidates(header names, role Role) []int {
 	if given, ok := o.Columns[role]; ok {
-		return columns(header, plain(given))
+		return header.find(plain(given))
+	}
+	if o.CountRows && role != Key {
+		return nil
 	}
 	free := slices.Clone(header)
 	for _, given := range o.Columns {
-		for _, i := range columns(header, plain(given)) {
+		for _, i := range header.find(plain(given)) {
 			free[i] = ""
 		}
 	}
-	if own := columns(free, string(role)); own != nil {
+	if own := free.find(string(role)); own != nil {
 		return own
 	}
-	return columns(free, usualNames[role]...)
+	report := reportOf(header)
+	known := free.find(map[Role]string{Key: report.key, Total: report.total}[role])
+	if address := free.find(report.address); role == Key && o.Paths && address != nil {
+		known = address
+	}
+	found := free.find(usualNames[role]...)
+	// Beside columns of devices, a product's name for some other count must not become the total.
+	if found == nil && (role != Total || !hasDevices(free)) {
+		found = free.find(productNames[role]...)
+	}
+	if known != nil && (found == nil || slices.Contains(found, known[0])) {
+		return known
+	}
+	return found
 }
 
-func (o Options) isHeader(cells []string) bool {
-	has := func(role Role) bool { return o.candidates(cells, role) != nil }
-	return has(Key) && slices.ContainsFunc(countRoles, has)
+func hasDevices(header names) bool {
+	return header.find(slices.Concat(usualNames[PC], usualNames[Mobile], usualNames[Other])...) != nil
+}
+
+func (o Options) isHeader(t *table) bool {
+	has := func(role Role) bool { return o.candidates(t.names, role) != nil }
+	return has(Key) && (o.CountRows || slices.ContainsFunc(countRoles, has))
 }
 
 // layout is where a file keeps what. A column that it lacks is -1.
@@ -72,32 +78,53 @@ type layout struct {
 	createdAt int
 	// isExport is true of a header that `counters export` wrote.
 	isExport bool
-	ignored  []string
+	// filters has the report's filters, by column.
+	filters map[int]filter
+	ignored []string
 }
 
-func (o Options) layout(header row) (layout, error) {
-	l := layout{of: map[Role]int{}, createdAt: -1, ignored: []string{}}
-	var problems Problems
-	used := map[int]bool{}
+func (o Options) layout(t *table) (layout, error) {
+	l := layout{of: map[Role]int{}, createdAt: -1, ignored: []string{}, filters: map[int]filter{}}
+	var doubt Doubt
+	header, used := t.header, map[int]bool{}
 	for _, role := range roles {
 		l.of[role] = -1
 		given, isGiven := o.Columns[role]
-		switch found := o.candidates(header.cells, role); {
+		found := o.candidates(t.names, role)
+		if role == Key && len(found) > 1 {
+			found = withoutPostLinks(t, found)
+		}
+		switch {
 		case len(found) > 1:
-			problems.add(header.line, fmt.Sprintf("both %.40q and %.40q could be the %s; remove one, or choose with --column %[3]s=NAME", header.cells[found[0]], header.cells[found[1]], role))
+			doubt.addf(header.number, "both %.40q and %.40q could be the %s; remove one, or choose with --column %[3]s=NAME",
+				header.cells[found[0]], header.cells[found[1]], role)
+			if !isGiven {
+				doubt.Choices = combine(doubt.Choices, role, t, found)
+			}
 		case len(found) == 1 && used[found[0]]:
-			problems.add(header.line, fmt.Sprintf("--column names %.40q twice", given))
+			doubt.addf(header.number, "--column names %.40q twice", given)
 		case len(found) == 1:
 			l.of[role], used[found[0]] = found[0], true
 		case isGiven:
-			problems.add(header.line, fmt.Sprintf("the header has no column %.40q", given))
+			doubt.addf(header.number, "the header has no column %.40q", given)
 		}
 	}
-	if created := columns(header.cells, "createdat"); created != nil {
+	if doubt.Problems != nil {
+		return l, doubt
+	}
+	// Whoever names the columns of a report has chosen to read it their own way. A log has no counts to name.
+	if report := reportOf(t.names); report.isLog && o.CountRows || !report.isLog && len(o.Columns) == 0 {
+		for _, filter := range report.filters {
+			for _, i := range t.names.find(filter.column) {
+				l.filters[i], used[i] = filter, true
+			}
+		}
+	}
+	if created := t.names.find("createdat"); created != nil && !o.CountRows {
 		l.createdAt = created[0]
 	}
-	if l.isExport = len(columns(header.cells, "key", "other", "today", "createdat")) == 4; l.isExport {
-		for _, i := range columns(header.cells, "createdat", "updatedat", "today") {
+	if l.isExport = t.names.hasAll("key", "other", "today", "createdat"); l.isExport {
+		for _, i := range t.names.find("createdat", "updatedat", "today") {
 			used[i] = true
 		}
 	}
@@ -106,5 +133,101 @@ func (o Options) layout(header row) (layout, error) {
 			l.ignored = append(l.ignored, strings.TrimSpace(cell))
 		}
 	}
-	return l, problems.orNil()
+	return l, nil
+}
+
+// withoutPostLinks drops a column of addresses that only repeat the posts' ids, if another column is left.
+func withoutPostLinks(t *table, columns []int) []int {
+	sample := t.sample()
+	rest := slices.DeleteFunc(slices.Clone(columns), func(column int) bool {
+		return slices.ContainsFunc(sample, func(r row) bool { return postLink.MatchString(r.cell(column)) })
+	})
+	if len(rest) == 0 {
+		return columns
+	}
+	return rest
+}
+
+// combine extends each choice of flags with each column that could have a role.
+func combine(choices [][]string, role Role, t *table, columns []int) [][]string {
+	if choices == nil {
+		choices = [][]string{nil}
+	}
+	var combined [][]string
+	for _, flags := range choices {
+		for _, column := range columns[:min(len(columns), maxChoices)] {
+			flag := []string{"--column", string(role) + "=" + strings.TrimSpace(t.header.cell(column))}
+			combined = append(combined, slices.Concat(flags, flag))
+		}
+	}
+	return combined[:min(len(combined), maxChoices)]
+}
+
+// noHeader explains a file in which no line names both keys and counts. If it is a table all the same, its first row
+// shows which columns could be meant.
+func (o Options) noHeader(l *lines) error {
+	start := l.sample(sampleLines)
+	if i := slices.IndexFunc(start, func(next line) bool { return isDrawn(next.text) }); i >= 0 {
+		return problemAt(start[i].number, causeDrawn)
+	}
+	t, found := findTable(l, sampleLines, func(t *table) bool {
+		if len(t.names.matching(func(string) bool { return true })) < 2 || isComment(t.header) {
+			return false
+		}
+		sample := t.sample()
+		return len(sample) > 0 && len(sample[0].cells) == len(t.header.cells)
+	})
+	if !found || slices.ContainsFunc(t.header.cells, isCount) {
+		first := line{number: 1}
+		if len(start) > 0 {
+			first = start[0]
+		}
+		return problemAt(first.number, "no header from here on has a column of keys and one of counts (the file starts "+
+			"%.60q); start the file with key,total or name its columns with --column key=NAME --column total=NAME", first.text)
+	}
+	for _, role := range roles {
+		if given, ok := o.Columns[role]; ok && t.names.find(plain(given)) == nil {
+			return problemAt(t.header.number, "the header has no column %.40q; it is %.200q", given, t.header.text)
+		}
+	}
+	if reportOf(t.names).isLog {
+		return Doubt{problemAt(t.header.number, "this is a log, with a row for each hit and no counts"),
+			[][]string{{"--count-rows"}}}
+	}
+	return Doubt{problemAt(t.header.number, "no header has a known column of keys and one of counts (this one is %.200q); "+
+		"name them with --column key=NAME --column total=NAME, or pass --count-rows if each row is one visit",
+		t.header.text), o.guessColumns(t)}
+}
+
+// guessColumns offers the columns that hold addresses as keys, or else the first, and those of numbers as counts.
+func (o Options) guessColumns(t *table) [][]string {
+	first := t.sample()[0]
+	holding := func(is func(cell string) bool) []int {
+		return slices.DeleteFunc(t.names.matching(func(string) bool { return true }), func(column int) bool {
+			return !is(strings.TrimSpace(first.cell(column)))
+		})
+	}
+	var choices [][]string
+	keys := o.candidates(t.names, Key)
+	if len(keys) != 1 {
+		keys = holding(func(cell string) bool { return strings.HasPrefix(cell, "/") || origin.MatchString(cell) })
+		if len(keys) == 0 {
+			keys = holding(func(string) bool { return true })[:1]
+		}
+		choices = combine(nil, Key, t, keys)
+	}
+	if o.CountRows || slices.ContainsFunc(countRoles, func(role Role) bool { return o.candidates(t.names, role) != nil }) {
+		return choices
+	}
+	counts := slices.DeleteFunc(holding(isCount), func(column int) bool { return slices.Contains(keys, column) })
+	if len(counts) > 0 {
+		return combine(choices, Total, t, counts)
+	}
+	if choices == nil {
+		choices = [][]string{nil}
+	}
+	for i := range choices {
+		choices[i] = append(choices[i], "--count-rows")
+	}
+	return choices
 }

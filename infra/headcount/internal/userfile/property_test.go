@@ -8,13 +8,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/dustin/go-humanize"
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
 	"headcount/infra/headcount/internal/userfile"
 	"headcount/infra/test/testbed"
 	"headcount/shared/counter"
-	"headcount/shared/counter/badge"
 	"headcount/shared/platform/name"
 )
 
@@ -30,7 +30,7 @@ func TestEveryMixOfSpreadsheetHabitsReadsTheSame(t *testing.T) {
 		w := csv.NewWriter(&text)
 		w.Comma, w.UseCRLF = rapid.SampledFrom([]rune(",;\t|")).Draw(t, "separator"), rapid.Bool().Draw(t, "CRLF")
 		thousands := rapid.SampledFrom([]string{"", ",", " ", "\u00a0", "'"}).Filter(func(s string) bool { return s != "," || w.Comma != ';' }).Draw(t, "thousands")
-		spell := func(n int64) string { return strings.ReplaceAll(badge.Thousands(n), ",", thousands) }
+		spell := func(n int64) string { return strings.ReplaceAll(humanize.Comma(n), ",", thousands) }
 
 		rows := rapid.SliceOfN(rapid.SampledFrom([][]string{{"Views of March"}, {"", ""}, {"Site", "blog"}}), 0, 3).Draw(t, "title")
 		rows = append(rows, []string{rapid.SampledFrom([]string{"key", "Path", "URL"}).Draw(t, "key"), rapid.SampledFrom([]string{"total", "Views", "PAGE_VIEWS"}).Draw(t, "count")})
@@ -48,7 +48,7 @@ func TestEveryMixOfSpreadsheetHabitsReadsTheSame(t *testing.T) {
 		}
 		file := rapid.SampledFrom([]string{text.String(), "\ufeff" + text.String(), utf16(unicode.LittleEndian, unicode.UseBOM, text.String())}).Draw(t, "file")
 
-		counts, err := userfile.Bases(strings.NewReader(file), userfile.Options{})
+		counts, err := userfile.Bases(fileOf(file), userfile.Options{})
 		got := map[string]int64{}
 		for _, row := range counts.Rows {
 			got[row.Key] = row.Other
@@ -62,7 +62,7 @@ func TestEveryMixOfSpreadsheetHabitsReadsTheSame(t *testing.T) {
 func TestACountIsReadOnlyAsItsOwnDigits(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		cell := rapid.StringMatching(`-?[0-9]{1,4}([., ][0-9]{1,4}){0,3}(E\+0[0-9])?`).Draw(t, "cell")
-		counts, err := userfile.Bases(strings.NewReader("key\tviews\n/a\t"+cell), userfile.Options{})
+		counts, err := userfile.Bases(fileOf("key\tviews\n/a\t"+cell), userfile.Options{})
 		if err != nil {
 			return
 		}
@@ -78,7 +78,7 @@ func TestACountIsReadOnlyAsItsOwnDigits(t *testing.T) {
 func TestAnyFileIsRefusedOrGivesOnlyRowsThatTheAPITakes(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{"key,views\n", "key;pc;total\n", "/a,", "é;1;", "1\n", "2\n", "Total,", ",", ";", "\"", "\n", "\r", "\t", "'", "=", "\xff", "\ufeff", " ", "9999999999"})
 	rapid.Check(t, func(t *rapid.T) {
-		counts, err := userfile.Bases(strings.NewReader(strings.Join(rapid.SliceOf(pieces).Draw(t, "file"), "")), userfile.Options{})
+		counts, err := userfile.Bases(fileOf(strings.Join(rapid.SliceOf(pieces).Draw(t, "file"), "")), userfile.Options{})
 		if (err == nil) == (len(counts.Rows) == 0) {
 			t.Fatalf("got %d rows and the error %v", len(counts.Rows), err)
 		}

@@ -2,10 +2,10 @@ package userfile
 
 import (
 	"encoding/csv"
-	"errors"
 	"fmt"
 	"io"
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,25 +15,36 @@ import (
 
 const (
 	separators = ",;\t|"
-	// headerWithin is how far down a header is looked for.
-	headerWithin = 100
+	// sampleLines is how far ahead a reader looks to learn what a column holds.
+	sampleLines = 100
+
+	causeQuote = `a quote is out of place or never closed; put a cell that holds " in quotes, and double that "`
+	causeDrawn = "this is a table drawn for a screen; export it as CSV (psql --csv, mysql --batch, sqlite3 -csv -header)"
 )
+
+// drawn matches the rules and the footer with which a database's shell draws a table.
+var drawn = regexp.MustCompile(`^[-+|:\s─-╿]*[-─]{3}[-+|:\s─-╿]*$|^\(\d+ rows?\)$`)
 
 // table is a file with a header, and perhaps a title above that.
 type table struct {
-	separator rune
-	header    row
-	// above is the rows before the header that are not empty.
-	above []row
-	// body is the text after the header.
-	body string
+	lines     *lines
+	separator string
 	// spaced is true if a space follows the header's separators.
 	spaced bool
+	header row
+	// names is the header's cells, spelt as plain does.
+	names names
+	// above is the rows before the header that are not empty.
+	above []row
 }
 
 type row struct {
-	line  int
+	line
 	cells []string
+	// afterGap is true if an empty row came just before.
+	afterGap bool
+	// fault is why the cells cannot be trusted, if they cannot.
+	fault string
 }
 
 // cell is empty for a column that the row or the file does not have.
@@ -56,93 +67,182 @@ func plain(name string) string {
 	}, norm.NFC.String(name))
 }
 
-// columns finds the cells that hold one of the plain names.
-func columns(cells []string, names ...string) []int {
+// names is the plain names of a table's columns.
+type names []string
+
+func (n names) matching(match func(name string) bool) []int {
 	var found []int
-	for i, cell := range cells {
-		if name := plain(cell); name != "" && slices.Contains(names, name) {
+	for i, name := range n {
+		if name != "" && match(name) {
 			found = append(found, i)
 		}
 	}
 	return found
 }
 
-// findTable takes the first line that is a header under some separator. The
-// header thus settles the separator, and nothing is guessed from the data.
-func findTable(text string, isHeader func(cells []string) bool) (*table, bool) {
-	var passed []string
-	for rest := text; rest != "" && len(passed) < headerWithin; {
-		var line string
-		line, rest, _ = strings.Cut(rest, "\n")
-		for _, separator := range separators {
-			t := &table{separator: separator, body: rest, spaced: separator != '\t' && strings.Contains(line, string(separator)+" ")}
-			if t.header = t.split(len(passed)+1, line); !isHeader(t.header.cells) {
+// find returns the columns that have one of the wanted names.
+func (n names) find(wanted ...string) []int {
+	return n.matching(func(name string) bool { return slices.Contains(wanted, name) })
+}
+
+func (n names) hasAll(wanted ...string) bool {
+	return !slices.ContainsFunc(wanted, func(name string) bool { return !slices.Contains(n, name) })
+}
+
+// findTable takes the first line that is a header under some separator, so the header settles the separator. If there
+// is none, it takes no line.
+func findTable(l *lines, within int, isHeader func(*table) bool) (*table, bool) {
+	for i := range within {
+		next, ok := l.peek(i)
+		if !ok {
+			break
+		}
+		for _, separator := range strings.Split(separators, "") {
+			t := &table{lines: l, separator: separator}
+			t.spaced = separator != "\t" && strings.Contains(next.text, separator+" ")
+			t.header = t.split(next)
+			for _, cell := range t.header.cells {
+				t.names = append(t.names, plain(cell))
+			}
+			if !isHeader(t) {
 				continue
 			}
-			for i, line := range passed {
-				if r := t.split(i+1, line); slices.ContainsFunc(r.cells, filled) {
+			for passed, _ := l.next(); passed.number < next.number; passed, _ = l.next() {
+				if r := t.split(passed); slices.ContainsFunc(r.cells, filled) {
 					t.above = append(t.above, r)
 				}
 			}
 			return t, true
 		}
-		passed = append(passed, line)
 	}
 	return nil, false
 }
 
-func (t *table) reader(text string) *csv.Reader {
-	reader := csv.NewReader(strings.NewReader(text))
-	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = t.separator, -1, t.spaced
+func (t *table) reader(from io.Reader) *csv.Reader {
+	reader := csv.NewReader(from)
+	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = rune(t.separator[0]), -1, t.spaced
 	return reader
 }
 
-// split reads one line alone, so that a stray quote in a title swallows nothing.
-func (t *table) split(number int, line string) row {
-	cells, err := t.reader(line).Read()
-	if err != nil {
-		cells = []string{line}
+// split reads one line alone, so that a stray quote in it swallows no other. Programs that do not know CSV write such
+// quotes as they are, as in `The 12" wheel` or `"Hello" again`.
+func (t *table) split(l line) row {
+	if strings.Contains(l.text, `"`) {
+		reader := t.reader(strings.NewReader(l.text))
+		reader.LazyQuotes = true
+		if cells, err := reader.Read(); err == nil && len(cells) >= len(t.header.cells) {
+			return row{line: l, cells: cells}
+		}
 	}
-	return row{number, cells}
+	cells := strings.Split(l.text, t.separator)
+	for i := 0; t.spaced && i < len(cells); i++ {
+		cells[i] = strings.TrimLeftFunc(cells[i], unicode.IsSpace)
+	}
+	return row{line: l, cells: cells}
 }
 
-// rows yields the rows that are not empty and line up with the header, and adds
-// the others to problems.
-func (t *table) rows(problems *Problems) iter.Seq[row] {
+// sample returns the first rows below the header, and takes none.
+func (t *table) sample() []row {
+	var rows []row
+	for _, next := range t.lines.sample(sampleLines) {
+		if next.number > t.header.number {
+			rows = append(rows, t.split(next))
+		}
+	}
+	return rows
+}
+
+// repeatsHeader is true of the header of a second file that was joined to the first.
+func (t *table) repeatsHeader(r row) bool {
+	return slices.EqualFunc(r.cells, t.header.cells, func(cell, name string) bool {
+		return strings.TrimPrefix(cell, "\ufeff") == name
+	})
+}
+
+// rows yields the rows that are not empty. A stray quote is a fault only in one of the used columns.
+func (t *table) rows(used ...int) iter.Seq[row] {
 	named := len(t.header.cells)
 	for !filled(t.header.cells[named-1]) {
 		named--
 	}
 	return func(yield func(row) bool) {
-		reader := t.reader(t.body)
-		for count := 0; ; {
-			cells, err := reader.Read()
-			if errors.Is(err, io.EOF) {
-				return
-			}
-			if err == nil && !slices.ContainsFunc(cells, filled) {
-				continue
-			}
-			r := row{cells: cells}
-			broken, isBroken := errors.AsType[*csv.ParseError](err)
-			if isBroken {
-				r.line = broken.StartLine
+		source := &rowSource{lines: t.lines}
+		reader, afterGap := t.reader(source), false
+		for first, ok := t.lines.peek(0); ok; first, ok = t.lines.peek(0) {
+			var r row
+			if strings.Contains(first.text, `"`) {
+				r = t.readQuoted(reader, source, used)
 			} else {
-				r.line, _ = reader.FieldPos(0)
+				t.lines.next()
+				r = t.split(first)
 			}
-			r.line += t.header.line
-			switch count++; {
-			case count > maxRows:
-				*problems = Problems{{r.line, fmt.Sprintf("the file has over %d rows; split it", maxRows)}}
-				return
-			case isBroken:
-				problems.add(r.line, `a quote is out of place or never closed; put a cell that holds " in quotes, and double that "`)
+			switch {
+			case r.fault != "":
+			case !slices.ContainsFunc(r.cells, filled):
+				afterGap = true
+				continue
+			case isDrawn(r.text):
+				r.fault = causeDrawn
 			// Even an empty cell too many shows that the others have moved.
-			case len(cells) > len(t.header.cells) || slices.ContainsFunc(cells[min(named, len(cells)):], filled):
-				problems.add(r.line, fmt.Sprintf("the row has more cells than the header's %d; put a cell that holds %q in quotes", named, t.separator))
-			case !yield(r):
+			case len(r.cells) > len(t.header.cells) || slices.ContainsFunc(r.cells[min(named, len(r.cells)):], filled):
+				r.fault = fmt.Sprintf("the row has more cells than the header's %d; put a cell that holds %q in quotes",
+					named, t.separator[0])
+			}
+			if r.afterGap, afterGap = afterGap, false; !yield(r) {
 				return
 			}
 		}
 	}
+}
+
+func isDrawn(text string) bool {
+	return (strings.Contains(text, "---") || strings.ContainsAny(text, "─(")) && drawn.MatchString(text)
+}
+
+// readQuoted reads a row that has quotes, and so may span lines.
+func (t *table) readQuoted(reader *csv.Reader, source *rowSource, used []int) row {
+	first, _ := t.lines.peek(0)
+	source.lineCount, source.byteCount = 0, 0
+	cells, err := reader.Read()
+	r := row{line: first, cells: cells}
+	// MySQL quotes nothing, so one title that starts with a quote and a later one that ends with one look like a cell.
+	swallowsRow := func(cell string) bool { return strings.Count(cell, "\t") >= max(len(t.header.cells)-1, 1) }
+	switch {
+	case source.lineCount > 1 && (err != nil || t.separator == "\t" && slices.ContainsFunc(cells, swallowsRow)):
+		r.fault = causeQuote
+	case err != nil:
+		r = t.split(first)
+		hasQuote := func(column int) bool { return strings.Contains(r.cell(column), `"`) }
+		if len(r.cells) != len(t.header.cells) || slices.ContainsFunc(used, hasQuote) || source.ranOut {
+			r.fault = causeQuote
+		}
+	}
+	return r
+}
+
+// rowSource hands a csv.Reader one line at a time, so that it never reads past the row that it was asked for.
+type rowSource struct {
+	lines   *lines
+	pending string
+	// lineCount and byteCount are what the current row has taken.
+	lineCount, byteCount int
+	// ranOut is true if the file ended inside a quote.
+	ranOut bool
+}
+
+func (s *rowSource) Read(p []byte) (int, error) {
+	if s.pending == "" {
+		if s.byteCount > maxRowBytes {
+			return 0, io.ErrUnexpectedEOF
+		}
+		next, ok := s.lines.next()
+		if s.ranOut = !ok; s.ranOut {
+			return 0, io.EOF
+		}
+		s.pending = next.text + "\n"
+		s.lineCount, s.byteCount = s.lineCount+1, s.byteCount+len(s.pending)
+	}
+	n := copy(p, s.pending)
+	s.pending = s.pending[n:]
+	return n, nil
 }

@@ -1,92 +1,183 @@
-// Package userfile reads the files that people hand to the command line, as
-// spreadsheets and editors save them. A file is either read whole, or refused
-// with the line and the cause of each problem.
+// Package userfile reads the files that people hand to the command line, as spreadsheets, editors and other products
+// save them. A file is either read whole, with a note of whatever was left out, or refused with the line and the cause
+// of each problem. Files are read a line at a time, so memory grows only with what is kept.
 package userfile
 
 import (
+	"bufio"
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
 const (
-	maxBytes = 128 << 20
-	maxRows  = 1_000_000
-	// maxShown keeps the refusal of a very wrong file to one screen.
-	maxShown = 20
+	maxFileBytes = 1 << 30
+	// maxRowBytes also bounds the text that is read ahead in search of a header.
+	maxRowBytes = 4 << 20
+	// maxItems is the most counters, voters or codes in one file.
+	maxItems = 1_000_000
 )
 
-// Problem is what is wrong with one line.
-type Problem struct {
-	Line  int
-	Cause string
+// codePages gives the standard names of the encodings that Windows knows by number.
+var codePages = map[string]string{"cp949": "euc-kr", "cp932": "shift_jis", "cp936": "gbk", "cp950": "big5"}
+
+var errEmpty = errors.New("the file is empty")
+
+// File is a user's file.
+type File struct {
+	io.Reader
+	// Encoding is a name such as cp949, or empty for UTF-8. A BOM outranks it.
+	Encoding string
 }
 
-// Problems is the refusal of a file.
-type Problems []Problem
-
-func (p Problems) Error() string {
-	var lines []string
-	for _, problem := range p[:min(len(p), maxShown)] {
-		lines = append(lines, fmt.Sprintf("line %d: %s", problem.Line, problem.Cause))
-	}
-	if len(p) > maxShown {
-		lines = append(lines, fmt.Sprintf("and %d more problems", len(p)-maxShown))
-	}
-	return strings.Join(lines, "\n")
+type line struct {
+	number int
+	text   string
 }
 
-func (p *Problems) add(line int, cause string) { *p = append(*p, Problem{line, cause}) }
-
-func (p Problems) orNil() error {
-	if len(p) == 0 {
-		return nil
-	}
-	slices.SortStableFunc(p, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
-	return p
+// lines reads a file's lines, and lets its caller look ahead. It stops at the first line that is not text, so check
+// err before trusting that the file has ended.
+type lines struct {
+	from     *bufio.Reader
+	limited  *io.LimitedReader
+	encoding string
+	// ahead is the lines that have been peeked at and not yet taken.
+	ahead      []line
+	aheadBytes int
+	count      int
+	hasText    bool
+	ended      bool
+	err        error
 }
 
-// readText reads UTF-8, or UTF-16 that has a BOM, and ends every line with \n.
-func readText(file io.Reader) (string, error) {
-	limited := &io.LimitedReader{R: file, N: maxBytes + 1}
-	var decoded strings.Builder
-	if _, err := io.Copy(&decoded, transform.NewReader(limited, unicode.BOMOverride(transform.Nop))); err != nil {
-		return "", err
+// parse gives read the file's lines. A failure to read them outranks whatever read made of the part that it saw.
+func parse[T any](file File, read func(*lines) (T, error)) (T, error) {
+	var none T
+	decoder := transform.Transformer(transform.Nop)
+	if file.Encoding != "" {
+		named, err := htmlindex.Get(cmp.Or(codePages[strings.ToLower(file.Encoding)], file.Encoding))
+		if err != nil {
+			return none, fmt.Errorf("--encoding %q is unknown; use a name such as cp949 or windows-1252", file.Encoding)
+		}
+		decoder = named.NewDecoder()
 	}
-	if limited.N == 0 {
-		return "", fmt.Errorf("the file is over %d MiB; split it", maxBytes>>20)
+	l := &lines{limited: &io.LimitedReader{R: file, N: maxFileBytes + 1}, encoding: file.Encoding}
+	l.from = bufio.NewReader(&newlines{from: transform.NewReader(l.limited, unicode.BOMOverride(decoder))})
+	result, err := read(l)
+	if l.ended && !l.hasText {
+		err = errEmpty
 	}
-	text := strings.ReplaceAll(strings.ReplaceAll(decoded.String(), "\r\n", "\n"), "\r", "\n")
-	number := 0
-	for line := range strings.Lines(text) {
-		if number++; !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
-			return "", Problems{{number, `this is not UTF-8 text; save the file as UTF-8 (in a spreadsheet, as "CSV UTF-8")`}}
+	if err = cmp.Or(l.err, err); err != nil {
+		return none, err
+	}
+	return result, nil
+}
+
+// peek returns the line that is i after the next one.
+func (l *lines) peek(i int) (line, bool) {
+	for i >= len(l.ahead) && !l.ended && l.aheadBytes <= maxRowBytes {
+		text, err := l.readLine()
+		if l.ended = err != nil; err != nil && !errors.Is(err, io.EOF) {
+			l.err = err
+		} else if err == nil || text != "" {
+			l.ahead, l.aheadBytes = append(l.ahead, line{l.count, text}), l.aheadBytes+len(text)
+			l.hasText = l.hasText || filled(text)
 		}
 	}
-	if strings.TrimSpace(text) == "" {
-		return "", errors.New("the file is empty")
+	if i >= len(l.ahead) {
+		return line{}, false
 	}
-	return text, nil
+	return l.ahead[i], true
+}
+
+func (l *lines) next() (line, bool) {
+	taken, ok := l.peek(0)
+	if ok {
+		l.ahead, l.aheadBytes = l.ahead[1:], l.aheadBytes-len(taken.text)
+	}
+	return taken, ok
+}
+
+// sample returns the next lines that are not empty, and takes none.
+func (l *lines) sample(within int) []line {
+	var found []line
+	for i := range within {
+		if next, ok := l.peek(i); ok && filled(strings.Trim(next.text, separators+`" `)) {
+			found = append(found, next)
+		}
+	}
+	return found
+}
+
+func (l *lines) readLine() (string, error) {
+	l.count++
+	part, err := l.from.ReadSlice('\n')
+	var long []byte
+	for ; errors.Is(err, bufio.ErrBufferFull) && len(long) <= maxRowBytes; part, err = l.from.ReadSlice('\n') {
+		long = append(long, part...)
+	}
+	text := string(long) + string(bytes.TrimSuffix(part, []byte("\n")))
+	switch {
+	case l.limited.N == 0:
+		return "", fmt.Errorf("the file is over %d GiB; split it", maxFileBytes>>30)
+	case l.count == 1 && (strings.HasPrefix(text, "PK\x03\x04") || strings.HasPrefix(text, "\x1f\x8b")):
+		return "", errors.New("this is an archive or a spreadsheet, and not text; unpack it, or save it as CSV")
+	case len(text) > maxRowBytes:
+		return "", problemAt(l.count, "the line is over %d MiB long; check that this is the right file", maxRowBytes>>20)
+	// A decoder writes U+FFFD for the bytes that it cannot read.
+	case l.encoding != "" && strings.ContainsAny(text, "\x00\ufffd"):
+		return "", problemAt(l.count, "this is not %s text; correct --encoding, or leave it out for UTF-8", l.encoding)
+	case !utf8.ValidString(text) || strings.ContainsRune(text, 0):
+		return "", problemAt(l.count, "this is not UTF-8 text; name the file's encoding, such as --encoding cp949 "+
+			`(Korean) or --encoding windows-1252 (Western), or save it as UTF-8 (in a spreadsheet, as "CSV UTF-8")`)
+	}
+	return text, err
+}
+
+// newlines turns CRLF and CR into LF.
+type newlines struct {
+	from    io.Reader
+	afterCR bool
+}
+
+func (n *newlines) Read(p []byte) (int, error) {
+	size, err := n.from.Read(p)
+	kept := p[:0]
+	for _, b := range p[:size] {
+		if b == '\r' {
+			kept = append(kept, '\n')
+		} else if b != '\n' || !n.afterCR {
+			kept = append(kept, b)
+		}
+		n.afterCR = b == '\r'
+	}
+	return len(kept), err
 }
 
 // JSON reads one JSON value, and leaves its meaning to the API.
-func JSON(file io.Reader) (json.RawMessage, error) {
-	text, err := readText(file)
-	if err != nil {
-		return nil, err
-	}
-	var value json.RawMessage
-	err = json.Unmarshal([]byte(text), &value)
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return nil, Problems{{1 + strings.Count(text[:max(syntax.Offset-1, 0)], "\n"), "this is not JSON: " + syntax.Error()}}
-	}
-	return value, err
+func JSON(file File) (json.RawMessage, error) {
+	return parse(file, func(l *lines) (json.RawMessage, error) {
+		var text []byte
+		for next, ok := l.next(); ok; next, ok = l.next() {
+			if text = append(append(text, next.text...), '\n'); len(text) > maxRowBytes {
+				return nil, fmt.Errorf("the file is over %d MiB, which no definition is", maxRowBytes>>20)
+			}
+		}
+		var value json.RawMessage
+		err := json.Unmarshal(text, &value)
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+			number := 1 + bytes.Count(text[:max(syntax.Offset-1, 0)], []byte("\n"))
+			return nil, problemAt(number, "this is not JSON: %v", syntax)
+		}
+		return value, err
+	})
 }

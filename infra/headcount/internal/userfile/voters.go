@@ -3,94 +3,223 @@ package userfile
 import (
 	"errors"
 	"fmt"
-	"io"
+	"regexp"
+	"slices"
 	"strings"
 
 	"headcount/shared/platform/name"
-	"headcount/shared/platform/sheet"
 )
 
-// Voters reads voter ids from a column of a table, or from a bare list with one
-// on each line. Unless it is named, the column is voter, or else email.
-func Voters(file io.Reader, column string) ([]string, error) {
-	text, err := readText(file)
+const addressPattern = `[^\s\p{Z}<>@,;:"]+@[^\s\p{Z}<>@,;:"]+\.[^\s\p{Z}<>@,;:"]+`
+
+var (
+	mailAddress = regexp.MustCompile(addressPattern)
+	// recipient matches the first of a list as mail programs write one: an address, perhaps in <> after a name, and
+	// what parts it from the next. Google Contacts parts addresses with " ::: ".
+	recipient = regexp.MustCompile(`^(?:(?:"[^"]*"|'[^']*'|[^<>@"])*<(?:mailto:)?(` + addressPattern + `)>|` +
+		`(?:mailto:)?(` + addressPattern + `))(?:[\s\p{Z},;/]|:::)*`)
+
+	// voterColumns is the names of the voters' column, with the likeliest first.
+	voterColumns = [][]string{
+		{"voter", "voterid"},
+		{"email", "emailaddress"},
+		{"email1value", "primaryemail", "emails", "emailaddresses", "emailadresse", "이메일", "이메일주소", "메일주소", "전자메일주소"},
+	}
+	// idHeader matches the plain names that head a file with only voters in it.
+	idHeader = regexp.MustCompile(`^(?:(?:user|member|customer|account|employee|student|participant)s?(?:ids?|no|number|name)|` +
+		`users|members?|voters|participants?|ids?|uid|uuid|names?|login|mail|address|phone|phonenumber|` +
+		`아이디|이름|성명|학번|사번|회원|회원번호|회원id|전화번호)$`)
+)
+
+// Person is the same for two voter ids if they are one person: mail addresses that differ only in case. Other ids are
+// exact.
+func Person(voter string) string {
+	if lower := strings.ToLower(voter); lower != voter && mailAddress.FindString(voter) == voter {
+		return lower
+	}
+	return voter
+}
+
+type voterReader struct {
+	listReader
+	// spare names the further addresses of people who have several.
+	spare omissions
+}
+
+// Voters reads voter ids from a bare list, or from a column of a table. Unless it is named, the column is voter, or
+// else the one with mail addresses.
+func Voters(file File, column string) (List, error) {
+	v := &voterReader{listReader: listReader{noun: "voter", column: column, seen: map[string]string{}}}
+	return parse(file, func(l *lines) (List, error) {
+		if start := l.sample(sampleLines); len(start) > 0 && strings.EqualFold(start[0].text, "BEGIN:VCARD") {
+			return List{}, errors.New("this is a vCard file; export the contacts as CSV")
+		}
+		t, found := findTable(l, sampleLines, func(t *table) bool { return v.namedColumns(t) != nil })
+		if !found && column != "" {
+			return List{}, fmt.Errorf("no header has a column %q", column)
+		}
+		if !found {
+			t, found = findTable(l, sampleLines, isUnknownHeader)
+		}
+		if !found {
+			v.readLines(l, v.addLine)
+		} else if err := v.readTable(t); err != nil {
+			return List{}, err
+		}
+		return v.result()
+	})
+}
+
+func (v *voterReader) namedColumns(t *table) []int {
+	if v.column != "" {
+		return t.names.find(plain(v.column))
+	}
+	for _, tier := range voterColumns {
+		if found := t.names.find(tier...); found != nil && !hasAt(t.header.cell(found[0])) {
+			return found
+		}
+	}
+	return nil
+}
+
+func hasAt(text string) bool { return strings.Contains(text, "@") }
+
+// addressColumns returns the columns in which the first rows have mail addresses.
+func addressColumns(t *table) []int {
+	sample := t.sample()
+	var found []int
+	for column := range t.names {
+		if slices.ContainsFunc(sample, func(r row) bool { return len(r.cells) <= len(t.names) && recipients(r.cell(column)) != nil }) {
+			found = append(found, column)
+		}
+	}
+	return found
+}
+
+// isUnknownHeader knows a header in any language by what follows it: a column of addresses, or in a bare list nothing
+// but addresses or nothing but numbers.
+func isUnknownHeader(t *table) bool {
+	named := t.names.matching(func(string) bool { return true })
+	if hasAt(t.header.text) || len(named) == 0 || isComment(t.header) {
+		return false
+	}
+	if len(named) > 1 {
+		sample := t.sample()
+		return len(sample) > 0 && len(sample[0].cells) == len(t.names) && addressColumns(t) != nil
+	}
+	if named[0] != 0 || strings.ContainsAny(t.header.cells[0], separators) || !isFirstLine(t) {
+		return false
+	}
+	if idHeader.MatchString(t.names[0]) {
+		return true
+	}
+	sample := t.sample()
+	isAddress := func(r row) bool { return len(r.cells) <= len(t.names) && recipients(r.cell(0)) != nil }
+	isNumber := func(r row) bool { return !nonDigits.MatchString(bare(r.line)) }
+	return len(sample) > 0 && !strings.ContainsAny(t.names[0], "0123456789") &&
+		(every(sample, isAddress) || len(sample) > 1 && every(sample, isNumber))
+}
+
+func (v *voterReader) readTable(t *table) error {
+	found, withAddresses := v.namedColumns(t), addressColumns(t)
+	// A column that the user or its name calls the voters' may hold any ids. Otherwise it should hold addresses.
+	holdsIDs := v.column != "" || t.names.find(voterColumns[0]...) != nil
+	hasAddresses := func(column int) bool { return slices.Contains(withAddresses, column) }
+	// Microsoft Forms fills its own Email column with "anonymous", and has the answers further right.
+	if !holdsIDs && withAddresses != nil && !slices.ContainsFunc(found, hasAddresses) {
+		found = withAddresses
+	}
+	if found == nil {
+		found = []int{0}
+	}
+	column, err := v.chooseColumn(t, found)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	find := func(cells []string) []int {
-		if column != "" {
-			return columns(cells, plain(column))
-		}
-		if own := columns(cells, "voter", "voterid"); own != nil {
-			return own
-		}
-		return columns(cells, "email", "emailaddress")
+	if len(t.names) > 1 && v.namedColumns(t) == nil {
+		v.omitted.add("as the header", t.header.number, t.header.text)
 	}
-	t, found := findTable(text, func(cells []string) bool { return find(cells) != nil })
-	switch {
-	case !found && column != "":
-		return nil, fmt.Errorf("no header has a column %q", column)
-	case !found:
-		return listedVoters(text)
-	case len(find(t.header.cells)) > 1:
-		return nil, Problems{{t.header.line, "two columns could hold the voters; remove one, or choose with --column"}}
-	case column == "" && len(t.header.cells) == 1 && len(t.above) > 0:
-		return nil, Problems{{t.header.line, fmt.Sprintf("%q could be a voter, or a header under a title; start the file with a header, or pass --column %[1]q", t.header.cell(0))}}
-	}
-	var list voterList
-	at := find(t.header.cells)[0]
-	for r := range t.rows(&list.problems) {
-		if len(r.cells) == 1 && len(t.header.cells) > 1 {
-			list.problems.add(r.line, fmt.Sprintf("the row has one cell; remove it if it is a note, or part its cells with %q as in the header", t.separator))
-		} else {
-			list.add(r.line, r.cell(at))
+	for _, r := range t.above {
+		// Sorting a sheet can move its header down among the rows.
+		if len(r.cells) > 1 && len(r.cells) == len(t.names) && recipients(r.cell(column)) != nil {
+			v.problems.addf(r.number, "this row has a voter but is above the header on line %d; move or remove it",
+				t.header.number)
 		}
 	}
-	return list.result()
+	wantsAddress := !holdsIDs && hasAddresses(column) && !idHeader.MatchString(t.names[column])
+	isOwnColumn := slices.Contains(voterColumns[0], t.names[column])
+	v.readColumn(t, column, func(at line, cell string) {
+		if cell == "" && !isOwnColumn || wantsAddress && !hasAt(cell) {
+			v.omitted.add("with no address", at.number, at.text)
+			return
+		}
+		// A row is one person, however many addresses they have.
+		addresses := v.split(at, cell)
+		for i, address := range addresses {
+			if i == 0 {
+				v.add(at, address)
+			} else if _, seen := v.seen[Person(address)]; !seen {
+				v.seen[strings.Clone(Person(address))] = addresses[0]
+				v.spare.add("", at.number, address)
+			}
+		}
+	})
+	return nil
 }
 
-func listedVoters(text string) ([]string, error) {
-	var list voterList
-	number := 0
-	for line := range strings.Lines(text) {
-		number++
-		// A spreadsheet fills a row out with separators.
-		switch line = strings.TrimRight(strings.TrimSpace(line), ",;"); {
-		case line == "":
-		case len(list.voters)+len(list.problems) == maxRows:
-			return nil, Problems{{number, fmt.Sprintf("the file has over %d rows; split it", maxRows)}}
-		case strings.ContainsAny(line, ",;\t\""):
-			list.problems.add(number, "the line has a separator or a quote, so the file seems to be a table; head the voters' column with voter, or name it with --column")
-		default:
-			list.add(number, line)
+// addLine takes a line of a bare list, which may have been pasted from a mail's recipients.
+func (v *voterReader) addLine(at line, text string) {
+	if recipients(text) != nil || !v.isTableRow(at, text) {
+		for _, voter := range v.split(at, text) {
+			v.add(at, voter)
 		}
-	}
-	return list.result()
-}
-
-type voterList struct {
-	voters   []string
-	problems Problems
-}
-
-func (l *voterList) add(line int, cell string) {
-	voter, err := name.Voter(sheet.Unguard(strings.TrimSpace(cell)))
-	switch {
-	case err != nil:
-		l.problems.add(line, err.Error())
-	case scientific.MatchString(voter):
-		l.problems.add(line, fmt.Sprintf("voter %q %v", voter, errScientific))
-	default:
-		l.voters = append(l.voters, voter)
 	}
 }
 
-func (l *voterList) result() ([]string, error) {
-	if err := l.problems.orNil(); err != nil {
-		return nil, err
+// split returns the addresses in a text, or else the text itself as an id.
+func (v *voterReader) split(at line, text string) []string {
+	if addresses := recipients(text); addresses != nil {
+		return addresses
 	}
-	if len(l.voters) == 0 {
-		return nil, errors.New("the file names no voter")
+	if hasAt(text) && strings.ContainsAny(text, " <>,;") && mailAddress.MatchString(text) {
+		v.problems.addf(at.number, "%.60q has an address among other text; leave the address alone, or put it in <>", text)
+		return nil
 	}
-	return l.voters, nil
+	return []string{text}
+}
+
+// recipients returns nil unless the whole text is a list of addresses.
+func recipients(text string) []string {
+	var addresses []string
+	for text = strings.TrimSpace(text); text != ""; {
+		if !hasAt(text) {
+			return nil
+		}
+		match := recipient.FindStringSubmatch(text)
+		if match == nil {
+			return nil
+		}
+		addresses, text = append(addresses, match[1]+match[2]), text[len(match[0]):]
+	}
+	return addresses
+}
+
+func (v *voterReader) add(at line, text string) {
+	if voter, err := name.Voter(text); err != nil {
+		v.problems.addf(at.number, "%v", err)
+	} else {
+		v.keep(at, voter, Person)
+	}
+}
+
+func (v *voterReader) result() (List, error) {
+	list, err := v.listReader.result()
+	for _, spare := range v.spare {
+		list.Notes = append(list.Notes, fmt.Sprintf("Took only the first address of each row, and left out %s: %s.",
+			counted(spare.count, "other"), strings.Join(spare.examples, ", ")))
+	}
+	if err != nil {
+		return List{}, err
+	}
+	return list, nil
 }

@@ -22,9 +22,9 @@ func TestVotersComeFromAListOrAColumn(t *testing.T) {
 		{"a named column", "Members\nMember no\n김민수\n@a\n", "member_no"},
 	} {
 		t.Run(c.form, func(t *testing.T) {
-			voters, err := userfile.Voters(strings.NewReader(c.file), c.column)
+			voters, err := userfile.Voters(fileOf(c.file), c.column)
 			testbed.Must(t, err)
-			testbed.Equal(t, "voters", voters, []string{"김민수", "@a"})
+			testbed.Equal(t, "voters", voters.Items, []string{"김민수", "@a"})
 		})
 	}
 }
@@ -42,16 +42,16 @@ func TestAListOfVotersThatCouldBeMisreadIsRefused(t *testing.T) {
 		{"only a header", "voter\n", "", "names no voter"},
 	} {
 		t.Run(c.form, func(t *testing.T) {
-			_, err := userfile.Voters(strings.NewReader(c.file), c.column)
+			_, err := userfile.Voters(fileOf(c.file), c.column)
 			testbed.Contains(t, fmt.Sprint(err), c.want)
 		})
 	}
 }
 
 func TestJSONMayHaveABOMAndItsErrorsNameTheirLine(t *testing.T) {
-	value, err := userfile.JSON(strings.NewReader("\ufeff{\"a\": 1}\r\n"))
+	value, err := userfile.JSON(fileOf("\ufeff{\"a\": 1}\r\n"))
 	testbed.Must(t, err)
 	testbed.Equal(t, "value", string(value), `{"a": 1}`)
-	_, err = userfile.JSON(strings.NewReader("{\n\"a\": 1,\n}\n"))
+	_, err = userfile.JSON(fileOf("{\n\"a\": 1,\n}\n"))
 	testbed.Contains(t, fmt.Sprint(err), "line 3: this is not JSON")
 }

@@ -1,0 +1,86 @@
+package userfile
+
+import (
+	"fmt"
+	"net/url"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+)
+
+var (
+	// origin matches what comes before an address's path. Without a scheme it takes a dotted name for a host.
+	origin = regexp.MustCompile(`^(?i)(?:https?://[^/]*|(?://)?(?:[a-z\d-]+\.)+[a-z]{2,}(?::\d+)?/)`)
+	// script tells index.php/a, which has no host, from example.org/a.
+	script     = regexp.MustCompile(`^[^/]*\.(?:php|html?|aspx?|jsp)/`)
+	escapes    = regexp.MustCompile(`(?i)(?:%[\da-f]{2})+`)
+	unescaped  = regexp.MustCompile("[^!-~]|[\"<>`{}]")
+	indexPage  = regexp.MustCompile(`/(?:index\.html)?/*$`)
+	escapedDot = strings.NewReplacer("%2e", ".", "%2E", ".")
+)
+
+// PageKey returns the key under which embed.js counts the page at an address: its decoded path, without index.html or
+// a trailing slash. An address with no host and no leading slash starts at the site's root.
+func PageKey(address string) string {
+	if end := strings.IndexAny(address, "?#"); end >= 0 {
+		address = address[:end]
+	}
+	path := strings.ReplaceAll(address, `\`, "/")
+	if !strings.HasPrefix(path, "/") || strings.HasPrefix(path, "//") {
+		if prefix := origin.FindString(path); !script.MatchString(prefix) {
+			path = path[len(strings.TrimSuffix(prefix, "/")):]
+		}
+		path = "/" + strings.TrimPrefix(path, "/")
+	}
+	if strings.Contains(path, "/.") || strings.Contains(path, "/%2") {
+		path = resolveDots(path)
+	}
+	if strings.Contains(path, "%") {
+		path = decodeRuns(path)
+	}
+	if strings.HasSuffix(path, "/") || strings.HasSuffix(path, "/index.html") {
+		path = indexPage.ReplaceAllString(path, "")
+	}
+	if path == "" {
+		return "/"
+	}
+	return path
+}
+
+// resolveDots removes . and .. as a browser does. path.Clean would also merge the slashes that a browser keeps.
+func resolveDots(path string) string {
+	var kept []string
+	for _, segment := range strings.Split(path, "/")[1:] {
+		switch escapedDot.Replace(segment) {
+		case ".":
+		case "..":
+			kept = kept[:max(len(kept)-1, 0)]
+		default:
+			kept = append(kept, segment)
+		}
+	}
+	return "/" + strings.Join(kept, "/")
+}
+
+// decodeRuns decodes each run of escapes apart, and keeps one that is not UTF-8. It first escapes what a browser
+// would, since that decides where the runs end.
+func decodeRuns(path string) string {
+	path = unescaped.ReplaceAllStringFunc(path, func(letter string) string {
+		return "%" + strings.ReplaceAll(fmt.Sprintf("% X", letter), " ", "%")
+	})
+	return escapes.ReplaceAllStringFunc(path, func(run string) string {
+		if decoded, err := url.PathUnescape(run); err == nil && utf8.ValidString(decoded) {
+			return decoded
+		}
+		return run
+	})
+}
+
+// isUncounted is true of a key that is written like an address, but not as embed.js writes one. Other keys, such as
+// ids, are a backend's or a data-key's, and /#/a is a route under data-spa="hash".
+func isUncounted(key string) bool {
+	isAddress := strings.HasPrefix(key, "/") || strings.HasSuffix(key, "/") || strings.HasSuffix(key, ".html") ||
+		strings.Contains(key, "/") && origin.MatchString(key)
+	isRoute := strings.HasPrefix(key, "/") && strings.Contains(key, "#/")
+	return isAddress && !isRoute && PageKey(key) != key
+}
