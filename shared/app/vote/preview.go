@@ -1,0 +1,35 @@
+package vote
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"headcount/shared/platform/name"
+	"headcount/shared/poll"
+	"headcount/shared/web/pages"
+)
+
+// previewTimeout is short because the page works without a preview, and says itself when the table is down.
+const previewTimeout = time.Second
+
+// previews describes a public poll for its link. Any other poll, and any failure, gets no preview.
+func previews(polls *poll.Service) func(context.Context, string) pages.Preview {
+	return func(ctx context.Context, id string) pages.Preview {
+		if name.CheckID("poll id", id) != nil {
+			return pages.Preview{}
+		}
+		ctx, cancel := context.WithTimeout(ctx, previewTimeout)
+		defer cancel()
+		definition, err := polls.Read(ctx, id)
+		if err != nil || !definition.Public {
+			return pages.Preview{}
+		}
+		summary := fmt.Sprintf("Open to the first %d who take part.", definition.Capacity)
+		if definition.Schedule != nil {
+			summary = "Pick the times when you can come."
+		}
+		return pages.Preview{Title: definition.Title, Description: cmp.Or(summary)}
+	}
+}
