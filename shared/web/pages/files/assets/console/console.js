@@ -1,113 +1,159 @@
-// The console's frame: signing in, the flush lag, and which view the fragment names.
+// @ts-check
+// The console's frame: signing in, the header, and which view the fragment names.
 
-import { Refusal, call, watch } from "../api.js";
+import { Refusal } from "../api.js";
+import { $, el, fill, say } from "../dom.js";
+import { sections } from "./access.js";
 import { countersView } from "./counters.js";
-import { createView } from "./create.js";
-import { $, say } from "../dom.js";
+import { eraseView } from "./erase.js";
+import { health } from "./health.js";
+import { keysView } from "./keys.js";
 import { pollView } from "./poll.js";
+import { createView, editView } from "./pollform.js";
 import { pollsView } from "./polls.js";
-import { explain, words } from "./widgets.js";
+import { explain } from "./refusals.js";
+import { openSession } from "./session.js";
+import { empty, linkTo, note, title } from "./widgets.js";
+
+/** @import { Status, View } from "../../../console.js" */
 
 const KEY_ITEM = "headcount-api-key";
-// Flushes run every 30 seconds, so a visit this old has missed several.
-const LATE_SECONDS = 120;
-const views = new Map([["counters", countersView], ["polls", pollsView], ["poll", pollView], ["new", createView]]);
+const WRONG_KEY = "That is not this deployment's API key, or it has been revoked.";
+/** @type {Record<string, string>} */
+const SECTION_NAMES = { counters: "Counters", polls: "Polls", keys: "Keys", erase: "Erase" };
+/**
+ * Each view, with the section that it belongs to.
+ * @type {Map<string, [string, (view: View) => Node[]]>}
+ */
+const VIEWS = new Map([
+  ["counters", ["counters", countersView]],
+  ["polls", ["polls", pollsView]],
+  ["poll", ["polls", pollView]],
+  ["new", ["polls", createView]],
+  ["edit", ["polls", editView]],
+  ["keys", ["keys", keysView]],
+  ["erase", ["erase", eraseView]],
+]);
 
-/** Set while signed in. */
+const keyField = /** @type {HTMLInputElement} */ ($("key"));
+/** @type {Awaited<ReturnType<typeof openSession>> | undefined} */
 let session;
-let leaving = new AbortController();
+let signedIn = new AbortController();
+let inView = new AbortController();
 
+function leaveView() {
+  inView.abort();
+  document.querySelector("dialog")?.close();
+}
+
+/** Ends the session and its view, and with them every read and every retry. */
+function leave() {
+  signedIn.abort();
+  leaveView();
+  session = undefined;
+  for (const id of ["view", "health", "alerts"]) $(id).replaceChildren();
+}
+
+/** @param {string} key */
 async function signIn(key) {
-  session?.end.abort();
-  const end = new AbortController();
-  const mine = (session = { end });
-  mine.api = (method, path, options) => call(key, method, path, options).catch((error) => {
-    if ([401, 403].includes(error.status) && session === mine) signOut("That is not this deployment's API key.");
-    throw error;
-  });
+  leave();
+  const { signal } = (signedIn = new AbortController());
   try {
-    mine.status = await mine.api("GET", "/v1/status");
-  } catch (error) {
-    if (session === mine) askForKey(explain(error));
-    $("key").value = error instanceof Refusal ? "" : key;
+    const opened = await openSession(key, { signal, onStatus: showHealth, onKeyRefused: refuseKey });
+    if (signal.aborted) return;
+    session = opened;
+  } catch (failure) {
+    if (signal.aborted) return;
+    if (failure instanceof Refusal && [401, 403].includes(failure.status)) refuseKey();
+    else askForKey(explain(failure), key);
     return;
   }
-  if (session !== mine) return;
   sessionStorage.setItem(KEY_ITEM, key);
-  showFrame(true);
-  say($("version"), `Headcount ${mine.status.version}`);
-  $("to-counters").hidden = !mine.status.counters;
-  if (mine.status.counters) watchHealth(mine);
-  route();
+  const { version, key: scoped } = session.status;
+  say($("version"), `Headcount ${version}${scoped ? ` · signed in with the key “${scoped.name}”` : ""}`);
+  showFrame();
+  showView();
 }
 
-function signOut(reason) {
+/** Half-filled forms stay, for when a good key has been entered. */
+function refuseKey() {
   sessionStorage.removeItem(KEY_ITEM);
-  askForKey(reason);
+  askForKey(WRONG_KEY);
 }
 
-function askForKey(reason) {
-  session?.end.abort();
-  session = null;
-  leaving.abort();
-  showFrame(false);
+function askForKey(reason = "", key = "") {
+  leave();
+  showFrame();
   say($("sign-in-error"), reason);
   document.title = "Sign in · Headcount";
-  $("key").focus();
+  keyField.value = key;
+  keyField.focus();
 }
 
-function showFrame(signedIn) {
-  $("view").replaceChildren();
-  $("key").value = "";
-  $("loading").hidden = $("health").hidden = true;
-  $("sign-in").hidden = signedIn;
-  $("sections").hidden = $("sign-out").hidden = $("version").hidden = !signedIn;
+function showFrame() {
+  keyField.value = "";
+  $("loading").hidden = true;
+  $("sign-in").hidden = Boolean(session);
+  for (const id of ["sections", "sign-out", "version"]) $(id).hidden = !session;
 }
 
-function watchHealth({ api, status, end }) {
-  let known = status;
-  watch(async () => {
-    const counters = (known ?? (await api("GET", "/v1/status").catch(() => null)))?.counters;
-    known = null;
-    if (end.signal.aborted) return;
-    if (!counters) say($("health"), "Flush lag unknown", "warn");
-    else if (!counters.cache_up) say($("health"), "Redis is down", "bad");
-    else if (!counters.pending) say($("health"), "All visits stored", "good");
-    else {
-      const lag = Math.round(counters.flush_lag_seconds);
-      say($("health"), `Flush lag ${words.number(lag)} s · ${words.number(counters.pending)} pending`, lag < LATE_SECONDS ? "good" : "warn");
-    }
-    return $("health").textContent;
-  }, { fastest: 10_000, slowest: 60_000, signal: end.signal });
+/** @param {Status | null} status */
+function showHealth(status) {
+  const { pills, alerts } = health(status);
+  fill($("health"), pills.map(({ text, tone }) => el("span", { class: "pill", "data-tone": tone }, text)));
+  fill($("alerts"), alerts.map(({ text, tone }) => note(tone, text)));
 }
 
-function route(event) {
-  const params = new URLSearchParams(location.hash.slice(1));
-  if (params.has("key")) {
-    const key = params.get("key");
-    params.delete("key");
-    history.replaceState(null, "", location.pathname + (params.size ? `#${params}` : ""));
-    return signIn(key);
-  }
-  if (!session?.status) return;
-  let name = views.has(params.get("view")) ? params.get("view") : "counters";
-  if (name === "counters" && !session.status.counters) name = "polls";
-  $("to-counters").ariaCurrent = name === "counters" ? "page" : null;
-  $("to-polls").ariaCurrent = name === "counters" ? null : "page";
-  leaving.abort();
-  leaving = new AbortController();
-  $("view").replaceChildren(...views.get(name)({ api: session.api, status: session.status, params, signal: leaving.signal }));
-  // Nothing loads when the view changes, so the focus tells a screen reader that it has.
-  if (event) $("view").querySelector("h1").focus();
+const fragment = () => new URLSearchParams(location.hash.slice(1));
+
+function showView() {
+  if (!session) return;
+  const { api, status, events } = session;
+  const [params, offered] = [fragment(), sections(status)];
+  const asked = VIEWS.get(params.get("view") ?? "");
+  const [section, build] = (asked && offered.includes(asked[0]) ? asked : VIEWS.get(offered[0])) ?? ["", nothingToShow];
+  fill($("sections"), offered.map((name) =>
+    el("a", { id: `to-${name}`, href: linkTo({ view: name }), "aria-current": name === section && "page" },
+      SECTION_NAMES[name])));
+  leaveView();
+  const { signal } = (inView = new AbortController());
+  $("view").replaceChildren(...build({ api, status, params, signal, events }));
+}
+
+const nothingToShow = () => [
+  title("Nothing to show"),
+  empty("This key is for counters", "The deployment has only polls. Sign in with another key."),
+];
+
+/** Signs in with a key that the fragment brings, and takes it out of the address. */
+function takeKeyFromAddress() {
+  const params = fragment();
+  const key = params.get("key");
+  if (key === null) return false;
+  params.delete("key");
+  history.replaceState(null, "", location.pathname + (params.size ? `#${params}` : ""));
+  signIn(key);
+  return true;
 }
 
 $("sign-in").addEventListener("submit", (event) => {
   event.preventDefault();
-  signIn($("key").value.trim());
+  signIn(keyField.value.trim());
 });
-$("sign-out").addEventListener("click", () => signOut());
-addEventListener("hashchange", route);
+$("sign-out").addEventListener("click", () => {
+  askForKey();
+  for (const item of Object.keys(sessionStorage)) if (item.startsWith("headcount-")) sessionStorage.removeItem(item);
+});
+addEventListener("hashchange", () => {
+  say($("notice"), "");
+  if (takeKeyFromAddress()) return;
+  showView();
+  // Nothing loads when the view changes, so the focus tells a screen reader that it has.
+  $("view").querySelector("h1")?.focus();
+});
 
-if (new URLSearchParams(location.hash.slice(1)).has("key")) route();
-else if (sessionStorage.getItem(KEY_ITEM)) signIn(sessionStorage.getItem(KEY_ITEM));
-else askForKey();
+if (!takeKeyFromAddress()) {
+  const kept = sessionStorage.getItem(KEY_ITEM);
+  if (kept) signIn(kept);
+  else askForKey();
+}

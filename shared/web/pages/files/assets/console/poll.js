@@ -1,106 +1,158 @@
-// The console's view of one poll: its seats as they fill, voter links, the ballots, and closing it.
+// @ts-check
+// The console's view of one poll. It reads the poll, and hands it to each card with what may be done to it.
 
-import { insist } from "../api.js";
 import { ask, el, fill, say } from "../dom.js";
 import { slotGrid } from "../grid.js";
-import { bestTimes, labels, seats, tally } from "../summary.js";
-import { action, copyable, explain, field, linkTo, livePanel, messageBox, title, words } from "./widgets.js";
+import { labels, seats, tally } from "../summary.js";
+import { controls } from "./access.js";
+import { codesCard } from "./codes.js";
+import { lookupCard, peopleCard } from "./people.js";
+import { LABELS } from "./refusals.js";
+import { PACE, feedback, livePanel, until } from "./requests.js";
+import { inviteCard, shareCard } from "./share.js";
+import { timesCard } from "./times.js";
+import { count, words } from "./text.js";
+import { button, card, linkTo, pollPath, title } from "./widgets.js";
 
-export function pollView({ api, params, signal }) {
-  const id = params.get("id") ?? "";
-  const path = `/v1/polls/${encodeURIComponent(id)}`;
+/** @import { Child, BestTime, Poll, PollCard, PollState, View } from "../../../console.js" */
+
+/** @param {View} view */
+export function pollView(view) {
+  const id = view.params.get("id") ?? "";
   const heading = title(id || "Poll");
-  const labelLine = el("p", { class: "labels" });
-  const seatLine = el("div", { class: "seats" });
-  const results = el("div", { class: "options" });
-  const facts = el("dl", { class: "facts" });
-  const best = el("section", { id: "best", class: "card stack", hidden: true });
-  const message = messageBox();
-  const closeButton = el("button", { type: "button", id: "close", class: "danger", click: action(message, close) }, "Close poll");
-  const downloadButton = el("button", { type: "button", id: "download", click: action(message, download) }, "Download ballots");
-  let grid;
+  const [labelLine, actions] = [el("p", { class: "labels" }), el("div")];
+  const body = el("div", { class: "stack poll-body" });
+  /** @type {{ createdAt: string, cards: PollCard[], end: AbortController } | undefined} */
+  let built;
 
   async function read() {
-    const poll = await api("GET", path);
-    return { poll, times: poll.schedule && (await api("GET", `${path}/best-times`)).times };
+    /** @type {Poll} */
+    const poll = await view.api("GET", pollPath(id));
+    /** @type {BestTime[]} */
+    const times = poll.schedule ? (await view.api("GET", `${pollPath(id)}/best-times`)).times : [];
+    return { poll, times, can: controls(poll, view.status.key) };
   }
 
-  function draw({ poll, times }) {
+  /**
+   * Makes the cards that suit this poll. A poll that was deleted and made again gets new ones.
+   * @param {PollState} state
+   */
+  function build({ poll, can }) {
+    built?.end.abort();
+    const end = new AbortController();
+    const own = until(view, end.signal);
+    const changed = () => panel.again();
+    const manage = manageBar(own, poll, changed);
+    const main = [tallyCard(poll), can.people && peopleCard(own, poll, changed), settingsCard()]
+      .filter((made) => !!made);
+    const aside = [
+      poll.schedule && timesCard(own, poll, changed),
+      can.share && shareCard(own, poll),
+      can.edit && inviteCard(own, poll),
+      can.codes && codesCard(own, poll),
+      can.people && lookupCard(own, poll),
+    ].filter((made) => !!made);
+    const column = (/** @type {PollCard[]} */ cards) => el("div", { class: "stack" }, cards.map(({ node }) => node));
+    actions.replaceChildren(manage.node);
+    body.replaceChildren(manage.notes, el("div", { class: "columns" }, column(main), column(aside)));
+    return { createdAt: poll.created_at, cards: [manage, ...main, ...aside], end };
+  }
+
+  /** @param {PollState} state */
+  function draw(state) {
+    const { poll } = state;
+    if (!built || built.createdAt !== poll.created_at) built = build(state);
     say(heading, poll.title);
     document.title = `${poll.title} · Headcount`;
     fill(labelLine, labels(poll, words));
-    fill(seatLine, seats(poll, words));
-    fill(facts, terms(poll).flatMap(([name, value]) => [el("dt", {}, name), el("dd", {}, value)]));
-    // A poll whose time has passed can be extended, so closing it for good still means something.
-    closeButton.hidden = poll.status === "closed" && poll.closed_at !== poll.closes_at;
-    results.hidden = !poll.options && !poll.schedule;
-    best.hidden = !poll.schedule;
-    if (poll.options) fill(results, poll.options.map((option) => el("div", { class: "option" }, el("span", { class: "option-text" }, tally(poll, option, words)))));
-    if (!poll.schedule) return;
-    if (!grid) results.replaceChildren((grid = slotGrid(poll, words)).node);
-    grid.show(poll, { chosen: new Set(), editable: false });
-    fill(best, bestTimes(poll, times, words));
+    for (const { show } of built.cards) show?.(state);
   }
 
-  async function close() {
-    const question = { title: "Close this poll for good?", text: "No ballot can be added, changed or withdrawn afterwards, and it cannot be opened again.", yes: "Close poll", no: "Cancel" };
-    if (!(await ask(question))) return;
-    await insist(() => api("POST", `${path}/close`), () => message.say("No answer yet. Asking again…", "warn"));
-    message.say("The poll is closed.", "good");
-    closeButton.hidden = true;
-    downloadButton.focus();
-    panel.again();
-  }
-
-  async function download() {
-    const href = URL.createObjectURL(await api("GET", `${path}/ballots.csv`, { read: (reply) => reply.blob() }));
-    el("a", { href, download: `${id}-ballots.csv` }).click();
-    signal.addEventListener("abort", () => URL.revokeObjectURL(href));
-  }
-
-  const body = el("div", { class: "columns" },
-    el("div", { class: "stack" },
-      el("section", { id: "tally", class: "card stack" }, seatLine, results),
-      el("section", { class: "card stack" }, el("h2", {}, "Settings"), facts)),
-    el("div", { class: "stack" },
-      invitation(api, path),
-      el("section", { id: "ballots", class: "card stack" }, el("h2", {}, "Ballots"), el("div", { class: "actions" }, downloadButton, closeButton), message.node),
-      best));
-  const panel = livePanel({ body, read, draw, fastest: 2000, slowest: 10_000, signal });
-  return [el("div", {}, el("a", { class: "back", href: linkTo({ view: "polls" }) }, "‹ All polls"), labelLine, heading), ...panel.nodes];
+  const panel = livePanel(view, { body, read, draw, pace: PACE.quick });
+  const back = el("a", { class: "back", href: linkTo({ view: "polls" }) }, "‹ All polls");
+  const head = el("div", { class: "view-head poll-head" }, el("div", {}, back, labelLine, heading), actions);
+  return [head, ...panel.nodes];
 }
 
-function terms(poll) {
+/** @type {(view: View, poll: Poll, changed: () => void) => PollCard & { notes: HTMLElement }} */
+function manageBar(view, { id }, changed) {
+  const outcome = feedback(view);
+  const edit = el("a", { id: "edit-poll", class: "button", href: linkTo({ view: "edit", id }) }, "Edit");
+
+  const close = button("Close poll", outcome.action(async () => {
+    const text = "No ballot can be added, changed or withdrawn afterwards, and it cannot be opened again.";
+    if (!(await ask({ title: "Close this poll for good?", text, yes: "Close poll", no: "Cancel" }))) return;
+    await outcome.write("The poll may have been closed", "POST", `${pollPath(id)}/close`);
+    outcome.report("The poll is closed.", "good");
+    edit.focus();
+    changed();
+  }), { id: "close", class: "danger" });
+
+  const remove = button("Delete", outcome.action(async () => {
+    const text = "Its ballots, waiting list and codes go with it, and cannot be brought back.";
+    if (!(await ask({ title: `Delete the poll “${id}”?`, text, yes: "Delete poll", no: "Cancel" }))) return;
+    await outcome.write("The poll may have been deleted", "DELETE", pollPath(id));
+    location.hash = linkTo({ view: "polls" });
+  }), { id: "delete", class: "danger" });
+
+  const node = el("div", { id: "manage", class: "actions" }, edit, close, remove);
+  return {
+    node, notes: outcome.node,
+    show({ can }) {
+      node.hidden = !can.edit;
+      close.hidden = !can.close;
+    },
+  };
+}
+
+/** @type {(poll: Poll) => PollCard} */
+function tallyCard(first) {
+  const about = el("p", { class: "about", dir: "auto" });
+  const seatLine = el("div", { class: "seats" });
+  const options = el("div", { class: "options", hidden: !first.options });
+  const grid = first.schedule && slotGrid(first, words);
+  return {
+    node: el("section", { id: "tally", class: "card stack" }, about, seatLine, options, grid?.node),
+    show({ poll }) {
+      say(about, poll.description ?? "");
+      fill(seatLine, seats(poll, words));
+      fill(options, (poll.options ?? []).map((option) =>
+        el("div", { class: "option" }, el("span", { class: "option-text" }, tally(poll, option, words)))));
+      grid?.show(poll, { chosen: new Set(), editable: false });
+    },
+  };
+}
+
+/** @returns {PollCard} */
+function settingsCard() {
+  const list = el("dl", { class: "facts" });
+  return {
+    node: card("settings", "Settings", list),
+    show: ({ poll }) => fill(list, settings(poll).flatMap(([name, value]) =>
+      (value ? [el("dt", {}, name), el("dd", {}, value)] : []))),
+  };
+}
+
+/** @type {(poll: Poll) => [string, Child][]} */
+function settings(poll) {
   const { schedule } = poll;
-  const page = `${location.origin}/p/${poll.id}`;
+  const rules = /** @type {const} */ (["final", "codes", "show_names", "record_refusals", "notify"])
+    .filter((rule) => poll[rule]);
+  const guests = `Anyone with the link, up to ${count(poll.guests_per_address ?? 50, "guest")} from one address`;
   return [
     ["Id", el("code", {}, poll.id)],
+    ["Seats", words.number(poll.capacity)],
+    ["Waiting list", poll.waitlist ? `Up to ${words.number(poll.waitlist)}` : ""],
+    ["Voters", poll.guests ? guests : "Those with a personal link"],
+    ["Results", poll.public ? "Public" : "For voters only"],
     ["When full", poll.when_full === "close" ? "The last seat ends the poll" : "Changes and withdrawals go on"],
     ["Choices", poll.options && `Up to ${poll.max_choices}`],
-    ["Days", schedule && `${schedule.from} to ${schedule.to}, ${schedule.day_start}–${schedule.day_end} (${schedule.time_zone})`],
+    ["Days", schedule && `${schedule.from} to ${schedule.to}`],
+    ["Hours", schedule && `${schedule.day_start}–${schedule.day_end} (${schedule.time_zone})`],
+    ["Meeting", schedule && count(schedule.duration_minutes, "minute")],
     ["Opens", poll.opens_at && words.moment(poll.opens_at)],
     ["Closes", poll.closes_at && words.moment(poll.closes_at)],
-    ["Results", poll.public ? el("span", {}, "Public at ", el("a", { href: page, target: "_blank" }, page)) : "For voters only"],
+    ["Rules", rules.map((rule) => LABELS[rule]).join(" · ")],
     ["Created", words.moment(poll.created_at)],
-  ].filter(([, value]) => value);
-}
-
-function invitation(api, path) {
-  const voter = el("input", { name: "voter", required: true, placeholder: "A name, email or user id", autocomplete: "off", autocapitalize: "none" });
-  const message = messageBox();
-  const result = el("div", { class: "stack", hidden: true });
-  const submit = action(message, async () => {
-    result.hidden = true;
-    const { invitations: [invited], expires_at: expiry } = await api("POST", `${path}/invitations`, { body: { voters: [voter.value.trim()] } });
-    const link = location.origin + invited.path;
-    result.replaceChildren(
-      copyable(`Link for ${invited.voter}`, link),
-      el("p", { class: "quiet small" }, el("a", { href: link, target: "_blank" }, "Open it"), `. Whoever has it votes as this voter, until ${words.moment(expiry)}.`));
-    result.hidden = false;
-    result.querySelector("button").focus();
-  });
-  return el("form", { id: "invite", class: "card stack", submit },
-    el("h2", {}, "Invite a voter"),
-    el("div", { class: "finder" }, field("Voter", voter), el("button", { class: "primary" }, "Get link")),
-    message.node, result);
+  ];
 }

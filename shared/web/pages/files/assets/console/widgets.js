@@ -1,100 +1,93 @@
-// What the console's views share.
+// @ts-check
+// The small parts that the console's views share.
 
-import { Refusal, Unknown, watch } from "../api.js";
-import { el, say } from "../dom.js";
-import { english } from "../words.js";
+import { copyText, el } from "../dom.js";
 
-export const words = english();
+/** @import { Child } from "../../../console.js" */
 
-export const ID_PATTERN = "[A-Za-z0-9][A-Za-z0-9_.\\-]{0,63}";
-export const ID_RULE = "1 to 64 of A-Z a-z 0-9 _ . - starting with a letter or digit";
-
-/** A link to a view of the console. */
-export const linkTo = (params) => `#${new URLSearchParams(Object.entries(params).filter(([, value]) => value))}`;
-
-/** A failed call as a sentence. Any other error is a bug, and is thrown on. */
-export function explain(error) {
-  if (!(error instanceof Refusal || error instanceof Unknown)) throw error;
-  // A detail may begin with the name of a field, whose case must stay.
-  return `${error.message.replace(/^[a-z]+ /, (word) => word[0].toUpperCase() + word.slice(1))}.`;
+/**
+ * A query that leaves out what is empty.
+ * @param {Record<string, string | number | null | undefined>} params
+ */
+export function query(params) {
+  const given = Object.entries(params).filter(([, value]) => value);
+  return String(new URLSearchParams(given.map(([name, value]) => [name, String(value)])));
 }
 
+/**
+ * A link to a view of the console.
+ * @param {Parameters<typeof query>[0]} params
+ */
+export const linkTo = (params) => `#${query(params)}`;
+
+export const pollPath = (/** @type {string} */ id) => `/v1/polls/${encodeURIComponent(id)}`;
+
+/** @param {string} text */
 export function title(text) {
   document.title = `${text} · Headcount`;
   return el("h1", { tabindex: -1, dir: "auto" }, text);
 }
 
-export const field = (label, control, help) =>
-  el("label", { class: "field" }, label, control, help && el("span", { class: "quiet small" }, help));
+/** @type {(id: string, heading: string, ...children: Child[]) => HTMLElement} */
+export const card = (id, heading, ...children) =>
+  el("section", { id, class: "card stack" }, el("h2", {}, heading), ...children);
 
-export const loading = () => el("div", { class: "empty", role: "status" }, el("span", { class: "spinner" }), el("p", {}, words.loading));
+/** @type {(tone: "good" | "warn" | "bad", text: string) => HTMLElement} */
+export const note = (tone, text) => el("p", { class: "note", "data-tone": tone }, text);
 
-export const empty = (heading, text, ...more) => el("div", { class: "empty" }, el("h3", {}, heading), el("p", {}, text), more);
+/** @type {(...children: Child[]) => HTMLElement} */
+export const hint = (...children) => el("p", { class: "quiet small" }, ...children);
 
-/** A place for a message, which a screen reader announces. */
-export function messageBox() {
-  const note = el("p", { class: "note", hidden: true });
-  return { node: el("div", { class: "notes", role: "status" }, note), say: (text, tone = "bad") => say(note, text, tone) };
+/** @type {(heading: string, text: string) => HTMLElement} */
+export const empty = (heading, text) => el("div", { class: "empty" }, el("h3", {}, heading), el("p", {}, text));
+
+/** @type {(label: string, click: (event: Event) => void, attributes?: Record<string, string>) => HTMLButtonElement} */
+export const button = (label, click, attributes) => el("button", { type: "button", click, ...attributes }, label);
+
+/**
+ * A list whose rows each have a `rowButton`. The list listens for them, since its rows are replaced as they change.
+ * @param {(run: () => Promise<unknown>) => (event: Event) => void} action
+ * @param {(value: string, subject: string) => Promise<unknown>} onPress
+ */
+export function rowList(action, onPress) {
+  /** @param {Event} event */
+  function click(event) {
+    const pressed = event.target;
+    if (pressed instanceof HTMLButtonElement) action(() => onPress(pressed.value, pressed.name))(event);
+  }
+  return el("ol", { class: "rows", click });
 }
 
-/** A listener that runs one request at a time, and puts its failure into a message box. */
-export function action(message, run) {
-  let running = false;
-  return async (event) => {
-    event.preventDefault();
-    if (running) return;
-    const button = event.submitter ?? event.currentTarget;
-    running = button.ariaDisabled = true;
-    message.say("");
-    try {
-      await run();
-    } catch (error) {
-      message.say(explain(error));
-    } finally {
-      running = button.ariaDisabled = false;
-    }
-  };
+/** @type {(verb: string, subject: string, value: string, look?: string) => HTMLElement} */
+export const rowButton = (verb, subject, value, look = "") =>
+  el("button", { type: "button", class: `slim ${look}`, name: subject, value, "aria-label": `${verb} ${subject}` },
+    verb);
+
+/**
+ * A row of buttons of which one is pressed.
+ * @param {string} label
+ * @param {Record<string, string>} choices The name of each value.
+ * @param {string} chosen
+ * @param {(value: string) => void} onChoose
+ */
+export function tabs(label, choices, chosen, onChoose) {
+  const buttons = Object.entries(choices).map(([value, name]) => button(name, () => {
+    for (const other of buttons) other.ariaPressed = String(other.value === value);
+    onChoose(value);
+  }, { value, "aria-pressed": String(value === chosen) }));
+  return el("div", { class: "tabs", role: "group", "aria-label": label }, buttons);
 }
 
 /**
- * Keeps `body` drawn from `read`. After a failure, what was last read stays on
- * screen under the message, unless the service refused it.
+ * Text to take elsewhere, with a button that copies it.
+ * @param {string} name
+ * @param {string} text
  */
-export function livePanel({ read, draw, body, ...pace }) {
-  const [message, waiting] = [messageBox(), loading()];
-  body.hidden = true;
-  let reads = 0;
-  const watcher = watch(async () => {
-    const mine = ++reads;
-    const result = await read().then((value) => ({ value }), (error) => ({ error }));
-    if (mine !== reads || pace.signal.aborted) return;
-    waiting.remove();
-    const refused = result.error instanceof Refusal;
-    message.say(result.error && explain(result.error) + (refused ? "" : " Trying again…"));
-    if (refused) body.hidden = true;
-    if (result.error) return;
-    body.hidden = false;
-    draw(result.value);
-    return result.value;
-  }, pace);
-  return { nodes: [message.node, waiting, body], again: watcher.again };
-}
-
-/** Text to take elsewhere, with a button that copies it. */
 export function copyable(name, text) {
   const code = el("code", {}, text);
-  const button = el("button", { type: "button", "aria-live": "polite", click: copy, blur: () => (label.data = "Copy") });
   const label = document.createTextNode("Copy");
-  button.append(label, el("span", { class: "unseen" }, ` ${name}`));
-  async function copy() {
-    try {
-      await navigator.clipboard.writeText(text);
-      label.data = "Copied";
-    } catch {
-      // Plain HTTP has no clipboard, and a browser may deny it.
-      getSelection().selectAllChildren(code);
-      label.data = "Selected";
-    }
-  }
-  return el("div", { class: "copyable" }, el("h3", {}, name), button, el("pre", {}, code));
+  const copy = async () => (label.data = (await copyText(code)) ? "Copied" : "Selected");
+  const copier = el("button", { type: "button", "aria-live": "polite", click: copy, blur: () => (label.data = "Copy") },
+    label, el("span", { class: "unseen" }, ` ${name}`));
+  return el("div", { class: "copyable" }, el("h3", {}, name), copier, el("pre", {}, code));
 }
