@@ -2,22 +2,29 @@ package counterapi
 
 import (
 	"context"
+	"errors"
 	"net/http"
+	"strings"
 
 	"headcount/shared/counter"
 	"headcount/shared/counter/badge"
+	"headcount/shared/platform/fault"
 	"headcount/shared/platform/name"
 	"headcount/shared/web"
+	"headcount/shared/web/auth"
 )
 
 const (
-	svgType       = "image/svg+xml"
-	maxLabelBytes = 256
+	svgType = "image/svg+xml"
+	// maxLabelBytes is more than a badge draws: it cuts a long label short.
+	maxLabelBytes = 4096
+	// neverKeep stops an image proxy from keeping the badge, which would hide the next reader.
+	neverKeep = "no-cache, no-store, must-revalidate, max-age=0"
 )
 
 type badgeParams struct {
 	VisitParams
-	Count bool   `query:"count" doc:"Whether a GET counts as a visit. A HEAD never does."`
+	Count bool   `query:"count" doc:"Whether a GET counts as a visit, which a key must be allowed to. A HEAD never does."`
 	Label string `query:"label" default:"visits"`
 	Color string `query:"color" default:"blue" doc:"A colour's name, or 3 or 6 hex digits."`
 	Show  string `query:"show" default:"total" enum:"total,today,pc,mobile"`
@@ -31,6 +38,27 @@ type badgeReply struct {
 }
 
 func (a api) badge(ctx context.Context, in *badgeParams) (*badgeReply, error) {
+	svg, err := a.drawBadge(ctx, in)
+	reply := &badgeReply{ContentType: svgType, CacheControl: "max-age=60", Policy: "default-src 'none'", Body: svg}
+	if in.Count {
+		reply.CacheControl = neverKeep
+	}
+	// An <img> shows no problem document, and an image proxy passes on nothing but a 200.
+	refusal, refused := errors.AsType[*fault.Refusal](err)
+	if refused && refusal.Kind == fault.Invalid && wantsOnlyAnImage(web.From(ctx).Request) {
+		reply.Body, reply.CacheControl = badge.Mistake(refusal.Detail), neverKeep
+		return reply, nil
+	}
+	return reply, err
+}
+
+// wantsOnlyAnImage tells an <img> from a program, and from a person who opens the badge's address.
+func wantsOnlyAnImage(r *http.Request) bool {
+	accept := r.Header.Get("Accept")
+	return strings.HasPrefix(accept, "image/") && !strings.Contains(accept, "json")
+}
+
+func (a api) drawBadge(ctx context.Context, in *badgeParams) ([]byte, error) {
 	label, err := name.Text("label", in.Label, maxLabelBytes)
 	if err != nil {
 		return nil, err
@@ -40,17 +68,20 @@ func (a api) badge(ctx context.Context, in *badgeParams) (*badgeReply, error) {
 		return nil, err
 	}
 	count, err := a.badgeCount(ctx, in)
-	number := map[string]int64{"total": count.Total, "today": count.Today, "pc": count.PC, "mobile": count.Mobile}[in.Show]
-	reply := &badgeReply{ContentType: svgType, CacheControl: "max-age=60", Policy: "default-src 'none'", Body: badge.SVG(label, number, color)}
-	if in.Count {
-		// An image proxy that kept the badge would hide the next reader.
-		reply.CacheControl = "no-cache, no-store, must-revalidate, max-age=0"
+	if err != nil {
+		return nil, err
 	}
-	return reply, err
+	figures := map[string]int64{"total": count.Total, "today": count.Today, "pc": count.PC, "mobile": count.Mobile}
+	return badge.SVG(label, figures[in.Show], color), nil
 }
 
 func (a api) badgeCount(ctx context.Context, in *badgeParams) (counter.Count, error) {
-	if in.Count && web.From(ctx).Request.Method == http.MethodGet {
+	if exchange := web.From(ctx); in.Count && exchange.Request.Method == http.MethodGet {
+		// The route lets in whoever may read, which is not enough to count.
+		isPublic := func() (bool, error) { return a.isPublic(ctx, in.Group) }
+		if err := exchange.Authorize(auth.CountVisits, in.Group, isPublic); err != nil {
+			return counter.Count{}, err
+		}
 		visited, err := a.count(ctx, &in.VisitParams, true)
 		return visited.Count, err
 	}

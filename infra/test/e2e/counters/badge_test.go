@@ -3,6 +3,7 @@ package counters_test
 import (
 	"encoding/xml"
 	"net/url"
+	"strings"
 	"testing"
 
 	"headcount/infra/test/testbed"
@@ -22,8 +23,12 @@ func (s site) badge(query string, headers ...string) (svg drawing) {
 }
 
 func TestACountingBadgeCountsPeopleBehindAnImageProxy(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
-	for _, proxy := range []string{"github-camo (876de43e)", "Mozilla/5.0 (Windows NT 5.1; rv:11.0) Gecko Firefox/11.0 (via ggpht.com GoogleImageProxy)"} {
+	for _, proxy := range []string{
+		"github-camo (876de43e)",
+		"Mozilla/5.0 (Windows NT 5.1; rv:11.0) Gecko Firefox/11.0 (via ggpht.com GoogleImageProxy)",
+	} {
 		response := s.Do("GET "+at("/badge.svg", "readme")+"&count=true", "", "User-Agent", proxy).Want("200")
 		testbed.Contains(t, response.Header.Get("Cache-Control"), "no-cache")
 	}
@@ -36,6 +41,7 @@ func TestACountingBadgeCountsPeopleBehindAnImageProxy(t *testing.T) {
 }
 
 func TestABadgeKeepsItsLabelAsTextAndFitsIt(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	small := s.badge("&label=abc").Width
 	if korean := s.badge("&label=" + url.QueryEscape("방문자")).Width; korean < small+10 {
@@ -46,7 +52,33 @@ func TestABadgeKeepsItsLabelAsTextAndFitsIt(t *testing.T) {
 		t.Errorf("sixteen digits get %d pixels, and one %d", large, small)
 	}
 	for _, label := range []string{"A // B", `<b>"&'</b>`, "]]><script>", "%s %[1]d"} {
-		testbed.Equal(t, "texts", s.badge("&color=f80&label="+url.QueryEscape(label)).Texts, []string{label, "1,000,000,000,000,000"})
+		drawn := s.badge("&color=f80&label=" + url.QueryEscape(label))
+		testbed.Equal(t, "texts", drawn.Texts, []string{label, "1,000,000,000,000,000"})
 	}
 	testbed.Equal(t, "today", s.badge("&count=true&show=today&label=").Texts, []string{"visits", "1"})
+}
+
+func TestALabelIsNeitherStretchedOverSpacesNorRefusedForItsLength(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	testbed.Equal(t, "C++, whose pluses are spaces", s.badge("&label=C++"), s.badge("&label=C"))
+	testbed.Equal(t, "spaces between words", s.badge("&label=+page+++views"), s.badge("&label=page%20views"))
+	testbed.Equal(t, "C++, encoded", s.badge("&label=C%2B%2B").Texts[0], "C++")
+	korean := strings.Repeat("글", 86)
+	testbed.Equal(t, "86 Korean letters", s.badge("&label=" + url.QueryEscape(korean)).Texts[0], korean)
+	testbed.Equal(t, "300 letters", s.badge("&label=" + strings.Repeat("x", 300)).Texts[0], strings.Repeat("x", 255)+"…")
+}
+
+func TestAnImageShowsTheMistakeInItsAddressAndCountsNothing(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	for query, want := range map[string]string{
+		"&color=plaid": "color must be", "&label=a%09b": "label holds a control character", "&once_per=1y": "once_per must",
+	} {
+		drawn := s.badge("&count=true"+query, "Accept", "image/avif,image/webp,image/*,*/*;q=0.8")
+		testbed.Contains(t, strings.Join(drawn.Texts, ": "), "badge error: "+want)
+		s.Do("GET "+at("/badge.svg", "readme")+"&count=true"+query, "", "Accept", "text/html,image/avif").
+			Want("422 invalid_request")
+	}
+	testbed.Equal(t, "visits", s.live("readme").Total, 0)
 }
