@@ -89,21 +89,24 @@ func TestAStrayPercentSignInThePathIsCounted(t *testing.T) {
 
 func TestTheTagFillsEveryFigureFromWhereverItStands(t *testing.T) {
 	b := newBlog(t)
-	b.site.Backend("PUT /v1/counters/blog/base?key="+url.QueryEscape(markup), `{"pc":18815,"mobile":20,"other":3}`).Want("200")
+	const base = `{"pc":18815,"mobile":20,"other":3}`
+	b.site.Backend("PUT /v1/counters/blog/base?key="+url.QueryEscape(markup), base).Want("200")
 	var spans string
 	for _, figure := range []string{"total", "today", "pc", "mobile", "other", "key"} {
 		spans += `<span data-headcount="` + figure + `">?</span>`
 	}
 	for i, loading := range []string{"", "async", "defer"} {
 		b.load("/", "<head>"+b.tag(loading+` data-key="`+html.EscapeString(markup)+`"`)+"</head><body>"+spans)
-		testbed.Equal(t, "figures with "+loading, b.texts("span"), []string{fmt.Sprint("18,", 839+i), fmt.Sprint(1 + i), fmt.Sprint("18,", 816+i), "20", "3", "?"})
+		testbed.Equal(t, "figures with "+loading, b.texts("span"),
+			[]string{fmt.Sprint("18,", 839+i), fmt.Sprint(1 + i), fmt.Sprint("18,", 816+i), "20", "3", "?"})
 	}
 }
 
 func TestTheTagSendsNoCookieAndStoresNothing(t *testing.T) {
 	b := newBlog(t)
 	b.load("/", totalSpan+b.tag(`data-once-per="24h"`))
-	testbed.Equal(t, "cookies", len(command(b.tab, network.GetCookies, network.GetCookiesParams{URLs: []string{b.url, b.site.URL}}).Cookies), 0)
+	kept := command(b.tab, network.GetCookies, network.GetCookiesParams{URLs: []string{b.url, b.site.URL}})
+	testbed.Equal(t, "cookies", len(kept.Cookies), 0)
 	testbed.Equal(t, "stored items", eval[int](b.tab, "localStorage.length + sessionStorage.length"), 0)
 
 	// Cookies ignore the port, so the blog's own would reach the service.
@@ -115,7 +118,8 @@ func TestTheTagSendsNoCookieAndStoresNothing(t *testing.T) {
 
 func TestAnIPadThatCallsItselfAMacIsMobile(t *testing.T) {
 	b := newBlog(t)
-	laptop := device{agent: "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 Chrome/140.0.0.0 Safari/537.36", touch: true}
+	const windows = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 Chrome/140.0.0.0 Safari/537.36"
+	laptop := device{agent: windows, touch: true}
 	for name, c := range map[string]struct {
 		as     device
 		mobile int64
@@ -150,8 +154,9 @@ func TestAListOfPostsTakesOneReadAndCountsOnlyThePage(t *testing.T) {
 	for i, key := range keys {
 		b.site.setBase(key, i+10)
 	}
-	b.load("/list", b.tag("")+listOf(keys...)+listOf("c++", "/unseen", "/list")+`<li data-headcount="total" data-group="shop">?</li>`)
-	testbed.Equal(t, "the list", b.texts("li"), []string{"10", "11", "12", "13", "14", "15", "16", "17", "12", "0", "1", "?"})
+	const otherGroup = `<li data-headcount="total" data-group="shop">?</li>`
+	b.load("/list", b.tag("")+listOf(keys...)+listOf("c++", "/unseen", "/list")+otherGroup)
+	testbed.Equal(t, "the list", b.texts("li"), strings.Fields("10 11 12 13 14 15 16 17 12 0 1 ?"))
 	testbed.Equal(t, "reads and visits", []int{len(b.site.received(reads)), len(b.site.received(visits))}, []int{1, 1})
 	testbed.Equal(t, "a listed post", b.site.count("c++").Total, 12)
 }
