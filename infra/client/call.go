@@ -54,19 +54,28 @@ func (u unknownOutcome) Unwrap() error { return u.error }
 
 func call[T any](ctx context.Context, c *Client, r request) (Reply[T], error) {
 	reply := Reply[T]{Repeats: -1}
-	pauses := &backoff.ExponentialBackOff{InitialInterval: 200 * time.Millisecond, Multiplier: 2, MaxInterval: 4 * time.Second, RandomizationFactor: 0.5}
-	body, err := backoff.Retry(ctx, func() (body []byte, err error) {
+	pauses := &backoff.ExponentialBackOff{
+		InitialInterval: 200 * time.Millisecond, Multiplier: 2, MaxInterval: 4 * time.Second, RandomizationFactor: 0.5,
+	}
+	attempt := func() (body []byte, err error) {
 		reply.Repeats++
 		reply.Status, body, err = c.send(ctx, r)
 		if _, unknown := errors.AsType[unknownOutcome](err); err != nil && (!unknown || c.config.RetryFor <= 0) {
 			err = backoff.Permanent(err)
 		}
 		return body, err
-	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(c.config.RetryFor), backoff.WithNotify(func(cause error, _ time.Duration) {
+	}
+	notify := func(cause error, _ time.Duration) {
 		if c.config.OnRetry != nil {
 			c.config.OnRetry(cause)
 		}
-	}))
+	}
+	body, err := backoff.Retry(ctx, attempt,
+		backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(c.config.RetryFor), backoff.WithNotify(notify))
+	if raw, wantsBytes := any(&reply.Body).(*[]byte); wantsBytes {
+		*raw = body
+		return reply, err
+	}
 	if err == nil && reply.Status != http.StatusNoContent && json.Unmarshal(body, &reply.Body) != nil {
 		err = c.notHeadcount("its reply is not the API's JSON")
 	}
@@ -119,15 +128,21 @@ func (c *Client) judge(received *http.Response, body []byte) error {
 	ours := json.Unmarshal(body, problem) == nil && problem.Status == status && problem.Code != ""
 	answered := fmt.Sprint("it answered ", status, " ", http.StatusText(status))
 	switch {
-	case ours && status >= http.StatusInternalServerError:
+	case ours && status >= http.StatusInternalServerError && problem.RequestID != "":
 		return unknownOutcome{fmt.Errorf("%w (request_id %s)", problem, problem.RequestID)}
-	case status >= http.StatusInternalServerError || status == http.StatusTooManyRequests:
-		return unknownOutcome{fmt.Errorf("the gateway at %s is busy or failing: %s", c.URL(), answered)}
-	case ours && (status == http.StatusUnauthorized || status == http.StatusForbidden):
-		problem.Detail = c.URL() + " refused the API key; check that it is this deployment's HEADCOUNT_API_KEY"
+	case ours && status >= http.StatusInternalServerError:
+		return unknownOutcome{problem}
+	case ours && status == http.StatusUnauthorized:
+		problem.Detail = c.URL() + " refused the API key; " +
+			"check that it is this deployment's HEADCOUNT_API_KEY, or a scoped key that is not revoked"
+		return problem
+	case ours && status == http.StatusForbidden:
+		problem.Detail = c.URL() + " refused the API key: " + problem.Detail
 		return problem
 	case ours:
 		return problem
+	case status >= http.StatusInternalServerError || status == http.StatusTooManyRequests:
+		return unknownOutcome{fmt.Errorf("the gateway at %s is busy or failing: %s", c.URL(), answered)}
 	case status < http.StatusBadRequest:
 		return c.notHeadcount(fmt.Sprintf("it redirects to %.200q", received.Header.Get("Location")))
 	}
@@ -135,7 +150,9 @@ func (c *Client) judge(received *http.Response, body []byte) error {
 }
 
 // list yields every item of a list, and holds one page at a time.
-func list[Page, Item any](ctx context.Context, c *Client, path string, pageSize int, open func(Page) ([]Item, string)) iter.Seq2[Item, error] {
+func list[Page, Item any](
+	ctx context.Context, c *Client, path string, pageSize int, open func(Page) ([]Item, string),
+) iter.Seq2[Item, error] {
 	return func(yield func(Item, error) bool) {
 		for query := (url.Values{"limit": {strconv.Itoa(pageSize)}}); ; {
 			page, err := call[Page](ctx, c, request{method: http.MethodGet, path: path, query: query})

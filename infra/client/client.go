@@ -44,9 +44,11 @@ type Client struct {
 // ParseURL reads a deployment's address, which may have a path in front of /v1.
 func ParseURL(text string) (*url.URL, error) {
 	u, err := url.Parse(strings.TrimRight(strings.TrimSpace(text), "/"))
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.User != nil || strings.ContainsAny(text, "?#") {
+	isWeb := err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != ""
+	if !isWeb || u.User != nil || strings.ContainsAny(text, "?#") {
 		// The text is not quoted: a link to the console holds the key.
-		return nil, errors.New("the URL must look like https://counts.example.com or http://127.0.0.1:8080, with no user, query or fragment")
+		return nil, errors.New("the URL must look like https://counts.example.com or http://127.0.0.1:8080, " +
+			"with no user, query or fragment")
 	}
 	return u, nil
 }
@@ -59,6 +61,7 @@ func IsLoopback(u *url.URL) bool {
 // Dial checks that the URL leads to Headcount and that the key is good, so that
 // no later call can take another service's 200 for a success.
 func Dial(ctx context.Context, config Config) (*Client, error) {
+	config.APIKey = strings.TrimSpace(config.APIKey)
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = idleConnections, idleConnections
 	c := &Client{config: config, http: &http.Client{

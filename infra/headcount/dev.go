@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -45,7 +46,8 @@ func (c devCmd) Run(ctx context.Context) error {
 		return err
 	}
 	if !address.IP.IsLoopback() {
-		return errors.New("--listen must be a loopback address such as 127.0.0.1:8080; to face a network, use `headcount serve`")
+		return errors.New("--listen must be a loopback address such as 127.0.0.1:8080; " +
+			"to face a network, use `headcount serve`")
 	}
 	home, err := local.OpenHome()
 	if err != nil {
@@ -84,7 +86,8 @@ func (c devCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := welcome("http://"+listener.Addr().String(), settings["HEADCOUNT_API_KEY"], service, samples); err != nil {
+	base := "http://" + listener.Addr().String()
+	if err := welcome(base, strings.TrimSpace(settings["HEADCOUNT_API_KEY"]), service, samples); err != nil {
 		return err
 	}
 
@@ -97,24 +100,31 @@ func (c devCmd) Run(ctx context.Context) error {
 			}
 		})
 	})
-	err = serve(ctx, listener, service, devFlushEvery)
+	err = serve(ctx, service, devFlushEvery, site{listener, service.Server})
 	stopSaving()
 	saver.Wait()
 	return errors.Join(err, snapshot.Save(lasting))
 }
 
-// devSettings takes nothing from the environment that could name a real store.
+// devVariables are those that dev takes from the environment. None of them can name a real store.
+var devVariables = []string{
+	"HEADCOUNT_API_KEY", "HEADCOUNT_VOTER_SECRET", "HEADCOUNT_ALLOWED_ORIGINS", "HEADCOUNT_TRUSTED_PROXIES",
+	"HEADCOUNT_TIME_ZONE", "HEADCOUNT_STRICT_ORIGINS",
+	"HEADCOUNT_NEW_KEYS_PER_DAY", "HEADCOUNT_VISITORS_PER_DAY", "HEADCOUNT_COLD_READS_PER_MINUTE",
+	"HEADCOUNT_WEBHOOK_URL", "HEADCOUNT_WEBHOOK_SECRET", "HEADCOUNT_WEBHOOK_SECRET_PREVIOUS",
+}
+
 func devSettings(home *local.Home, redisAddress string) (map[string]string, error) {
 	key, keyErr := home.Secret(local.APIKeyFile)
 	secret, secretErr := home.Secret(local.VoterSecretFile)
 	settings := map[string]string{
+		"HEADCOUNT_TABLE": localTable, "HEADCOUNT_REDIS_URL": "redis://" + redisAddress,
 		"HEADCOUNT_API_KEY": key, "HEADCOUNT_VOTER_SECRET": secret,
-		"HEADCOUNT_ALLOWED_ORIGINS": "*", "HEADCOUNT_TIME_ZONE": "", "HEADCOUNT_NEW_KEYS_PER_DAY": "",
+		"HEADCOUNT_PUBLIC_GROUPS": "demo", "HEADCOUNT_ALLOWED_ORIGINS": "*",
 	}
-	for variable, fallback := range settings {
-		settings[variable] = cmp.Or(os.Getenv(variable), fallback)
+	for _, variable := range devVariables {
+		settings[variable] = cmp.Or(os.Getenv(variable), settings[variable])
 	}
-	settings["HEADCOUNT_TABLE"], settings["HEADCOUNT_REDIS_URL"], settings["HEADCOUNT_PUBLIC_GROUPS"] = localTable, "redis://"+redisAddress, "demo"
 	return settings, errors.Join(keyErr, secretErr)
 }
 
@@ -128,14 +138,6 @@ func resolve(flag, address string) (*net.TCPAddr, error) {
 		at.IP = net.IPv4(127, 0, 0, 1)
 	}
 	return at, nil
-}
-
-func listen(flag string, address *net.TCPAddr) (net.Listener, error) {
-	listener, err := net.ListenTCP("tcp", address)
-	if err != nil {
-		return nil, fmt.Errorf("%w; choose another port with %s", err, flag)
-	}
-	return listener, nil
 }
 
 func welcome(base, key string, service *app.App, samples []local.Sample) error {

@@ -1,3 +1,125 @@
 package main
 
-type keysCmd struct{}
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"headcount/shared/web/apikey"
+	"headcount/shared/web/apikey/keyapi"
+	"headcount/shared/web/auth"
+)
+
+type keysCmd struct {
+	Create createKeyCmd `cmd:"" help:"Create a key that may do less than the main one."`
+	List   listKeysCmd  `cmd:"" help:"List the keys, without their secrets."`
+	Revoke revokeKeyCmd `cmd:"" help:"Revoke a key."`
+}
+
+type createKeyCmd struct {
+	Name   string       `arg:"" help:"Whose key it is."`
+	Scopes []auth.Scope `name:"scope" required:"" placeholder:"SCOPE" enum:"counters:count,counters:read,counters:manage,polls:vote,polls:read,polls:manage" help:"What it may do: ${enum}. Repeat it for more."`
+	Groups []string     `name:"group" placeholder:"ID" help:"A group that it reaches, or a prefix that ends in *. Repeat it for more; all by default."`
+	Polls  []string     `name:"poll" placeholder:"ID" help:"A poll that it reaches, or a prefix that ends in *. Repeat it for more; all by default."`
+	remote
+	output
+}
+
+func (createKeyCmd) Help() string {
+	return `It prints the key, which cannot be shown again.
+
+Examples:
+
+  headcount keys create blog-backend --scope counters:count --group blog
+  headcount keys create shop --scope polls:manage --poll 'drop-*' > shop.key`
+}
+
+func (c createKeyCmd) Run(ctx context.Context, line *kong.Context) error {
+	// An unset shell variable must not widen a key to every group or poll.
+	for _, flag := range line.Flags() {
+		if empty := flag.Name == "group" && len(c.Groups) == 0 || flag.Name == "poll" && len(c.Polls) == 0; empty && flag.Set {
+			return fmt.Errorf("--%s is empty; give it an id, or leave it out for a key that reaches all", flag.Name)
+		}
+	}
+	deployment, err := c.dial(ctx)
+	if err != nil {
+		return err
+	}
+	wanted := apikey.Request{Name: c.Name, Scopes: c.Scopes, Groups: c.Groups, Polls: c.Polls}
+	created, err := deployment.CreateKey(ctx, wanted)
+	if err != nil {
+		return err
+	}
+	return show(c.output, created, func(t *table) {
+		fmt.Fprintf(os.Stderr, "Created key %s. Store it now: it cannot be shown again.\n", printable(created.ID))
+		t.line(created.Secret)
+	})
+}
+
+type listKeysCmd struct {
+	remote
+	output
+}
+
+func (listKeysCmd) Help() string { return "Example:\n\n  headcount keys list" }
+
+func (c listKeysCmd) Run(ctx context.Context) error {
+	deployment, err := c.dial(ctx)
+	if err != nil {
+		return err
+	}
+	keys, err := deployment.Keys(ctx)
+	if err != nil {
+		return err
+	}
+	return show(c.output, keyapi.Keys{Keys: keys}, func(t *table) {
+		if len(keys) == 0 {
+			t.line("There are no scoped keys. `headcount keys create` makes one.")
+			return
+		}
+		t.row("ID", "NAME", "SCOPES", "GROUPS", "POLLS", "CREATED")
+		for _, key := range keys {
+			t.row(key.ID, key.Name, strings.Trim(fmt.Sprint(key.Scopes), "[]"),
+				strings.Join(key.Groups, " "), strings.Join(key.Polls, " "), key.CreatedAt.Format(time.DateOnly))
+		}
+	})
+}
+
+type revokeKeyCmd struct {
+	Key string `arg:"" help:"The key's id or name."`
+	remote
+	output
+}
+
+func (revokeKeyCmd) Help() string { return "Example:\n\n  headcount keys revoke blog-backend" }
+
+func (c revokeKeyCmd) Run(ctx context.Context) error {
+	deployment, err := c.dial(ctx)
+	if err != nil {
+		return err
+	}
+	keys, err := deployment.Keys(ctx)
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(keys, func(key apikey.Key) bool { return key.ID == c.Key })
+	if i < 0 {
+		i = slices.IndexFunc(keys, func(key apikey.Key) bool { return key.Name == c.Key })
+	}
+	if i < 0 {
+		// The argument is not quoted, since it may be the secret.
+		return errors.New("no key has that id or name; `headcount keys list` shows them")
+	}
+	if err := deployment.RevokeKey(ctx, keys[i].ID); err != nil {
+		return err
+	}
+	return show(c.output, keys[i], func(t *table) {
+		t.line("Revoked " + keys[i].Name + ". It stops working everywhere within a minute.")
+	})
+}

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"headcount/infra/headcount/internal/metrics"
 	"headcount/shared/app"
 	"headcount/shared/app/host"
 	"headcount/shared/app/upkeep"
@@ -25,13 +26,15 @@ import (
 const lastFlushTimeout = 20 * time.Second
 
 type serveCmd struct {
-	Listen      string        `required:"" placeholder:"ADDR" help:"Address to listen on, such as :8080."`
-	FlushEvery  time.Duration `default:"30s" help:"Time between flushes; 0 never flushes."`
-	CreateTable bool          `help:"Create the table, unless it exists."`
+	Listen        string        `required:"" placeholder:"ADDR" help:"Address to listen on, such as :8080."`
+	FlushEvery    time.Duration `default:"30s" help:"Time between flushes; 0 never flushes."`
+	CreateTable   bool          `help:"Create the table, unless it exists."`
+	MetricsListen string        `placeholder:"ADDR" help:"Serve Prometheus metrics at /metrics on this address. It asks for no key."`
 }
 
 func (serveCmd) Help() string {
-	return `It needs HEADCOUNT_TABLE, HEADCOUNT_REDIS_URL, HEADCOUNT_API_KEY and HEADCOUNT_VOTER_SECRET, and the AWS SDK's usual variables.
+	return `It needs HEADCOUNT_TABLE, HEADCOUNT_REDIS_URL, HEADCOUNT_API_KEY and HEADCOUNT_VOTER_SECRET, ` +
+		`and the AWS SDK's usual variables.
 
 Example:
 
@@ -56,12 +59,42 @@ func (c serveCmd) Run(ctx context.Context) error {
 	if err := errors.Join(service.ShareRoundTrips(), c.prepare(ctx, service.Table)); err != nil {
 		return err
 	}
-	listener, err := net.Listen("tcp", c.Listen)
+	sites, err := c.open(service)
 	if err != nil {
-		return fmt.Errorf("--listen: %w", err)
+		return err
 	}
-	slog.Info("listening", "address", listener.Addr().String(), "version", config.Version)
-	return serve(ctx, listener, service, c.FlushEvery)
+	slog.Info("listening", "address", sites[0].listener.Addr().String(), "version", config.Version)
+	return serve(ctx, service, c.FlushEvery, sites...)
+}
+
+// site is a handler, and where it listens.
+type site struct {
+	listener net.Listener
+	handler  http.Handler
+}
+
+// open returns the API's site, and then that of the metrics if they are asked for.
+func (c serveCmd) open(service *app.App) ([]site, error) {
+	api, err := listenAnywhere("--listen", c.Listen)
+	if err != nil || c.MetricsListen == "" {
+		return []site{{api, service.Server}}, err
+	}
+	scrapes, err := listenAnywhere("--metrics-listen", c.MetricsListen)
+	if err != nil {
+		return nil, errors.Join(err, api.Close())
+	}
+	slog.Info("serving metrics", "address", scrapes.Addr().String())
+	measured, figures := metrics.Instrument(service.Server, service.Reporters)
+	return []site{{api, measured}, {scrapes, figures}}, nil
+}
+
+// listenAnywhere takes a bare port, such as :8080, to be on every interface.
+func listenAnywhere(flag, address string) (net.Listener, error) {
+	at, err := net.ResolveTCPAddr("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", flag, err)
+	}
+	return listen(flag, at)
 }
 
 // prepare stops the start for a table that is wrong, but not for one that is out
@@ -74,7 +107,8 @@ func (c serveCmd) prepare(ctx context.Context, table *dynamo.Table) error {
 	}
 	switch err := table.Verify(ctx); {
 	case errors.Is(err, dynamo.ErrNoTable):
-		return fmt.Errorf("HEADCOUNT_TABLE %s: %w; check the name and the region, or pass --create-table", table.Name(), err)
+		return fmt.Errorf("HEADCOUNT_TABLE %s: %w; check the name and the region, or pass --create-table",
+			table.Name(), err)
 	case errors.Is(err, dynamo.ErrWrongSchema):
 		return fmt.Errorf("HEADCOUNT_TABLE %s: %w", table.Name(), err)
 	case err != nil:
@@ -85,10 +119,18 @@ func (c serveCmd) prepare(ctx context.Context, table *dynamo.Table) error {
 
 // serve answers until ctx ends. It then finishes the requests in flight, and
 // flushes what they counted.
-func serve(ctx context.Context, listener net.Listener, service *app.App, flushEvery time.Duration) error {
-	server := &http.Server{Handler: service.Server, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: web.RequestTimeout, IdleTimeout: 2 * time.Minute}
+func serve(ctx context.Context, service *app.App, flushEvery time.Duration, sites ...site) error {
 	ctx, stop := context.WithCancelCause(ctx)
-	go func() { stop(server.Serve(listener)) }()
+	defer stop(nil)
+	var servers []*http.Server
+	for _, site := range sites {
+		server := &http.Server{
+			Handler: site.handler, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: web.RequestTimeout,
+			IdleTimeout: 2 * time.Minute,
+		}
+		servers = append(servers, server)
+		go func() { stop(server.Serve(site.listener)) }()
+	}
 	var background sync.WaitGroup
 	defer background.Wait()
 	for _, work := range service.Background {
@@ -101,9 +143,12 @@ func serve(ctx context.Context, listener net.Listener, service *app.App, flushEv
 		}
 	})
 
-	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), web.RequestTimeout)
+	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), web.RequestTimeout+writeTimeout)
 	defer cancel()
-	err := server.Shutdown(draining)
+	var err error
+	for _, server := range servers {
+		err = errors.Join(err, server.Shutdown(draining))
+	}
 	if failure, failed := errors.AsType[*net.OpError](context.Cause(ctx)); failed {
 		err = failure
 	}
@@ -131,7 +176,8 @@ func every(ctx context.Context, interval time.Duration, work func()) {
 type flushCmd struct{ output }
 
 func (flushCmd) Help() string {
-	return `It works on the stores that the environment names, as serve does, and needs no keys. It exits 0 only if all that was pending at its start is stored.
+	return `It works on the stores that the environment names, as serve does, and needs no keys. ` +
+		`It exits 0 only if all that was pending at its start is stored.
 
 Example:
 
@@ -151,7 +197,8 @@ func (c flushCmd) Run(ctx context.Context) error {
 	return show(c.output, report, func(t *table) {
 		t.line("Stored " + plural(report.Stored, "counter") + ".")
 		if report.Repaired > 0 {
-			t.line("Redis had forgotten stored visits of " + plural(report.Repaired, "counter") + ", and has them again.")
+			repaired := plural(report.Repaired, "counter")
+			t.line("Redis had forgotten stored visits of " + repaired + ", and has them again.")
 		}
 	})
 }

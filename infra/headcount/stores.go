@@ -23,7 +23,8 @@ type storesCmd struct {
 }
 
 func (storesCmd) Help() string {
-	return `They start with an empty table named "headcount", and keep nothing. They ask for no password, so each address must be on loopback or private, as Docker's bridge is.
+	return `They start with an empty table named "headcount", and keep nothing. ` +
+		`They ask for no password, so each address must be on loopback or private, as Docker's bridge is.
 
 Example:
 
@@ -65,7 +66,8 @@ func (c storesCmd) Run(ctx context.Context) error {
 	}
 	proxy := &http.Server{Handler: httputil.NewSingleHostReverseProxy(target), ReadHeaderTimeout: 10 * time.Second}
 	context.AfterFunc(ctx, func() { _ = proxy.Close() })
-	fmt.Printf("export AWS_ENDPOINT_URL_DYNAMODB=http://%s HEADCOUNT_TABLE=%s HEADCOUNT_REDIS_URL=redis://%s\n", listener.Addr(), localTable, cache.Addr())
+	fmt.Printf("export AWS_ENDPOINT_URL_DYNAMODB=http://%s HEADCOUNT_TABLE=%s HEADCOUNT_REDIS_URL=redis://%s\n",
+		listener.Addr(), localTable, cache.Addr())
 	if err := proxy.Serve(listener); ctx.Err() == nil {
 		return err
 	}

@@ -1,5 +1,15 @@
 package app
 
-import "headcount/shared/app/host"
+import (
+	"headcount/shared/app/host"
+	"headcount/shared/app/serving"
+	"headcount/shared/web/apikey/keyapi"
+)
 
-func (a *App) addKeys(host.Host) error { return nil }
+// addKeys has the routes and the server share one service, so that a change takes effect here at once.
+func (a *App) addKeys(h host.Host) error {
+	keys := serving.ScopedKeys(h, a.Table)
+	a.Server.Keys.Scoped = keys
+	keyapi.AddRoutes(a.Server, keys)
+	return nil
+}

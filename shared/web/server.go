@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"reflect"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -134,7 +135,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // RouteOf is the pattern of the route that a request is for, or empty if there is none.
 func (s *Server) RouteOf(r *http.Request) string {
-	if _, pattern := s.mux.Handler(r); pattern != catchAll {
+	if _, pattern := s.mux.Handler(r); slices.Contains(s.patterns, pattern) {
 		return pattern
 	}
 	return ""

@@ -10,6 +10,9 @@ import (
 	"strings"
 
 	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2/maybe"
+
+	"headcount/shared/platform/config"
 )
 
 // The directory in which `headcount dev` keeps its keys and data, and the
@@ -33,7 +36,8 @@ func OpenHome() (*Home, error) {
 	if held, err := lock.TryLock(); err != nil {
 		return nil, err
 	} else if !held {
-		return nil, fmt.Errorf("another `headcount dev` is using %s; stop it, or run this one from another directory", Dir)
+		return nil, fmt.Errorf("another `headcount dev` is using %s; "+
+			"stop it, or run this one from another directory", Dir)
 	}
 	return &Home{lock: lock}, nil
 }
@@ -41,18 +45,32 @@ func OpenHome() (*Home, error) {
 // Close lets another process have the directory.
 func (h *Home) Close() error { return h.lock.Unlock() }
 
-// Secret reads a key, which it makes the first time.
+// Secret reads a key, which it makes the first time. The file is written whole or not at all.
 func (h *Home) Secret(file string) (string, error) {
+	path := filepath.Join(Dir, file)
 	secret, err := ReadSecret(file)
-	if !errors.Is(err, fs.ErrNotExist) {
-		return secret, err
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		secret = strings.ToLower(rand.Text() + rand.Text())
+		if err := maybe.WriteFile(path, []byte(secret+"\n"), 0o600); err != nil {
+			return "", fmt.Errorf("cannot write %s: %w", path, err)
+		}
+	case err != nil:
+		return "", err
+	case len(secret) < config.MinSecretBytes:
+		return "", fmt.Errorf("%s is too short to be a key; delete it, and a new one is made", path)
 	}
-	secret = strings.ToLower(rand.Text() + rand.Text())
-	return secret, os.WriteFile(filepath.Join(Dir, file), []byte(secret+"\n"), 0o600)
+	return secret, nil
 }
 
-// ReadSecret reads a key that `headcount dev` has made in this directory.
+// ReadSecret reads a key that `headcount dev` has made in this directory. An empty file, such as a full disk leaves,
+// counts as none.
 func ReadSecret(file string) (string, error) {
-	secret, err := os.ReadFile(filepath.Join(Dir, file))
-	return strings.TrimSpace(string(secret)), err
+	path := filepath.Join(Dir, file)
+	content, err := os.ReadFile(path)
+	secret := strings.TrimSpace(string(content))
+	if err == nil && secret == "" {
+		err = fmt.Errorf("%s is empty: %w", path, fs.ErrNotExist)
+	}
+	return secret, err
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"github.com/aws/smithy-go/middleware"
+	"github.com/google/renameio/v2/maybe"
 )
 
 var snapshotPath = filepath.Join(Dir, "table.json")
@@ -30,14 +31,21 @@ type Snapshot struct {
 // NewSnapshot watches the writes of every client that is later made from cloud.
 func NewSnapshot(cloud *aws.Config, table string) *Snapshot {
 	s := &Snapshot{client: dynamodb.NewFromConfig(*cloud), table: table}
-	watch := middleware.InitializeMiddlewareFunc("snapshot", func(ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler) (middleware.InitializeOutput, middleware.Metadata, error) {
-		if operation := middleware.GetOperationName(ctx); operation != "Query" && !strings.Contains(operation, "Get") {
-			defer s.changed.Store(true)
-		}
-		return next.HandleInitialize(ctx, in)
+	watch := middleware.InitializeMiddlewareFunc("snapshot", s.noteWrite)
+	cloud.APIOptions = append(cloud.APIOptions, func(stack *middleware.Stack) error {
+		return stack.Initialize.Add(watch, middleware.After)
 	})
-	cloud.APIOptions = append(cloud.APIOptions, func(stack *middleware.Stack) error { return stack.Initialize.Add(watch, middleware.After) })
 	return s
+}
+
+func (s *Snapshot) noteWrite(
+	ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler,
+) (middleware.InitializeOutput, middleware.Metadata, error) {
+	operation := middleware.GetOperationName(ctx)
+	if operation != "Query" && operation != "Scan" && !strings.Contains(operation, "Get") {
+		defer s.changed.Store(true)
+	}
+	return next.HandleInitialize(ctx, in)
 }
 
 // Restore fills the table from the file, if there is one.
@@ -85,8 +93,5 @@ func (s *Snapshot) Save(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(snapshotPath+".new", data, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(snapshotPath+".new", snapshotPath)
+	return maybe.WriteFile(snapshotPath, data, 0o600)
 }

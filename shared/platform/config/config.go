@@ -22,7 +22,8 @@ import (
 // Version is the release, set by the linker.
 var Version = "dev"
 
-const minSecretBytes = 32
+// MinSecretBytes is the length of the shortest key or secret.
+const MinSecretBytes = 32
 
 // Env looks up a variable, as os.Getenv does. Empty means unset.
 type Env func(variable string) string
@@ -74,7 +75,7 @@ func (env Env) Access() (Access, error) {
 	// A signer may have the same line break in its copy of the secret, or not, so both spellings verify.
 	secrets, secretsErr := env.secrets("HEADCOUNT_VOTER_SECRET")
 	for _, secret := range secrets {
-		if bare := strings.TrimSpace(secret); bare != secret && len(bare) >= minSecretBytes {
+		if bare := strings.TrimSpace(secret); bare != secret && len(bare) >= MinSecretBytes {
 			secrets = append(secrets, bare)
 		}
 	}
@@ -137,11 +138,11 @@ func (env Env) secrets(variable string) ([]string, error) {
 	var secrets []string
 	for i, variable := range []string{variable, variable + "_PREVIOUS"} {
 		switch secret := env(variable); {
-		case len(secret) >= minSecretBytes:
+		case len(secret) >= MinSecretBytes:
 			secrets = append(secrets, secret)
 		case secret != "" || i == 0:
 			return nil, fmt.Errorf("%s must be at least %d bytes long, and is %d; make one with `openssl rand -hex 32`",
-				variable, minSecretBytes, len(secret))
+				variable, MinSecretBytes, len(secret))
 		}
 	}
 	return secrets, nil

@@ -20,12 +20,17 @@ const (
 	PollsManage    Scope = "polls:manage"
 )
 
-// Grant is what a scoped key may do.
+// Grant is which scoped key a caller holds, and what it may do.
 type Grant struct {
-	Scopes []Scope
-	// Groups and Polls list ids, or prefixes that end in "*". Nil means all.
-	Groups, Polls []string
+	ID     string   `json:"id"`
+	Name   string   `json:"name"`
+	Scopes []Scope  `json:"scopes" nullable:"false"`
+	Groups []string `json:"groups" nullable:"false" doc:"Ids, or prefixes that end in *. A lone * means all."`
+	Polls  []string `json:"polls" nullable:"false" doc:"Ids, or prefixes that end in *. A lone * means all."`
 }
+
+// Caller is the holder of the key.
+func (g *Grant) Caller() Caller { return Caller{Backend: true, KeyID: g.ID, Grant: g} }
 
 // Resource is the kind of thing that an action is done to.
 type Resource int
@@ -87,7 +92,7 @@ func (g *Grant) reaches(resource Resource, id string) bool {
 	if resource == Group {
 		patterns = g.Groups
 	}
-	return patterns == nil || slices.ContainsFunc(patterns, func(pattern string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		prefix, wild := strings.CutSuffix(pattern, "*")
 		return pattern == id || wild && strings.HasPrefix(id, prefix)
 	})
