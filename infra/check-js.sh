@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: infra/check-js.sh [eslint] [tsc] [test]
+# Usage: infra/check-js.sh [eslint] [tsc] [test] [openapi]
 #
 # Checks the JavaScript, with every step unless some are named. A source file is checked if it has a "// @ts-check"
 # line. Tests and examples are always linted. The pinned packages are installed outside the checkout.
@@ -35,5 +35,14 @@ step_tsc() {
 
 step_test() { node --test --test-reporter=dot $(find $pages -name '*.test.js'); }
 
-[ $# != 0 ] || set -- eslint tsc test
+# Makes types from the OpenAPI document, as a user would, and compiles a program that uses them.
+step_openapi() (
+  scratch=$(mktemp -d)
+  trap 'rm -r "$scratch"' EXIT
+  openapi-typescript docs/openapi.json --output "$scratch/api.ts" >/dev/null
+  cp docs/examples/node/typed.ts "$scratch"
+  tsc --noEmit --strict --target es2023 --module nodenext "$scratch/typed.ts"
+)
+
+[ $# != 0 ] || set -- eslint tsc test openapi
 for step; do "step_$step"; done
