@@ -15,7 +15,7 @@ import (
 const previewTimeout = time.Second
 
 // previews describes a public poll for its link. Any other poll, and any failure, gets no preview.
-func previews(polls *poll.Service) func(context.Context, string) pages.Preview {
+func previews(polls *poll.Service) pages.PreviewFunc {
 	return func(ctx context.Context, id string) pages.Preview {
 		if name.CheckID("poll id", id) != nil {
 			return pages.Preview{}

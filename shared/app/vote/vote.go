@@ -27,5 +27,5 @@ func Open(h host.Host) (*web.Server, error) {
 // AddRoutes adds all that voters reach.
 func AddRoutes(server *web.Server, polls *poll.Service) {
 	pollapi.AddVoteRoutes(server, polls)
-	pages.AddVotingPage(server, previews(polls))
+	pages.AddVotingPage(server, polls.Now, previews(polls))
 }

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"path"
 	"regexp"
 	"strings"
 	"testing"
@@ -20,7 +19,7 @@ import (
 func send(request *http.Request) *httptest.ResponseRecorder {
 	server := web.New(config.Access{}, time.Now)
 	AddEmbedScript(server)
-	AddVotingPage(server, samplePreview)
+	AddVotingPage(server, time.Now, samplePreview)
 	AddConsole(server)
 	reply := httptest.NewRecorder()
 	server.ServeHTTP(reply, request)
@@ -90,6 +89,8 @@ func TestAnAssetThatIsNotThereIsNotFound(t *testing.T) {
 
 func TestEveryAssetIsUsedAndEveryOneThatIsUsedIsServed(t *testing.T) {
 	reference := regexp.MustCompile(`(?:src=|href=|from |import\()"([./\w-]+\.(?:js|css|svg))"`)
+	// A type that a comment imports is no request.
+	comment := regexp.MustCompile(`(?s)/\*\*.*?\*/`)
 	used := map[string]bool{}
 	var follow func(target string)
 	follow = func(target string) {
@@ -97,10 +98,9 @@ func TestEveryAssetIsUsedAndEveryOneThatIsUsedIsServed(t *testing.T) {
 		if used[target] = true; reply.Code != http.StatusOK {
 			t.Errorf("%s: got status %d", target, reply.Code)
 		}
-		for _, match := range reference.FindAllStringSubmatch(reply.Body.String(), -1) {
-			next := resolve(target, match[1])
-			// A type that a comment imports is no request.
-			if !used[next] && path.Base(next) != "types.js" {
+		code := comment.ReplaceAllString(reply.Body.String(), "")
+		for _, match := range reference.FindAllStringSubmatch(code, -1) {
+			if next := resolve(target, match[1]); !used[next] {
 				follow(next)
 			}
 		}

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"headcount/shared/web"
 )
@@ -28,16 +29,21 @@ var retiredScripts = []string{"vote.js", "voter.js", "standing.js", "options.js"
 // Preview is what a chat or a social network shows for a poll's link.
 type Preview struct{ Title, Description string }
 
-// AddVotingPage serves /p/{id}, and the assets that it shares with the console. Anyone can read a preview, so
-// previewOf must return the zero one unless the poll is public.
-func AddVotingPage(s *web.Server, previewOf func(ctx context.Context, id string) Preview) {
+// PreviewFunc describes a poll. Anyone can read a preview, so it must return the zero one unless the poll is public.
+type PreviewFunc func(ctx context.Context, id string) Preview
+
+// AddVotingPage serves /p/{id}, and the assets that it shares with the console.
+func AddVotingPage(s *web.Server, now func() time.Time, previewOf PreviewFunc) {
 	// The page names its files relative to its own address, so that it works behind any path prefix.
 	for _, route := range []struct{ pattern, assets string }{
 		{"GET /p/{id}", "../assets/"},
 		{"GET /p/{id}/{$}", "../../assets/"},
 	} {
 		s.HandleFile(route.pattern, func(w http.ResponseWriter, r *http.Request) bool {
-			votingPage().render(route.assets, previewOf(r.Context(), r.PathValue("id"))).write(w, r)
+			preview := previewOf(r.Context(), r.PathValue("id"))
+			// With only the whole seconds of Date to go by, one voter's countdown could end a second after another's.
+			w.Header().Set("Server-Timing", fmt.Sprintf("now;desc=%d", now().UnixMilli()))
+			votingPage().render(route.assets, preview).write(w, r)
 			return true
 		})
 	}

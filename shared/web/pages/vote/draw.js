@@ -20,15 +20,14 @@ export const nameField = /** @type {HTMLInputElement} */ ($("name"));
  * @param {(choices: Set<string>) => void} onPick
  */
 export function startDrawing(words, onPick) {
-  /** @type {ReturnType<typeof optionList> | null} */
+  /** @type {ReturnType<typeof optionList | typeof slotGrid> | null} */
   let chooser = null;
   let chooserIsFor = "";
 
   document.documentElement.lang = words.language;
   const fixed = {
     "loading-text": words.loading, "name-label": words.yourName, "name-help": words.nameHelp,
-    "place-help": words.placeHelp, "code-label": words.code, copy: words.copy,
-    "chosen-label": words.chosenTime, calendar: words.addToCalendar,
+    "code-label": words.code, copy: words.copy, "chosen-label": words.chosenTime, calendar: words.addToCalendar,
   };
   for (const [id, text] of Object.entries(fixed)) say($(id), text);
 
@@ -100,8 +99,7 @@ function drawFooter(screen, words) {
   say($("notice"), screen.notice.text, screen.notice.tone);
   say($("outcome"), screen.outcome.text, screen.outcome.tone);
   say($("small-print"), screen.smallPrint);
-  $("place").hidden = !screen.place;
-  say($("place-text"), screen.place);
+  say($("place"), screen.place);
   $("code-box").hidden = !screen.code;
   say($("code"), screen.code);
   say($("code-coming"), screen.code === null && words.codeComing);

@@ -111,6 +111,12 @@ export function afterEdit(facts, change) {
 }
 
 /**
+ * A write has been sent, or sent again, or has gone unanswered for the last time.
+ * @type {(facts: Facts, attempt: Attempt) => Facts}
+ */
+export const afterSend = (facts, attempt) => ({ ...facts, attempt, news: null, pressed: false });
+
+/**
  * A write has been answered with the ballot that it left.
  * @param {Facts} facts
  * @param {Attempt} attempt

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { english } from "../files/assets/english.js";
 import { seatsLeft } from "../files/assets/figures.js";
-import { NOTHING_KNOWN, afterEdit, afterRead, afterRefusal, afterWrite } from "./facts.js";
+import { NOTHING_KNOWN, afterEdit, afterRead, afterRefusal, afterSend, afterWrite } from "./facts.js";
 import { derive } from "./screen.js";
 
 const words = english("en");
@@ -27,8 +27,10 @@ const answer = (...choices) => ({ choices, name: "" });
 
 const opened = (poll, ballot = null, more = {}) => afterRead({ ...NOTHING_KNOWN, pass: "link", ...more }, poll, ballot);
 const attempt = (facts, wanted) => ({ wanted, before: facts.ballot, phase: "sending" });
-const unanswered = (facts, wanted) => ({ ...facts, attempt: { ...attempt(facts, wanted), phase: "unknown" } });
-const refused = (facts, wanted, code) => afterRefusal(facts, attempt(facts, wanted), code);
+const unanswered = (facts, wanted) => afterSend(facts, { ...attempt(facts, wanted), phase: "unknown" });
+const sent = (facts, wanted) => [afterSend(facts, attempt(facts, wanted)), attempt(facts, wanted)];
+const refused = (facts, wanted, code) => afterRefusal(...sent(facts, wanted), code);
+const written = (facts, wanted, ballot) => afterWrite(...sent(facts, wanted), ballot);
 const screen = (facts, now = NOW) => derive(facts, now, words).live;
 const said = (facts, now) => screen(facts, now).outcome.text;
 
@@ -126,12 +128,12 @@ test("a seated voter is not told that the last seat has gone", () => {
 
 test("a place on the list counts in no tally, and a seat handed on is not shown as free", () => {
   const facts = opened({ ...vote, taken: 9, waitlist: 5, waiting: 0 });
-  const { poll, outcome, place: line } = screen(afterWrite(facts, attempt(facts, answer("a")), place(1, "a")));
+  const { poll, outcome, place: line } = screen(written(facts, answer("a"), place(1, "a")));
   assert.deepEqual([poll.taken, poll.waiting, poll.options[0].votes], [10, 1, 1]);
   assert.deepEqual([outcome.text, line], [words.joinedList, "You are next in line"]);
 
   const seated = opened({ ...fullForNow, waitlist: 5, waiting: 2 }, seat());
-  assert.equal(seatsLeft(screen(afterWrite(seated, attempt(seated, null), null)).poll), 0);
+  assert.equal(seatsLeft(screen(written(seated, null, null)).poll), 0);
 });
 
 test("the countdown runs on the clock alone, and stays after the opening", () => {
@@ -165,7 +167,7 @@ test("after any events, the screen claims only what the ballot bears out", () =>
     (facts) => afterEdit(facts, any(answer("a"), answer("b"))),
     (facts) => unanswered(facts, anyWish(facts)),
     (facts) => refused(facts, anyWish(facts), any("poll_full", "poll_closed", "option_full")),
-    (facts, wanted = anyWish(facts)) => afterWrite(facts, attempt(facts, wanted), wanted && seat(...wanted.choices)),
+    (facts, wanted = anyWish(facts)) => written(facts, wanted, wanted && seat(...wanted.choices)),
   ];
   const claims = [
     ["seated", [words.seated, words.news.promoted, words.fullSeated, words.closedSeated]],

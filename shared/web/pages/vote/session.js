@@ -4,7 +4,9 @@
 /** @import { Ballot, BestTime, Poll } from "../types.js" */
 /** @import { Answer, Attempt, Draft, Facts } from "./facts.js" */
 import { Refusal, Unknown, call, insist, serverNow, serviceURL, watch } from "../files/assets/api.js";
-import { NOTHING_KNOWN, afterEdit, afterRead, afterRefusal, afterWrite, fulfils, sameBallot } from "./facts.js";
+import {
+  NOTHING_KNOWN, afterEdit, afterRead, afterRefusal, afterSend, afterWrite, fulfils, sameBallot,
+} from "./facts.js";
 import { canRemember, stored } from "./storage.js";
 
 /** The service may answer a voter from a read that is a second old. */
@@ -174,8 +176,8 @@ export function openSession(id, linkToken, onChange) {
     const earlier = facts.attempt?.phase === "unknown" ? facts.attempt : null;
     /** @type {Attempt} */
     let attempt = { wanted, before: facts.ballot, phase: "sending" };
-    update({ attempt, news: null, pressed: false });
-    const onRetry = () => update({ attempt: (attempt = { ...attempt, retried: true }) });
+    update(afterSend(facts, attempt));
+    const onRetry = () => update(afterSend(facts, (attempt = { ...attempt, retried: true })));
     try {
       update(await insist(() => tryWrite(poll, attempt, earlier), onRetry));
     } catch (error) {
@@ -193,7 +195,7 @@ export function openSession(id, linkToken, onChange) {
     } else if (error instanceof Refusal) {
       update(afterRefusal(facts, attempt, error.code));
     } else {
-      update({ attempt: { ...attempt, phase: "unknown" } });
+      update(afterSend(facts, { ...attempt, phase: "unknown" }));
     }
   }
 

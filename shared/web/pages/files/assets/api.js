@@ -28,7 +28,10 @@ export class Unknown extends Error {}
  */
 export const serviceURL = (path) => new URL(`..${path}`, import.meta.url).href;
 
-let clockOffset = -Infinity;
+// The voting page comes with the service's time to the millisecond. Each later reply has it to the second.
+const [load] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+const servedAt = Number(load?.serverTiming?.find(({ name }) => name === "now")?.description);
+let clockOffset = servedAt ? servedAt - load.responseStart : -Infinity;
 
 /** The service's time, never ahead of it. A device's own clock may be minutes off. */
 export const serverNow = () => (Number.isFinite(clockOffset) ? performance.now() + clockOffset : Date.now());

@@ -149,7 +149,6 @@ export function english(locale, own) {
       if (position === 1) return "You are next in line";
       return `You are ${position > 100 ? "about " : ""}number ${n(position)} in line`;
     },
-    placeHelp: "You keep your place if you close this page.",
     code: "Your code",
     codeComing: "Your code is not ready yet. It will appear here.",
     copy: "Copy",
@@ -168,7 +167,7 @@ export function english(locale, own) {
     keepBrowser: "Open this link again in this browser to see your entry. Another browser will not know you.",
 
     yourName: "Your name",
-    nameHelp: "Everyone who can see this page sees it.",
+    nameHelp: "Anyone with the link sees it.",
     pickTimes: "When can you come?",
     everyonesTimes: "Who can come when",
     /** @type {OfText} */

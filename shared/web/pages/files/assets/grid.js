@@ -76,8 +76,9 @@ export function slotGrid(poll, words, onPick, { footer, caption } = {}) {
   const [head, body] = [el("thead"), el("tbody")];
   const table = el("table",
     { class: "grid", role: "grid", "aria-labelledby": "grid-title", "aria-multiselectable": "true" }, head, body);
-  const picker = el("select", { "aria-label": words.shownDays, change: () => turnTo(picker.selectedIndex) },
+  const picker = el("select", { "aria-label": words.shownDays },
     pages.map((days) => el("option", {}, words.days(days[0].time, days[days.length - 1].time))));
+  picker.addEventListener("change", () => turnTo(picker.selectedIndex));
   const earlier = el("button", { type: "button", "aria-label": words.earlier, click: () => turnTo(page - 1) }, "‹");
   const later = el("button", { type: "button", "aria-label": words.later, click: () => turnTo(page + 1) }, "›");
   const picked = el("span");
@@ -242,7 +243,8 @@ export function slotGrid(poll, words, onPick, { footer, caption } = {}) {
       turnTo(page + step);
       return nearestIn(step > 0 ? 0 : pages[page].length - 1, y);
     };
-    return {
+    /** @type {Record<string, (() => Cell | undefined) | undefined>} */
+    const moves = {
       ArrowUp: () => column.findLast((cell) => cell.y < y) ?? current,
       ArrowDown: () => column.find((cell) => cell.y > y) ?? current,
       ArrowLeft: () => nearestIn(x - 1, y) ?? turn(-1),
@@ -251,7 +253,8 @@ export function slotGrid(poll, words, onPick, { footer, caption } = {}) {
       End: () => column.at(-1),
       PageUp: () => turn(-1),
       PageDown: () => turn(1),
-    }[key]?.();
+    };
+    return moves[key]?.();
   }
 
   table.addEventListener("keydown", (event) => {

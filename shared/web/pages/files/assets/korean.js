@@ -121,7 +121,6 @@ export function korean() {
     },
 
     place: (position) => `내 대기 순번: ${position > 100 ? "약 " : ""}${n(position)}번`,
-    placeHelp: "창을 닫아도 순번은 유지됩니다.",
     code: "내 코드",
     codeComing: "코드를 준비하고 있습니다. 준비되면 여기에 표시됩니다.",
     copy: "복사",

@@ -27,7 +27,8 @@ export function statusPill(poll, words) {
  */
 export function labels(poll, words) {
   const closes = poll.closes_at && poll.status !== "closed" && words.closes(poll.closes_at);
-  const time = poll.closed_at ? words.ended(poll.closed_at) : closes;
+  // A poll that ended by filling goes on as its waiting list.
+  const time = poll.closed_at && !(poll.waitlist && poll.status === "full") ? words.ended(poll.closed_at) : closes;
   const kind = el("span", {}, words.kind[kindOf(poll)]);
   return [statusPill(poll, words), kind, time && el("span", { class: "when" }, time)];
 }
