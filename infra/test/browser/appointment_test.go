@@ -4,10 +4,10 @@ package browser
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
-	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -19,7 +19,8 @@ func appointment(schedule string) string {
 }
 
 var (
-	mornings = appointment(`"time_zone":"Asia/Seoul","from":"2027-03-02","to":"2027-03-10","day_start":"09:00","day_end":"11:00","duration_minutes":60`)
+	mornings = appointment(`"time_zone":"Asia/Seoul","from":"2027-03-02","to":"2027-03-10",
+		"day_start":"09:00","day_end":"11:00","duration_minutes":60`)
 	// largest has 3,000 slots: 24 on each of 125 days.
 	largest = appointment(`"time_zone":"Asia/Seoul","from":"2027-03-02","to":"2027-07-04","slot_minutes":60`)
 )
@@ -46,23 +47,21 @@ func (b *tab) drag(from, to string) {
 // swipe puts a finger down, holds it for a time, moves it and lifts it.
 func (b *tab) swipe(from, to string, hold time.Duration) {
 	b.t.Helper()
-	touch := func(phase input.DispatchTouchEventType, points ...*input.TouchPoint) {
-		command(b, input.DispatchTouchEvent, input.DispatchTouchEventParams{Type: phase, TouchPoints: append([]*input.TouchPoint{}, points...)})
-	}
 	start, end := b.middle(from), b.middle(to)
-	touch("touchStart", &input.TouchPoint{X: start.X, Y: start.Y})
+	b.touch("touchStart", start)
 	b.until("document.activeElement === " + find(from))
 	b.elapse(hold)
 	for _, share := range []float64{0.4, 0.7, 1} {
-		touch("touchMove", &input.TouchPoint{X: start.X + share*(end.X-start.X), Y: start.Y + share*(end.Y-start.Y)})
+		b.touch("touchMove", point{start.X + share*(end.X-start.X), start.Y + share*(end.Y-start.Y)})
 	}
-	touch("touchEnd")
+	b.touch("touchEnd")
 }
 
 // wantPicked waits until just these slots of the page are picked.
 func (b *tab) wantPicked(starts ...string) {
 	b.t.Helper()
-	b.until(`[...document.querySelectorAll('[aria-selected="true"]')].map((cell) => cell.dataset.start).sort().join() === ` + quote(append([]string{}, starts...)) + ".join()")
+	b.until(`[...document.querySelectorAll('[aria-selected="true"]')]
+		.map((cell) => cell.dataset.start).sort().join() === ` + quote(append([]string{}, starts...)) + ".join()")
 }
 
 // rows draws the grid as text: each row's heading, then "o" for a slot and "-" for none.
@@ -84,14 +83,18 @@ func TestDraggingPicksABlockAndShowsTheHeatAndTheBestTimes(t *testing.T) {
 	b.drag(slot(2, "09:30"), slot(2, "10:30"))
 	b.vote()
 	testbed.Equal(t, "stored", s.ballot("p").Choices, append(march(2, "09:00"), march(3, "09:00", "09:30", "10:00")...))
-	testbed.Equal(t, "who can come", []string{b.text(slot(2, "09:00")), b.text(slot(2, "09:30")), b.text(slot(3, "09:30"))}, []string{"1", "", "2"})
+	testbed.Equal(t, "who can come",
+		[]string{b.text(slot(2, "09:00")), b.text(slot(2, "09:30")), b.text(slot(3, "09:30"))}, []string{"1", "", "2"})
 	testbed.Equal(t, "best times from before the ballot", b.texts("#best li"), []string{})
 
 	b.elapse(nextRead)
 	testbed.Equal(t, "best times", b.texts("#best li"), []string{
-		"Tue, Mar 2 4:30 PM – 5:30 PM 2 of 2", "Tue, Mar 2 4:00 PM – 5:00 PM 1 of 2", "Tue, Mar 2 5:00 PM – 6:00 PM 1 of 2",
+		"Tue, Mar 2 4:30 PM – 5:30 PM 2 of 2",
+		"Tue, Mar 2 4:00 PM – 5:00 PM 1 of 2",
+		"Tue, Mar 2 5:00 PM – 6:00 PM 1 of 2",
 	})
-	shades := eval[int](b, `new Set([...document.querySelectorAll("[data-start]")].map((cell) => getComputedStyle(cell).backgroundImage)).size`)
+	shades := eval[int](b, `new Set([...document.querySelectorAll("[data-start]")]
+		.map((cell) => getComputedStyle(cell).backgroundImage)).size`)
 	testbed.Equal(t, "shades, for nobody, one and two", shades, 3)
 }
 
@@ -120,10 +123,11 @@ func TestTheGridWorksByKeyboardAcrossItsPages(t *testing.T) {
 	b.press(" ", kb.ArrowRight, kb.ArrowDown)
 	b.do(chromedp.KeyEvent(kb.ArrowRight+kb.End+kb.ArrowUp, chromedp.KeyModifiers(kb.ModifierShift)))
 	b.press(kb.PageDown, kb.ArrowRight, kb.End, kb.Enter)
-	testbed.Equal(t, "what a screen reader hears", eval[string](b, `document.activeElement.ariaLabel.replace(/\s/g, " ")`), "Wed, Mar 10 10:30 AM, 0 can come")
+	testbed.Equal(t, "what a screen reader hears",
+		eval[string](b, `document.activeElement.ariaLabel.replace(/\s/g, " ")`), "Wed, Mar 10 10:30 AM, 0 can come")
 	b.press(kb.Tab, kb.Enter)
 	b.sees("#receipt", "6 slots")
-	want := append(append(march(2, "09:00"), march(3, "09:30", "10:00")...), append(march(4, "09:30", "10:00"), march(10, "10:30")...)...)
+	want := slices.Concat(march(2, "09:00"), march(3, "09:30", "10:00"), march(4, "09:30", "10:00"), march(10, "10:30"))
 	testbed.Equal(t, "stored", s.ballot("p").Choices, want)
 }
 
@@ -132,14 +136,17 @@ func TestEachRealSlotAppearsOnceAcrossAClockChange(t *testing.T) {
 	night := `"time_zone":"Europe/Berlin","day_start":"01:30","day_end":"03:30",`
 	s.create("spring", appointment(night+`"from":"2027-03-27","to":"2027-03-29"`))
 	s.create("autumn", appointment(night+`"from":"2027-10-30","to":"2027-11-01"`))
-	s.create("seoul", appointment(`"time_zone":"Asia/Seoul","from":"2027-03-27","to":"2027-03-29","day_start":"23:00","day_end":"23:30"`))
+	s.create("seoul", appointment(`"time_zone":"Asia/Seoul","from":"2027-03-27","to":"2027-03-29",
+		"day_start":"23:00","day_end":"23:30"`))
 	b := s.open(s.link("spring"), device{zone: "Europe/Berlin"})
-	testbed.Equal(t, "a day with no 02:30", b.rows(), []string{"1:30 AM ooo", "2:00 AM o-o", "2:30 AM o-o", "3:00 AM ooo"})
+	testbed.Equal(t, "a day with no 02:30", b.rows(),
+		[]string{"1:30 AM ooo", "2:00 AM o-o", "2:30 AM o-o", "3:00 AM ooo"})
 	b.visit(s.link("seoul"))
 	testbed.Equal(t, "a change in the voter's zone alone", b.rows(), []string{"3:00 PM o--", "4:00 PM -oo"})
 
 	b.visit(s.link("autumn"))
-	testbed.Equal(t, "a day with two", b.rows(), []string{"1:30 AM ooo", "2:00 AM ooo", "2:30 AM ooo", "2:00 AM GMT+1 -o-", "2:30 AM GMT+1 -o-", "3:00 AM ooo"})
+	testbed.Equal(t, "a day with two", b.rows(),
+		[]string{"1:30 AM ooo", "2:00 AM ooo", "2:30 AM ooo", "2:00 AM GMT+1 -o-", "2:30 AM GMT+1 -o-", "3:00 AM ooo"})
 	b.click(".grid tbody tr:nth-child(5) [data-start]")
 	b.vote()
 	testbed.Equal(t, "stored", s.ballot("autumn").Choices, []string{"2027-10-31T02:30:00+01:00"})
@@ -155,7 +162,8 @@ func TestAllOfThreeThousandSlotsCanBePickedAndSent(t *testing.T) {
 	testbed.Equal(t, "cells in the document", len(b.texts("[data-start]")), 7*24)
 	// Real key presses for 18 pages would take seconds, and show nothing more.
 	b.run(`{
-		const press = (key, shiftKey) => document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key, shiftKey, bubbles: true }));
+		const press = (key, shiftKey) =>
+		document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key, shiftKey, bubbles: true }));
 		for (let page = 0; page < 18; page++) {
 			for (const key of ["End", ...Array(6).fill("ArrowRight")]) press(key, true);
 			press("PageDown");

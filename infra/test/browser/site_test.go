@@ -177,7 +177,8 @@ func (s *site) create(id, definition string) {
 
 func (s *site) cast(id, voter string, choices ...string) {
 	s.T.Helper()
-	s.Backend("PUT /v1/polls/"+id+"/ballot?voter="+url.QueryEscape(voter), `{"choices":`+quote(append([]string{}, choices...))+`}`).Want("201")
+	body := `{"choices":` + quote(append([]string{}, choices...)) + `}`
+	s.Backend("PUT /v1/polls/"+id+"/ballot?voter="+url.QueryEscape(voter), body).Want("201")
 }
 
 func (s *site) poll(id string) poll.View {
@@ -198,7 +199,8 @@ func (s *site) link(id string) string {
 
 func (s *site) count(key string) counter.Count {
 	s.T.Helper()
-	return testbed.Decode[struct{ Counters []counter.Count }](s.Backend("GET /v1/counters/blog?key="+url.QueryEscape(key), "")).Counters[0]
+	reply := s.Backend("GET /v1/counters/blog?key="+url.QueryEscape(key), "")
+	return testbed.Decode[struct{ Counters []counter.Count }](reply).Counters[0]
 }
 
 func (s *site) setBase(key string, pc int) {

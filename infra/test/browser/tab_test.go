@@ -31,9 +31,11 @@ import (
 
 const (
 	// patience only ends a test that has already failed.
-	patience   = 45 * time.Second
-	macAgent   = "Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/18.0 Safari/605.1.15"
-	phoneAgent = "Mozilla/5.0 (Linux; Android 15; K) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Mobile Safari/537.36"
+	patience = 45 * time.Second
+	macAgent = "Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7) AppleWebKit/605.1.15 " +
+		"(KHTML, like Gecko) Version/18.0 Safari/605.1.15"
+	phoneAgent = "Mozilla/5.0 (Linux; Android 15; K) AppleWebKit/537.36 " +
+		"(KHTML, like Gecko) Chrome/140.0.0.0 Mobile Safari/537.36"
 )
 
 //go:embed testdata/clock.js
@@ -43,9 +45,13 @@ var clockScript string
 var chromium context.Context
 
 func TestMain(m *testing.M) {
-	options := []chromedp.ExecAllocatorOption{chromedp.ExecPath(cmp.Or(os.Getenv("HEADCOUNT_TEST_CHROMIUM"), "chromium")), chromedp.StartTimeout(2 * patience)}
+	options := []chromedp.ExecAllocatorOption{
+		chromedp.ExecPath(cmp.Or(os.Getenv("HEADCOUNT_TEST_CHROMIUM"), "chromium")),
+		chromedp.StartTimeout(2 * patience),
+	}
 	for _, flag := range []string{
-		"headless", "disable-gpu", "disable-quic", "no-first-run", "disable-background-networking", "disable-component-update", "disable-sync",
+		"headless", "disable-gpu", "disable-quic", "no-first-run",
+		"disable-background-networking", "disable-component-update", "disable-sync",
 	} {
 		options = append(options, chromedp.Flag(flag, true))
 	}
@@ -108,7 +114,8 @@ func (s *site) newTab(as device) *tab {
 		}
 	})
 	command(b, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{
-		Width: cmp.Or(as.width, 1200), Height: cmp.Or(as.height, 900), DeviceScaleFactor: 1, Mobile: as.agent == phoneAgent,
+		Width: cmp.Or(as.width, 1200), Height: cmp.Or(as.height, 900), DeviceScaleFactor: 1,
+		Mobile: as.agent == phoneAgent,
 	})
 	command(b, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
 	command(b, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: cmp.Or(as.zone, "UTC")})
@@ -128,7 +135,9 @@ func (b *tab) poseAs(as device) {
 	if as.dark {
 		scheme.Value = "dark"
 	}
-	command(b, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{scheme}})
+	command(b, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+		Features: []*emulation.MediaFeature{scheme},
+	})
 }
 
 func (b *tab) observe(event any) {
@@ -212,7 +221,8 @@ func (b *tab) await(what string, met func() bool) {
 	defer looks.Stop()
 	for giveUp := time.Now().Add(patience); !met(); <-looks.C {
 		if time.Now().After(giveUp) {
-			b.t.Fatalf("waited in vain for %s\nThe page reads:\n%.1500s", what, eval[string](b, "document.body.innerText"))
+			b.t.Fatalf("waited in vain for %s\nThe page reads:\n%.1500s",
+				what, eval[string](b, "document.body.innerText"))
 		}
 	}
 }
@@ -256,7 +266,8 @@ func (b *tab) text(selector string) string {
 // texts is the text of every element that matches.
 func (b *tab) texts(selector string) []string {
 	b.t.Helper()
-	return eval[[]string](b, `[...document.querySelectorAll(`+quote(selector)+`)].map((node) => node.innerText.replace(/\s+/g, " ").trim())`)
+	return eval[[]string](b, `[...document.querySelectorAll(`+quote(selector)+`)]
+		.map((node) => node.innerText.replace(/\s+/g, " ").trim())`)
 }
 
 // sees waits until an element shows every one of parts.
@@ -274,7 +285,8 @@ func (b *tab) wantHidden(selectors ...string) {
 
 func (b *tab) wantNoSidewaysScroll() {
 	b.t.Helper()
-	testbed.Equal(b.t, "pixels beyond the screen", eval[int](b, "document.documentElement.scrollWidth - document.documentElement.clientWidth"), 0)
+	testbed.Equal(b.t, "pixels beyond the screen",
+		eval[int](b, "document.documentElement.scrollWidth - document.documentElement.clientWidth"), 0)
 }
 
 type point struct{ X, Y float64 }
@@ -330,5 +342,6 @@ func (b *tab) enter(selector, text string) {
 // set gives a value to a field whose picker belongs to the browser.
 func (b *tab) set(selector, value string) {
 	b.t.Helper()
-	b.run(fmt.Sprintf(`%[1]s.value = %[2]s; %[1]s.dispatchEvent(new Event("change", { bubbles: true }))`, find(selector), quote(value)))
+	b.run(fmt.Sprintf(`%[1]s.value = %[2]s;
+		%[1]s.dispatchEvent(new Event("change", { bubbles: true }))`, find(selector), quote(value)))
 }

@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	bags      = `{"title":"Which bag?","capacity":10,"options":[{"id":"a","label":"Tote","capacity":1},{"id":"b","label":"Backpack"},{"id":"c","label":"Sling"}]}`
+	bags = `{"title":"Which bag?","capacity":10,
+		"options":[{"id":"a","label":"Tote","capacity":1},{"id":"b","label":"Backpack"},{"id":"c","label":"Sling"}]}`
 	castRoute = "PUT /v1/polls/p/ballot"
 	// nextRead is longer than any pause between two reads or two attempts.
 	nextRead = time.Minute
@@ -101,7 +102,8 @@ func TestAStaleReadNeverContradictsTheVotersOwnBallot(t *testing.T) {
 
 func TestSeveralChoicesStopAtTheLimitAndAtFullOptions(t *testing.T) {
 	s := newPollSite(t)
-	s.create("p", `{"title":"Menu","capacity":9,"max_choices":2,"options":[{"id":"a","capacity":1},{"id":"b","capacity":1},{"id":"c"},{"id":"d"}]}`)
+	s.create("p", `{"title":"Menu","capacity":9,"max_choices":2,
+		"options":[{"id":"a","capacity":1},{"id":"b","capacity":1},{"id":"c"},{"id":"d"}]}`)
 	s.cast("p", "other", "a")
 	b := s.open(s.link("p"), phone)
 	b.sees("legend", "Choose up to 2")
@@ -112,7 +114,8 @@ func TestSeveralChoicesStopAtTheLimitAndAtFullOptions(t *testing.T) {
 
 	b.elapse(nextRead)
 	b.click(option("b"))
-	testbed.Equal(t, "disabled: another's full option, one's own, a free one", []bool{b.isDisabled("a"), b.isDisabled("b"), b.isDisabled("d")}, []bool{true, false, false})
+	testbed.Equal(t, "disabled: another's full option, one's own, a free one",
+		[]bool{b.isDisabled("a"), b.isDisabled("b"), b.isDisabled("d")}, []bool{true, false, false})
 }
 
 func TestARefusedChangeSaysThatTheOldBallotStands(t *testing.T) {
@@ -133,7 +136,8 @@ func TestAnUnknownOutcomeIsRetriedUntilTheVoterKnows(t *testing.T) {
 	s.create("p", `{"title":"The last ticket","capacity":1}`)
 	b := s.open(s.link("p"), device{})
 	stalled := make(chan struct{})
-	s.spoil(castRoute, gatewayError(http.StatusTooManyRequests), loseReply, gatewayError(http.StatusServiceUnavailable), stall(stalled))
+	s.spoil(castRoute, gatewayError(http.StatusTooManyRequests), loseReply,
+		gatewayError(http.StatusServiceUnavailable), stall(stalled))
 	b.vote()
 	for range 2 {
 		b.elapse(nextRead)
@@ -157,13 +161,10 @@ func TestAnOutcomeThatStaysUnknownIsSaidSoAndThenFoundOut(t *testing.T) {
 	b := s.open(s.link("p"), device{})
 	s.spoil(castRoute, slices.Repeat([]mishap{loseReply}, 8)...)
 	b.vote()
-	for range 7 {
-		b.elapse(nextRead)
-	}
-	b.sees("#outcome", "could not confirm")
+	b.outlastRetries()
 	b.elapse(nextRead)
 	b.sees("#receipt", s.ballot("p").ID)
-	b.wantHidden("#outcome")
+	testbed.Equal(t, "the outcome", b.text("#outcome"), "You have a seat.")
 }
 
 func TestAFullPollSaysSoAndOffersASeatThatComesFree(t *testing.T) {
@@ -191,14 +192,17 @@ func TestAFullPollSaysSoAndOffersASeatThatComesFree(t *testing.T) {
 
 func TestAPollOpensAndClosesOnTheServicesClockWithoutARead(t *testing.T) {
 	s := newPollSite(t)
-	s.create("p", `{"title":"Drop","capacity":5,"opens_at":"2027-03-01T03:00:01Z","closes_at":"2027-03-01T03:10:00Z"}`)
+	s.create("p", `{"title":"Drop","capacity":5,
+		"opens_at":"2027-03-01T03:00:01Z","closes_at":"2027-03-01T03:10:00Z"}`)
 	b := s.open(s.link("p"), device{zone: "America/New_York"})
-	b.sees("#notice", "opens on Feb 28, 2027, 10:00 PM EST")
+	b.sees("#countdown", "Opens in 0:01", "Feb 28, 2027, 10:00:01 PM EST")
 	b.vote()
 	before := len(s.received("GET /v1/"))
 	b.elapse(1010 * time.Millisecond)
+	b.sees("#countdown", "Open now")
 	b.wantHidden("#notice")
-	testbed.Equal(t, "reads and ballots meanwhile", []int{len(s.received("GET /v1/")), len(s.received(castRoute))}, []int{before, 0})
+	testbed.Equal(t, "reads and ballots meanwhile",
+		[]int{len(s.received("GET /v1/")), len(s.received(castRoute))}, []int{before, 0})
 	b.vote()
 	b.sees("#outcome", "You have a seat")
 
@@ -226,7 +230,9 @@ func TestEachBadLinkGetsPlainWords(t *testing.T) {
 		b.sees("#dead", words)
 		b.wantHidden("#poll", "#loading")
 	}
-	for link, words := range map[string]string{s.URL + "/p/open": "only viewing", expiredButPublic: "This link has expired"} {
+	for link, words := range map[string]string{
+		s.URL + "/p/open": "only viewing", expiredButPublic: "This link has expired",
+	} {
 		b.visit(link)
 		b.sees("#poll", "Anyone may look", "3 seats left", words)
 		b.wantHidden("#cast")
@@ -277,20 +283,24 @@ func TestReadsSlowDownWhileNothingChangesAndStopInAHiddenTab(t *testing.T) {
 
 func TestAKoreanPhoneReadsKoreanAndMarkupStaysText(t *testing.T) {
 	s := newPollSite(t)
-	s.create("p", `{"title":`+quote(markup)+`,"capacity":1000,"options":[{"id":"a","label":`+quote(markup)+`},{"id":"b","label":"에코백"}]}`)
+	s.create("p", `{"title":`+quote(markup)+`,"capacity":1000,
+		"options":[{"id":"a","label":`+quote(markup)+`},{"id":"b","label":"에코백"}]}`)
 	korean := phone
 	korean.language = "ja,ko-KR,en"
 	b := s.open(s.URL+"/p/p#token="+s.Token("<b>김민수</b>", "p"), korean)
 	b.sees("#poll", "1,000자리 남음", "에코백", "투표하기")
 	b.vote("a")
 	b.sees("#receipt", "접수증", "<b>김민수</b>", markup)
-	testbed.Equal(t, "heading, title and language", []string{b.text("#title"), eval[string](b, "document.title"), eval[string](b, "document.documentElement.lang")}, []string{markup, markup, "ko"})
+	testbed.Equal(t, "heading, title and language",
+		append(b.texts("#title"), eval[[]string](b, "[document.title, document.documentElement.lang]")...),
+		[]string{markup, markup, "ko"})
 	b.sees(option("a"), markup)
 	b.wantNoSidewaysScroll()
 
 	names := func(language string) []string {
-		return eval[[]string](b, `import("/assets/words.js").then(({ `+language+` }) => Object.entries(`+language+`())
-			.flatMap(([name, value]) => typeof value === "object" ? Object.keys(value).map((part) => name + "." + part) : name).sort())`)
+		return eval[[]string](b, `import("/assets/words.js").then((words) => Object.entries(words.`+language+`())
+			.flatMap(([name, value]) =>
+				typeof value === "object" ? Object.keys(value).map((part) => name + "." + part) : name).sort())`)
 	}
 	testbed.Equal(t, "what is worded in Korean", names("korean"), names("english"))
 }
