@@ -44,6 +44,33 @@ Parameters:
     Type: Number
     Default: 50000
     MinValue: 0
+  VisitorsPerDay:
+    Description: How many anonymous visitors a group remembers in a day.
+    Type: Number
+    Default: 1000000
+    MinValue: 0
+  ColdReadsPerMinute:
+    Description: How many items anonymous callers may make a group read from the table in a minute.
+    Type: Number
+    Default: 60000
+    MinValue: 0
+  StrictOrigins:
+    Description: Leave an anonymous visit uncounted unless its Origin is in AllowedOrigins.
+    Type: String
+    Default: "false"
+    AllowedValues: ["false", "true"]
+  TrustedProxies:
+    Description: The proxies in front of the gateway, as comma-separated CIDRs or as their number, such as 1 for CloudFront.
+    Type: String
+    Default: ""
+    AllowedPattern: '^([0-9]+|[0-9A-Fa-f:.]+/[0-9]+(, ?[0-9A-Fa-f:.]+/[0-9]+)*)?$'
+    ConstraintDescription: must list CIDRs such as 203.0.113.0/24, or be a number
+  WebhookUrl:
+    Description: An endpoint of yours on the internet that hears of ballots in polls with notify.
+    Type: String
+    Default: ""
+    AllowedPattern: '^(https?://[A-Za-z0-9][A-Za-z0-9.-]*(:[0-9]+)?([/?][^ ]*)?)?$'
+    ConstraintDescription: must look like https://example.com/hooks/headcount, with no password
   RateLimit:
     Description: Requests a second that the gateway lets through to each route.
     Type: Number
@@ -60,11 +87,47 @@ Parameters:
     Default: 256
     MinValue: 128
     MaxValue: 10240
+  IdleFlushSeconds:
+    Description: How long the first visits after a quiet spell may wait for a flush. At 30, an idle flush function is billed for waiting.
+    Type: Number
+    Default: 60
+    AllowedValues: [30, 60]
   LogRetentionDays:
     Description: How long logs are kept.
     Type: Number
     Default: 30
     AllowedValues: [1, 3, 5, 7, 14, 30, 60, 90, 180, 365, 731, 1827, 3653]
+
+  TableWarmReads:
+    Description: Read units a second that the stack's table must be ready for, from 12000 up, or 0 to leave it. A rise is billed, and cannot be undone.
+    Type: String
+    Default: "0"
+    AllowedPattern: '^(0|1[2-9][0-9]{3}|[2-9][0-9]{4}|[1-9][0-9]{5,})$'
+    ConstraintDescription: must be 0, or a whole number from 12000 up
+  TableWarmWrites:
+    Description: The same for write units, from 4000 up.
+    Type: String
+    Default: "0"
+    AllowedPattern: '^(0|[4-9][0-9]{3}|[1-9][0-9]{4,})$'
+    ConstraintDescription: must be 0, or a whole number from 4000 up
+  IndexWarmWrites:
+    Description: The same for write units of the index that ranks counters. Polls do not write to it.
+    Type: String
+    Default: "0"
+    AllowedPattern: '^(0|[4-9][0-9]{3}|[1-9][0-9]{4,})$'
+    ConstraintDescription: must be 0, or a whole number from 4000 up
+  CacheMaxGigabytes:
+    Description: The most that the stack's cache may store, and so be billed for.
+    Type: Number
+    Default: 5
+    MinValue: 1
+    MaxValue: 5000
+  CacheMinEcpu:
+    Description: ECPUs a second that the stack's cache must be ready for, from 1000 up, or 0 for no minimum. They are billed whether used or not.
+    Type: String
+    Default: "0"
+    AllowedPattern: '^(0|[1-9][0-9]{3,7})$'
+    ConstraintDescription: must be 0, or a whole number from 1000 up
 
   DomainName:
     Description: A custom domain for the API, such as counts.example.com.
@@ -148,6 +211,16 @@ Parameters:
     Type: String
     Default: ""
     AllowedPattern: '^([A-Za-z0-9-]{32,64})?$'
+  WebhookSecretVersion:
+    Description: During a rotation, the version id of the secret that signs events. Otherwise empty, which means AWSCURRENT.
+    Type: String
+    Default: ""
+    AllowedPattern: '^([A-Za-z0-9-]{32,64})?$'
+  WebhookSecretPreviousVersion:
+    Description: During a rotation, a second version of the webhook secret to sign with.
+    Type: String
+    Default: ""
+    AllowedPattern: '^([A-Za-z0-9-]{32,64})?$'
 
 Rules:
   DomainHasCertificate:
@@ -175,6 +248,11 @@ Rules:
     Assertions:
       - Assert: !Not [!Equals [!Ref CacheName, ""]]
         AssertDescription: CacheUser needs CacheName, which the IAM token is signed for.
+  WarmTableIsTheStacks:
+    RuleCondition: !Not [!Equals [!Ref TableName, ""]]
+    Assertions:
+      - Assert: !And [!Equals [!Ref TableWarmReads, "0"], !Equals [!Ref TableWarmWrites, "0"], !Equals [!Ref IndexWarmWrites, "0"]]
+        AssertDescription: The stack cannot warm the table in TableName. Use aws dynamodb update-table.
 
 Conditions:
   HasCounters: !Equals [!Ref PollsOnly, "false"]
@@ -187,6 +265,9 @@ Conditions:
   HasHostedZone: !And [!Condition HasDomain, !Not [!Equals [!Ref HostedZoneId, ""]]]
   HasPreviousApiKey: !Not [!Equals [!Ref ApiKeyPreviousVersion, ""]]
   HasPreviousVoterSecret: !Not [!Equals [!Ref VoterSecretPreviousVersion, ""]]
+  HasWebhook: !Not [!Equals [!Ref WebhookUrl, ""]]
+  HasPreviousWebhookSecret: !And [!Condition HasWebhook, !Not [!Equals [!Ref WebhookSecretPreviousVersion, ""]]]
+  HasStream: !And [!Condition HasWebhook, !Equals [!Ref TableName, ""]]
 
 Globals:
   Function:
@@ -227,6 +308,12 @@ Resources:
         TableName: !Ref TableName
         CacheSubnetIds: !If [MakesCache, !GetAtt Network.Outputs.SubnetIds, ""]
         CacheSecurityGroupId: !If [MakesCache, !GetAtt Network.Outputs.CacheSecurityGroupId, ""]
+        Stream: !If [HasStream, "true", "false"]
+        TableWarmReads: !Ref TableWarmReads
+        TableWarmWrites: !Ref TableWarmWrites
+        IndexWarmWrites: !Ref IndexWarmWrites
+        CacheMaxGigabytes: !Ref CacheMaxGigabytes
+        CacheMinEcpu: !Ref CacheMinEcpu
 
   Alarms:
     Type: AWS::CloudFormation::Stack
@@ -243,6 +330,8 @@ Resources:
         FlushFunction: !Ref FlushFunction
         VoteFunction: !Ref VoteFunction
         AdminFunction: !Ref AdminFunction
+        NotifyFunction: !If [HasWebhook, !Ref NotifyFunction, ""]
+        CacheMaxGigabytes: !Ref CacheMaxGigabytes
 
   # A function in the VPC has no route to Secrets Manager, so CloudFormation reads
   # these as it deploys. A change to GenerateSecretString would replace the value.
@@ -256,6 +345,14 @@ Resources:
     Type: AWS::SecretsManager::Secret
     Properties:
       Description: !Sub The secret that signs the voter tokens of ${AWS::StackName}
+      GenerateSecretString: {PasswordLength: 48, ExcludePunctuation: true}
+
+  # Any 48 letters and digits are base64, so with whsec_ in front this is a Standard Webhooks secret of 36 bytes.
+  WebhookSecret:
+    Type: AWS::SecretsManager::Secret
+    Condition: HasWebhook
+    Properties:
+      Description: !Sub The secret that signs the events of ${AWS::StackName}, less its prefix whsec_
       GenerateSecretString: {PasswordLength: 48, ExcludePunctuation: true}
 
   # One group for all functions, so that one search finds any request id.
@@ -374,9 +471,13 @@ Resources:
           HEADCOUNT_VOTER_SECRET: !Sub "{{resolve:secretsmanager:${VoterSecret}:SecretString:::${VoterSecretVersion}}}"
           HEADCOUNT_VOTER_SECRET_PREVIOUS: !If [HasPreviousVoterSecret, !Sub "{{resolve:secretsmanager:${VoterSecret}:SecretString:::${VoterSecretPreviousVersion}}}", ""]
           HEADCOUNT_ALLOWED_ORIGINS: !Ref AllowedOrigins
+          HEADCOUNT_TRUSTED_PROXIES: !Ref TrustedProxies
           HEADCOUNT_PUBLIC_GROUPS: !Ref PublicGroups
           HEADCOUNT_TIME_ZONE: !Ref TimeZone
           HEADCOUNT_NEW_KEYS_PER_DAY: !Ref NewKeysPerDay
+          HEADCOUNT_VISITORS_PER_DAY: !Ref VisitorsPerDay
+          HEADCOUNT_COLD_READS_PER_MINUTE: !Ref ColdReadsPerMinute
+          HEADCOUNT_STRICT_ORIGINS: !Ref StrictOrigins
       Policies:
         - !Ref CacheAccess
         - Version: "2012-10-17"
@@ -389,18 +490,27 @@ Resources:
       Events:
         Visits: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/v1/counters/{group}/visits"}}
         History: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/v1/counters/{group}/history"}}
+        Totals: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/v1/counters/{group}/totals"}}
+        TotalsHistory: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/v1/counters/{group}/totals/history"}}
         Badge: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/v1/counters/{group}/badge.svg"}}
         Embed: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: /embed.js}}
         GetCounts: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: GET, Path: "/v1/counters/{group}"}}
         HeadCounts: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: HEAD, Path: "/v1/counters/{group}"}}
         PreflightCounts: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: OPTIONS, Path: "/v1/counters/{group}"}}
+        # Lambda deactivates a function in a VPC after 14 idle days, and its next call fails.
+        KeepAlive:
+          Type: ScheduleV2
+          Properties:
+            ScheduleExpression: rate(1 day)
+            OmitName: true
+            Input: '{"version": "2.0", "rawPath": "/embed.js", "requestContext": {"http": {"method": "HEAD"}}}'
 
   FlushFunction:
     Type: AWS::Serverless::Function
     Metadata:
       BuildMethod: makefile
     Properties:
-      Description: Stores changed counters, and sweeps away the ballots of deleted polls
+      Description: Stores changed counters, and finishes what polls leave to the schedule
       CodeUri: .
       MemorySize: !Ref FlushMemory
       # Time for two passes, and over before the next run.
@@ -418,19 +528,20 @@ Resources:
           HEADCOUNT_REDIS_CLUSTER: !If [MakesCache, "true", !Ref CacheCluster]
           HEADCOUNT_CACHE_NAME: !If [MakesCache, !GetAtt Data.Outputs.CacheName, !Ref CacheName]
           HEADCOUNT_CACHE_USER: !If [MakesCache, !GetAtt Data.Outputs.CacheUser, !Ref CacheUser]
+          HEADCOUNT_TIME_ZONE: !Ref TimeZone
+          HEADCOUNT_IDLE_FLUSH_SECONDS: !Ref IdleFlushSeconds
       Policies:
         - !If [HasCounters, !Ref CacheAccess, !Ref AWS::NoValue]
         - Version: "2012-10-17"
           Statement:
             - Effect: Allow
-              Action: [dynamodb:GetItem, dynamodb:Query, dynamodb:BatchWriteItem, !If [HasCounters, dynamodb:UpdateItem, !Ref AWS::NoValue]]
+              Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem, dynamodb:ConditionCheckItem, dynamodb:BatchWriteItem, !If [HasCounters, dynamodb:Scan, !Ref AWS::NoValue]]
               Resource: [!GetAtt Data.Outputs.TableArn]
       Events:
         Schedule:
           Type: ScheduleV2
           Properties:
-            # Without counters a run is one query for deleted polls, and no wait.
-            ScheduleExpression: !If [HasCounters, rate(1 minute), rate(5 minutes)]
+            ScheduleExpression: rate(1 minute)
             OmitName: true
             RetryPolicy: {MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60}
 
@@ -448,6 +559,7 @@ Resources:
           HEADCOUNT_VOTER_SECRET: !Sub "{{resolve:secretsmanager:${VoterSecret}:SecretString:::${VoterSecretVersion}}}"
           HEADCOUNT_VOTER_SECRET_PREVIOUS: !If [HasPreviousVoterSecret, !Sub "{{resolve:secretsmanager:${VoterSecret}:SecretString:::${VoterSecretPreviousVersion}}}", ""]
           HEADCOUNT_ALLOWED_ORIGINS: !Ref AllowedOrigins
+          HEADCOUNT_TRUSTED_PROXIES: !Ref TrustedProxies
       Policies:
         - Version: "2012-10-17"
           Statement:
@@ -457,7 +569,9 @@ Resources:
       Events:
         Ballot: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/v1/polls/{id}/ballot"}}
         BestTimes: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/v1/polls/{id}/best-times"}}
-        Page: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/p/{id}"}}
+        Guests: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/v1/polls/{id}/guests"}}
+        Calendar: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/v1/polls/{id}/chosen.ics"}}
+        Page: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/p/{proxy+}"}}
         Assets: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/assets/{name}"}}
         GetPoll: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: GET, Path: "/v1/polls/{id}"}}
         HeadPoll: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: HEAD, Path: "/v1/polls/{id}"}}
@@ -486,15 +600,22 @@ Resources:
           HEADCOUNT_VOTER_SECRET: !Sub "{{resolve:secretsmanager:${VoterSecret}:SecretString:::${VoterSecretVersion}}}"
           HEADCOUNT_VOTER_SECRET_PREVIOUS: !If [HasPreviousVoterSecret, !Sub "{{resolve:secretsmanager:${VoterSecret}:SecretString:::${VoterSecretPreviousVersion}}}", ""]
           HEADCOUNT_ALLOWED_ORIGINS: !Ref AllowedOrigins
+          HEADCOUNT_TRUSTED_PROXIES: !Ref TrustedProxies
           HEADCOUNT_PUBLIC_GROUPS: !Ref PublicGroups
           HEADCOUNT_TIME_ZONE: !Ref TimeZone
           HEADCOUNT_NEW_KEYS_PER_DAY: !Ref NewKeysPerDay
+          HEADCOUNT_VISITORS_PER_DAY: !Ref VisitorsPerDay
+          HEADCOUNT_COLD_READS_PER_MINUTE: !Ref ColdReadsPerMinute
+          HEADCOUNT_STRICT_ORIGINS: !Ref StrictOrigins
+          HEADCOUNT_WEBHOOK_URL: !Ref WebhookUrl
+          HEADCOUNT_WEBHOOK_SECRET: !If [HasWebhook, !Sub "whsec_{{resolve:secretsmanager:${WebhookSecret}:SecretString:::${WebhookSecretVersion}}}", ""]
+          HEADCOUNT_WEBHOOK_SECRET_PREVIOUS: !If [HasPreviousWebhookSecret, !Sub "whsec_{{resolve:secretsmanager:${WebhookSecret}:SecretString:::${WebhookSecretPreviousVersion}}}", ""]
       Policies:
         - !If [HasCounters, !Ref CacheAccess, !Ref AWS::NoValue]
         - Version: "2012-10-17"
           Statement:
             - Effect: Allow
-              Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem, dynamodb:ConditionCheckItem, dynamodb:BatchWriteItem]
+              Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem, dynamodb:ConditionCheckItem, dynamodb:BatchWriteItem, !If [HasCounters, dynamodb:Scan, !Ref AWS::NoValue]]
               Resource: [!GetAtt Data.Outputs.TableArn]
             - !If
               - HasCounters
@@ -504,6 +625,70 @@ Resources:
               - !Ref AWS::NoValue
       Events:
         Default: {Type: HttpApi, Properties: {ApiId: !Ref Api}}
+        # Lambda deactivates a function in a VPC after 14 idle days, and its next call fails.
+        KeepAlive:
+          Type: ScheduleV2
+          Properties:
+            ScheduleExpression: rate(1 day)
+            OmitName: true
+            Input: '{"version": "2.0", "rawPath": "/healthz", "requestContext": {"http": {"method": "HEAD"}}}'
+
+  # It stays outside the VPC, which has no route to the internet.
+  NotifyFunction:
+    Type: AWS::Serverless::Function
+    Condition: HasWebhook
+    Metadata:
+      BuildMethod: makefile
+    Properties:
+      Description: Sends ballot events to the webhook
+      CodeUri: .
+      Timeout: 59
+      EventInvokeConfig: {MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60}
+      Environment:
+        Variables:
+          HEADCOUNT_WEBHOOK_URL: !Ref WebhookUrl
+          HEADCOUNT_WEBHOOK_SECRET: !Sub "whsec_{{resolve:secretsmanager:${WebhookSecret}:SecretString:::${WebhookSecretVersion}}}"
+          HEADCOUNT_WEBHOOK_SECRET_PREVIOUS: !If [HasPreviousWebhookSecret, !Sub "whsec_{{resolve:secretsmanager:${WebhookSecret}:SecretString:::${WebhookSecretPreviousVersion}}}", ""]
+      Policies:
+        - Version: "2012-10-17"
+          Statement:
+            # The one function that talks to the internet can read no ballot, code or key.
+            - Effect: Allow
+              Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+              Resource: [!GetAtt Data.Outputs.TableArn]
+              Condition:
+                ForAllValues:StringLike:
+                  dynamodb:LeadingKeys: ["outbox#*"]
+            - !If
+              - HasStream
+              - Effect: Allow
+                Action: [dynamodb:DescribeStream, dynamodb:GetRecords, dynamodb:GetShardIterator, dynamodb:ListStreams]
+                Resource: [!GetAtt Data.Outputs.StreamArn]
+              - !Ref AWS::NoValue
+      Events:
+        Schedule:
+          Type: ScheduleV2
+          Properties:
+            ScheduleExpression: rate(1 minute)
+            OmitName: true
+            RetryPolicy: {MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60}
+
+  # The stream only brings the first try forward. Whatever it drops, the schedule sends.
+  NotifyWakeUp:
+    Type: AWS::Lambda::EventSourceMapping
+    Condition: HasStream
+    Properties:
+      FunctionName: !Ref NotifyFunction
+      EventSourceArn: !GetAtt Data.Outputs.StreamArn
+      StartingPosition: LATEST
+      BatchSize: 256
+      # A batch with a try that hangs takes five seconds, and the next ones need not wait for it.
+      ParallelizationFactor: 4
+      MaximumRetryAttempts: 0
+      MaximumRecordAgeInSeconds: 60
+      FilterCriteria:
+        Filters:
+          - Pattern: '{"eventName": ["INSERT"], "dynamodb": {"Keys": {"pk": {"S": [{"prefix": "outbox#new#"}]}}}}'
 
 Outputs:
   Url:
@@ -515,6 +700,10 @@ Outputs:
   VoterSecretArn:
     Description: The secret that signs voter tokens.
     Value: !Ref VoterSecret
+  WebhookSecretArn:
+    Condition: HasWebhook
+    Description: The secret that signs events. Put whsec_ before its value.
+    Value: !Ref WebhookSecret
   TableName:
     Description: The table. It outlives the stack.
     Value: !GetAtt Data.Outputs.TableName

@@ -12,11 +12,14 @@ Parameters:
   FlushFunction: {Type: String}
   VoteFunction: {Type: String}
   AdminFunction: {Type: String}
+  NotifyFunction: {Type: String, Description: Empty in a deployment with no webhook.}
+  CacheMaxGigabytes: {Type: Number}
 
 Conditions:
   HasEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
   HasCounters: !Not [!Equals [!Ref VisitFunction, ""]]
   HasCache: !Not [!Equals [!Ref CacheName, ""]]
+  HasWebhook: !Not [!Equals [!Ref NotifyFunction, ""]]
 
 Resources:
   Topic:
@@ -81,6 +84,24 @@ Resources:
       TreatMissingData: notBreaching
       AlarmActions: [!Ref Topic]
 
+  # Each scheduled run reports, so silence means that notify does not run or cannot read the table.
+  EventsWaiting:
+    Type: AWS::CloudWatch::Alarm
+    Condition: HasWebhook
+    Properties:
+      AlarmDescription: An event has waited more than ten minutes for the webhook, or notify is not reporting. Events are given up after a day. Search the logs for "webhook tries failed".
+      Namespace: Headcount
+      MetricName: EventWait
+      Dimensions: [{Name: Table, Value: !Ref TableName}]
+      Statistic: Maximum
+      Period: 60
+      EvaluationPeriods: 5
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 600
+      TreatMissingData: breaching
+      AlarmActions: [!Ref Topic]
+      OKActions: [!Ref Topic]
+
   ServerErrors:
     Type: AWS::CloudWatch::Alarm
     Properties:
@@ -143,7 +164,7 @@ Resources:
   TableThrottles:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: DynamoDB throttled the table or its index in three minutes of five. Raise the table's warm throughput.
+      AlarmDescription: DynamoDB throttled the table or its index in three minutes of five. Raise TableWarmReads, TableWarmWrites or IndexWarmWrites.
       Metrics:
         - {Id: throttles, Expression: "SUM([reads, writes, ranking])"}
         - Id: reads
@@ -184,6 +205,22 @@ Resources:
       TreatMissingData: notBreaching
       AlarmActions: [!Ref Topic]
 
+  CacheFull:
+    Type: AWS::CloudWatch::Alarm
+    Condition: HasCache
+    Properties:
+      AlarmDescription: The cache holds over 80% of CacheMaxGigabytes. At the limit it forgets visitors and idempotency keys early. Raise it, or lower VisitorsPerDay.
+      Metrics:
+        - {Id: share, Expression: !Sub "bytes / 1000000000 / ${CacheMaxGigabytes}"}
+        - Id: bytes
+          ReturnData: false
+          MetricStat: {Stat: Maximum, Period: 300, Metric: {Namespace: AWS/ElastiCache, MetricName: BytesUsedForCache, Dimensions: [{Name: clusterId, Value: !Ref CacheName}]}}
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0.8
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Topic]
+
   Dashboard:
     Type: AWS::CloudWatch::Dashboard
     Properties:
@@ -211,12 +248,22 @@ Resources:
           - !If
             - HasCounters
             - !Sub |
-              {"type": "metric", "width": 12, "height": 6, "properties": {"title": "Flush lag", "region": "${AWS::Region}", "stat": "Maximum", "period": 60, "metrics": [
+              {"type": "metric", "width": 8, "height": 6, "properties": {"title": "Flush lag", "region": "${AWS::Region}", "stat": "Maximum", "period": 60, "metrics": [
                 ["Headcount", "FlushLag", "Table", "${TableName}"]]}},
-              {"type": "metric", "width": 12, "height": 6, "properties": {"title": "Flushes", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
+              {"type": "metric", "width": 8, "height": 6, "properties": {"title": "Flushes", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
                 ["Headcount", "CountersStored", "Table", "${TableName}"],
                 ["Headcount", "FlushesCompleted", "Table", "${TableName}", {"yAxis": "right"}],
                 ["Headcount", "Repairs", "Table", "${TableName}", {"yAxis": "right"}]]}},
+              {"type": "metric", "width": 8, "height": 6, "properties": {"title": "Limits on anonymous callers", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
+                ["Headcount", "LimitsReached", "Table", "${TableName}"]]}},
+            - ""
+          - !If
+            - HasWebhook
+            - !Sub |
+              {"type": "metric", "width": 24, "height": 6, "properties": {"title": "Webhook", "region": "${AWS::Region}", "stat": "Maximum", "period": 60, "metrics": [
+                ["Headcount", "EventsPending", "Table", "${TableName}"],
+                ["Headcount", "EventsGivenUp", "Table", "${TableName}"],
+                ["Headcount", "EventWait", "Table", "${TableName}", {"yAxis": "right"}]]}},
             - ""
           - !If
             - HasCache

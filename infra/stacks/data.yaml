@@ -11,10 +11,26 @@ Parameters:
   CacheSecurityGroupId:
     Description: The cache's security group.
     Type: String
+  Stream:
+    Description: Whether the table has a stream.
+    Type: String
+    Default: "false"
+    AllowedValues: ["false", "true"]
+  TableWarmReads: {Type: Number, Default: 0}
+  TableWarmWrites: {Type: Number, Default: 0}
+  IndexWarmWrites: {Type: Number, Default: 0}
+  CacheMaxGigabytes: {Type: Number, Default: 5}
+  CacheMinEcpu: {Type: Number, Default: 0}
 
 Conditions:
   MakesTable: !Equals [!Ref TableName, ""]
   MakesCache: !Not [!Equals [!Ref CacheSubnetIds, ""]]
+  HasStream: !And [!Condition MakesTable, !Equals [!Ref Stream, "true"]]
+  WarmsReads: !Not [!Equals [!Ref TableWarmReads, "0"]]
+  WarmsWrites: !Not [!Equals [!Ref TableWarmWrites, "0"]]
+  WarmsTable: !Or [!Condition WarmsReads, !Condition WarmsWrites]
+  WarmsIndex: !Not [!Equals [!Ref IndexWarmWrites, "0"]]
+  HasMinEcpu: !Not [!Equals [!Ref CacheMinEcpu, "0"]]
 
 Resources:
   # Its name is generated, so a retained table never blocks a new stack.
@@ -41,6 +57,14 @@ Resources:
             - {AttributeName: pk, KeyType: HASH}
             - {AttributeName: ranking, KeyType: RANGE}
           Projection: {ProjectionType: ALL}
+          WarmThroughput: !If [WarmsIndex, {WriteUnitsPerSecond: !Ref IndexWarmWrites}, !Ref AWS::NoValue]
+      WarmThroughput: !If
+        - WarmsTable
+        - ReadUnitsPerSecond: !If [WarmsReads, !Ref TableWarmReads, !Ref AWS::NoValue]
+          WriteUnitsPerSecond: !If [WarmsWrites, !Ref TableWarmWrites, !Ref AWS::NoValue]
+        - !Ref AWS::NoValue
+      # Keys only, so that its reader sees no item's contents.
+      StreamSpecification: !If [HasStream, {StreamViewType: KEYS_ONLY}, !Ref AWS::NoValue]
 
   # ElastiCache generates no names, and takes 40 lower-case characters at most,
   # which a stack's name need not be. The end of the stack's id always is.
@@ -74,12 +98,18 @@ Resources:
       UserGroupId: !Ref CacheUsers
       SubnetIds: !Split [",", !Ref CacheSubnetIds]
       SecurityGroupIds: [!Ref CacheSecurityGroupId]
+      CacheUsageLimits:
+        DataStorage: {Maximum: !Ref CacheMaxGigabytes, Unit: GB}
+        ECPUPerSecond: !If [HasMinEcpu, {Minimum: !Ref CacheMinEcpu}, !Ref AWS::NoValue]
 
 Outputs:
   TableName:
     Value: !If [MakesTable, !Ref Table, !Ref TableName]
   TableArn:
     Value: !If [MakesTable, !GetAtt Table.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${TableName}"]
+  StreamArn:
+    Condition: HasStream
+    Value: !GetAtt Table.StreamArn
   CacheUrl:
     Condition: MakesCache
     Value: !Sub rediss://${Cache.Endpoint.Address}:6379

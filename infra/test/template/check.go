@@ -29,13 +29,18 @@ func CheckSettings(t *testing.T, function string, start func(config.Env) error) 
 		for variable := range variables {
 			declared[variable] = true
 		}
-		if err := start(func(variable string) string { read[variable] = true; return variables[variable] }); err != nil {
+		env := func(variable string) string {
+			read[variable] = true
+			return variables[variable]
+		}
+		if err := start(env); err != nil {
 			t.Errorf("%s cannot start under the option %q: %v", function, option, err)
 		}
 	}
 	maps.DeleteFunc(declared, func(variable string, _ bool) bool { return strings.HasPrefix(variable, "AWS_") })
 	if !maps.Equal(declared, read) {
-		t.Errorf("%s\nis given %v\nand reads %v", function, slices.Sorted(maps.Keys(declared)), slices.Sorted(maps.Keys(read)))
+		t.Errorf("%s\nis given %v\nand reads %v",
+			function, slices.Sorted(maps.Keys(declared)), slices.Sorted(maps.Keys(read)))
 	}
 }
 

@@ -2,6 +2,8 @@ package template
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -18,6 +20,7 @@ import (
 const (
 	vpc, subnets   = "vpc-0123abcd", "subnet-0123abcd,subnet-4567abcd"
 	cacheURLSecret = "cache-url"
+	webhookURL     = "https://shop.example/hooks/headcount?from=polls"
 )
 
 // Options is the ways to deploy, by name.
@@ -34,8 +37,15 @@ var Options = map[string]map[string]string{
 		"VpcId": vpc, "SubnetIds": subnets, "CacheUrl": "rediss://shared.example:6379", "CacheCluster": "false",
 		"CacheName": "shared", "CacheUser": "counter", "CacheSecurityGroupId": "sg-0123abcd",
 	},
-	"cache by secret": {"VpcId": vpc, "SubnetIds": subnets, "CacheUrlSecret": cacheURLSecret},
-	"cache by name":   {"VpcId": vpc, "SubnetIds": subnets, "CacheName": "shared"},
+	"cache by secret":                     {"VpcId": vpc, "SubnetIds": subnets, "CacheUrlSecret": cacheURLSecret},
+	"webhook":                             {"WebhookUrl": webhookURL, "WebhookSecretVersion": NewVersion, "WebhookSecretPreviousVersion": OldVersion},
+	"webhook, polls only, existing table": {"WebhookUrl": webhookURL, "PollsOnly": "true", "TableName": "restored"},
+	"peak": {
+		"TableWarmReads": "40000", "TableWarmWrites": "20000", "IndexWarmWrites": "5000",
+		"CacheMinEcpu": "60000", "CacheMaxGigabytes": "20", "IdleFlushSeconds": "30",
+		"TrustedProxies": "1", "StrictOrigins": "true", "VisitorsPerDay": "5000000", "ColdReadsPerMinute": "100000",
+	},
+	"cache by name": {"VpcId": vpc, "SubnetIds": subnets, "CacheName": "shared"},
 	"rotation": {
 		"ApiKeyVersion": NewVersion, "ApiKeyPreviousVersion": OldVersion,
 		"VoterSecretVersion": NewVersion, "VoterSecretPreviousVersion": OldVersion,
@@ -68,6 +78,7 @@ type Function struct {
 			Method             string `yaml:"Method"`
 			Path               string `yaml:"Path"`
 			ScheduleExpression string `yaml:"ScheduleExpression"`
+			Input              string `yaml:"Input"`
 		} `yaml:"Properties"`
 	} `yaml:"Events"`
 }
@@ -92,7 +103,9 @@ func Deploy(t testing.TB, parameters map[string]string) *Deployment {
 	if err != nil {
 		t.Fatal(err)
 	}
-	d := &Deployment{Template: template, Functions: map[string]Function{}, gateway: http.NewServeMux(), routes: map[string]string{}}
+	d := &Deployment{
+		Template: template, Functions: map[string]Function{}, gateway: http.NewServeMux(), routes: map[string]string{},
+	}
 	for id, resource := range template.Resources {
 		if resource.Type != "AWS::Serverless::Function" {
 			continue
@@ -114,6 +127,7 @@ func Deploy(t testing.TB, parameters map[string]string) *Deployment {
 // addRoute relies on ServeMux to prefer the most specific route, as the gateway
 // does. Methods are in lower case because the gateway's GET does not cover HEAD.
 func (d *Deployment) addRoute(function, method, path string) {
+	path = strings.Replace(path, "+}", "...}", 1)
 	pattern := cmp.Or(path, "/")
 	if method != "ANY" && method != "" {
 		pattern = strings.ToLower(method) + " " + path
@@ -131,10 +145,12 @@ func (d *Deployment) match(request string) (pattern string) {
 	return pattern
 }
 
-var secretReference = regexp.MustCompile(`^\{\{resolve:secretsmanager:([^:]+)(?::SecretString:::([^:]*))?\}\}$`)
+var secretReference = regexp.MustCompile(`^(\w*)\{\{resolve:secretsmanager:([^:]+)(?::SecretString:::([^:]*))?\}\}$`)
 
-// SecretValue is what one version of a generated secret holds.
-func SecretValue(logicalID, version string) string { return logicalID + version }
+// SecretValue is what one version of a generated secret holds: 48 letters and digits.
+func SecretValue(logicalID, version string) string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(logicalID+version)))[:48]
+}
 
 // Environment is a function's variables, if it is deployed while the secrets'
 // AWSCURRENT is the given version.
@@ -143,10 +159,10 @@ func (d *Deployment) Environment(function, current string) map[string]string {
 	for variable, value := range variables {
 		switch reference := secretReference.FindStringSubmatch(value); {
 		case reference == nil:
-		case reference[1] == cacheURLSecret:
+		case reference[2] == cacheURLSecret:
 			variables[variable] = "rediss://:password@shared.example:6379"
 		default:
-			variables[variable] = SecretValue(reference[1], cmp.Or(reference[2], current))
+			variables[variable] = reference[1] + SecretValue(reference[2], cmp.Or(reference[3], current))
 		}
 	}
 	return variables

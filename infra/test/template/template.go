@@ -62,16 +62,19 @@ type Template struct {
 }
 
 var pseudoParameters = map[string]string{
-	"AWS::Partition": "aws", "AWS::Region": "us-east-1", "AWS::AccountId": "123456789012", "AWS::URLSuffix": "amazonaws.com",
-	"AWS::StackName": "My-Stack",
-	"AWS::StackId":   "arn:aws:cloudformation:us-east-1:123456789012:stack/My-Stack/51af3dc0-da77-11e4-872e-1234567db123",
+	"AWS::Partition": "aws", "AWS::Region": "us-east-1", "AWS::AccountId": "123456789012",
+	"AWS::URLSuffix": "amazonaws.com", "AWS::StackName": "My-Stack",
+	"AWS::StackId": "arn:aws:cloudformation:us-east-1:123456789012:stack/My-Stack/51af3dc0-da77-11e4-872e-1234567db123",
 }
 
 // Resolve reads a template and those nested in it. It refuses what
 // CloudFormation would: a parameter that breaks a constraint or a rule, and a
 // reference to something that these parameters leave out.
 func Resolve(path string, parameters map[string]string) (*Template, error) {
-	t := &Template{Path: path, Parameters: map[string]string{}, Resources: map[string]Resource{}, Outputs: map[string]string{}, Nested: map[string]*Template{}}
+	t := &Template{
+		Path: path, Parameters: map[string]string{}, Resources: map[string]Resource{}, Outputs: map[string]string{},
+		Nested: map[string]*Template{},
+	}
 	text, err := os.ReadFile(path)
 	if err == nil {
 		err = yaml.Unmarshal(text, &t.source)
@@ -116,7 +119,8 @@ func (t *Template) accept(parameters map[string]string) {
 			t.Parameters[name] = *declared.Default
 		}
 		value := t.Parameters[name]
-		if !regexp.MustCompile(declared.AllowedPattern).MatchString(value) || declared.AllowedValues != nil && !slices.Contains(declared.AllowedValues, value) {
+		if !regexp.MustCompile(declared.AllowedPattern).MatchString(value) ||
+			declared.AllowedValues != nil && !slices.Contains(declared.AllowedValues, value) {
 			t.refuse("parameter " + name + " may not be " + strconv.Quote(value))
 		}
 	}

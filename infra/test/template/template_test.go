@@ -18,6 +18,7 @@ import (
 	"headcount/infra/test/testbed"
 	"headcount/shared/app"
 	"headcount/shared/app/host"
+	"headcount/shared/app/notify"
 	"headcount/shared/app/upkeep"
 	"headcount/shared/platform/config"
 	"headcount/shared/platform/dynamo"
@@ -25,7 +26,10 @@ import (
 	"headcount/shared/web/auth"
 )
 
-const visit, flush, vote, admin = "VisitFunction", "FlushFunction", "VoteFunction", "AdminFunction"
+const (
+	visit, flush, vote = "VisitFunction", "FlushFunction", "VoteFunction"
+	admin, notifier    = "AdminFunction", "NotifyFunction"
+)
 
 // properties reads a resource into a type whose fields have CloudFormation's names.
 func properties[T any](t *testing.T, resource template.Resource) (value T) {
@@ -53,7 +57,7 @@ func kinds(template *template.Template) map[string]int {
 }
 
 // The visit and vote functions have the same test beside their wiring.
-func TestTheTemplateGivesAdminAndFlushJustTheVariablesThatTheyRead(t *testing.T) {
+func TestTheTemplateGivesAdminFlushAndNotifyJustTheVariablesThatTheyRead(t *testing.T) {
 	template.CheckSettings(t, admin, func(env config.Env) error {
 		_, err := app.Open(t.Context(), host.New(env, aws.Config{}))
 		return err
@@ -62,14 +66,22 @@ func TestTheTemplateGivesAdminAndFlushJustTheVariablesThatTheyRead(t *testing.T)
 		_, err := upkeep.Open(t.Context(), host.New(env, aws.Config{}))
 		return err
 	})
+	template.CheckSettings(t, notifier, func(env config.Env) error {
+		_, err := notify.Open(host.New(env, aws.Config{}))
+		return err
+	})
 }
 
 func TestFunctionsThatShareAVariableAgreeOnItsValue(t *testing.T) {
 	for option, parameters := range template.Options {
 		d := template.Deploy(t, parameters)
+		agreed := map[string]string{}
 		for id, function := range d.Functions {
 			for variable, value := range function.Environment.Variables {
-				testbed.Equal(t, option+": "+id+" "+variable, value, d.Functions[admin].Environment.Variables[variable])
+				if other, shared := agreed[variable]; shared {
+					testbed.Equal(t, option+": "+id+" "+variable, value, other)
+				}
+				agreed[variable] = value
 			}
 		}
 	}
@@ -91,17 +103,19 @@ func TestEachOptionMakesOnlyWhatItLacks(t *testing.T) {
 		"default": {1, 1, 1, 1, 4, 0}, "rotation": {1, 1, 1, 1, 4, 0}, "custom domain": {1, 1, 1, 1, 4, 1},
 		"polls only": {1, 0, 0, 0, 3, 0}, "existing VPC and table": {0, 1, 0, 0, 4, 0},
 		"cache by URL": {1, 0, 0, 0, 4, 0}, "cache by secret": {1, 0, 0, 0, 4, 0}, "cache by name": {1, 0, 0, 0, 4, 0},
+		"webhook": {1, 1, 1, 1, 5, 0}, "webhook, polls only, existing table": {0, 0, 0, 0, 4, 0}, "peak": {1, 1, 1, 1, 4, 0},
 	}
 	for option, parameters := range template.Options {
 		d := template.Deploy(t, parameters)
 		n := kinds(d.Template)
 		testbed.Equal(t, option, []int{
-			n["AWS::DynamoDB::Table"], n["AWS::ElastiCache::ServerlessCache"], n["AWS::EC2::VPC"], n["AWS::EC2::VPCEndpoint"],
-			n["AWS::Serverless::Function"], n["AWS::ApiGatewayV2::DomainName"],
+			n["AWS::DynamoDB::Table"], n["AWS::ElastiCache::ServerlessCache"], n["AWS::EC2::VPC"],
+			n["AWS::EC2::VPCEndpoint"], n["AWS::Serverless::Function"], n["AWS::ApiGatewayV2::DomainName"],
 		}, want[option])
 		testbed.Equal(t, option+": ways to the internet", n["AWS::EC2::NatGateway"]+n["AWS::EC2::InternetGateway"], 0)
 		for id, function := range d.Functions {
-			testbed.Equal(t, option+": "+id+" is in the VPC", len(function.VpcConfig.SubnetIDs) > 0, id != vote && option != "polls only")
+			testbed.Equal(t, option+": "+id+" is in the VPC", len(function.VpcConfig.SubnetIDs) > 0,
+				id != vote && id != notifier && parameters["PollsOnly"] == "")
 		}
 	}
 }
@@ -122,6 +136,12 @@ func TestParametersThatCannotWorkAreRefusedBeforeAnythingIsMade(t *testing.T) {
 		"PublicGroups may not be":  {"PublicGroups": "blog;docs"},
 		"AllowedOrigins may not":   {"AllowedOrigins": "example.com"},
 		"TimeZone may not be":      {"TimeZone": "KST"},
+		"TrustedProxies may not":   {"TrustedProxies": "cloudfront"},
+		"WebhookUrl may not be":    {"WebhookUrl": "https://shop:password@shop.example/hook"},
+		"TableWarmReads may not":   {"TableWarmReads": "11999"},
+		"TableWarmWrites may not":  {"TableWarmWrites": "3999"},
+		"CacheMinEcpu may not be":  {"CacheMinEcpu": "999"},
+		"cannot warm the table":    {"TableName": "restored", "TableWarmWrites": "8000"},
 	} {
 		_, err := template.Resolve(template.RootTemplate(), parameters)
 		testbed.Contains(t, fmt.Sprint(err), cause)
@@ -139,10 +159,10 @@ func TestTheAdminFunctionAnswersEveryOtherPath(t *testing.T) {
 }
 
 func TestTimeoutsLeaveTheCodeTimeToAnswer(t *testing.T) {
-	for id, function := range template.Deploy(t, nil).Functions {
+	for id, function := range template.Deploy(t, template.Options["webhook"]).Functions {
 		timeout, least, most := time.Duration(function.Timeout)*time.Second, web.RequestTimeout, 30*time.Second
-		if id == flush {
-			// Two passes, and no overlap with the next run.
+		if id == flush || id == notifier {
+			// Most of a minute, and no overlap with the next run.
 			least, most = 45*time.Second, time.Minute
 			testbed.Equal(t, "schedule", function.Events["Schedule"].Properties.ScheduleExpression, "rate(1 minute)")
 		}
@@ -235,7 +255,9 @@ func TestTheManualNamesEveryParameterOutputAndAlarm(t *testing.T) {
 		testbed.Must(t, err)
 		return string(text)
 	}
-	d := template.Deploy(t, template.Options["custom domain"])
+	parameters := maps.Clone(template.Options["custom domain"])
+	maps.Copy(parameters, template.Options["webhook"])
+	d := template.Deploy(t, parameters)
 	for _, name := range slices.AppendSeq(slices.Collect(maps.Keys(d.Parameters)), maps.Keys(d.Outputs)) {
 		testbed.Contains(t, manual("deploy.md"), "`"+name+"`")
 	}

@@ -1,0 +1,541 @@
+AWSTemplateFormatVersion: "2010-09-09"
+Transform: AWS::Serverless-2016-10-31
+Description: Headcount, exact visit counters and first-come polls
+
+Metadata:
+  cfn-lint:
+    config:
+      # `sam deploy` uploads the nested templates that are named by path.
+      ignore_checks: [W3002]
+
+# `sam deploy --guided` asks for these in order, and every default is usable.
+Parameters:
+  PollsOnly:
+    Description: Deploy polls without counters, and so without a cache or a VPC.
+    Type: String
+    Default: "false"
+    AllowedValues: ["false", "true"]
+  PublicGroups:
+    Description: Comma-separated counter groups that anyone may visit and read.
+    Type: String
+    Default: ""
+    AllowedPattern: '^([A-Za-z0-9][A-Za-z0-9_.-]{0,63}(, ?[A-Za-z0-9][A-Za-z0-9_.-]{0,63})*)?$'
+    ConstraintDescription: must list groups such as blog,docs
+  AllowedOrigins:
+    Description: Comma-separated origins whose pages may call the API, or *.
+    Type: String
+    Default: ""
+    AllowedPattern: '^(\*|https?://[A-Za-z0-9.-]+(:[0-9]+)?/?(, ?https?://[A-Za-z0-9.-]+(:[0-9]+)?/?)*)?$'
+    ConstraintDescription: must list origins such as https://example.com, or be *
+  TimeZone:
+    Description: The IANA zone in which a counter's day ends.
+    Type: String
+    Default: UTC
+    AllowedPattern: '^(UTC|[A-Z][A-Za-z]+(/[A-Z][A-Za-z0-9_+-]*){1,2})$'
+    ConstraintDescription: must be UTC, or an IANA zone such as Asia/Seoul
+  AlarmEmail:
+    Description: An address to subscribe to the alarms.
+    Type: String
+    Default: ""
+    AllowedPattern: '^([^@ ]+@[^@ ]+)?$'
+    ConstraintDescription: must be one email address
+  NewKeysPerDay:
+    Description: How many counters anonymous callers may add to a group in a day.
+    Type: Number
+    Default: 50000
+    MinValue: 0
+  RateLimit:
+    Description: Requests a second that the gateway lets through to each route.
+    Type: Number
+    Default: 2000
+    MinValue: 1
+  BurstLimit:
+    Description: Requests that the gateway lets through to each route at once. Some regions allow no more than 1250.
+    Type: Number
+    Default: 1250
+    MinValue: 1
+  FlushMemory:
+    Description: Megabytes for the flush function, whose share of a processor grows with them.
+    Type: Number
+    Default: 256
+    MinValue: 128
+    MaxValue: 10240
+  LogRetentionDays:
+    Description: How long logs are kept.
+    Type: Number
+    Default: 30
+    AllowedValues: [1, 3, 5, 7, 14, 30, 60, 90, 180, 365, 731, 1827, 3653]
+
+  DomainName:
+    Description: A custom domain for the API, such as counts.example.com.
+    Type: String
+    Default: ""
+    AllowedPattern: '^[a-z0-9.-]*$'
+  CertificateArn:
+    Description: An ACM certificate for DomainName, in the stack's region.
+    Type: String
+    Default: ""
+  HostedZoneId:
+    Description: A Route 53 zone in which to add the record for DomainName.
+    Type: String
+    Default: ""
+
+  VpcId:
+    Description: An existing VPC to use instead of making one.
+    Type: String
+    Default: ""
+    AllowedPattern: '^(vpc-[0-9a-f]+)?$'
+  SubnetIds:
+    Description: Two or three comma-separated subnets of VpcId, in different zones, with a route to DynamoDB.
+    Type: String
+    Default: ""
+    AllowedPattern: '^(subnet-[0-9a-f]+(,subnet-[0-9a-f]+){1,2})?$'
+    ConstraintDescription: must be two or three subnet ids, with commas and no spaces
+  CacheName:
+    Description: An existing Serverless cache or replication group in VpcId. Without a URL, the functions look it up, and need a route to the ElastiCache API.
+    Type: String
+    Default: ""
+    AllowedPattern: '^([a-z][a-z0-9-]*)?$'
+    ConstraintDescription: must be a cache's name, in lower case
+  CacheUrl:
+    Description: The endpoint of an existing cache in VpcId, such as rediss://host:6379.
+    Type: String
+    Default: ""
+    AllowedPattern: '^(rediss?://[^@ ]+)?$'
+    ConstraintDescription: must look like rediss://host:6379; a URL with a password belongs in the secret that CacheUrlSecret names
+  CacheUrlSecret:
+    Description: Instead of CacheUrl, the name or ARN of a secret whose whole value is the URL, password included.
+    Type: String
+    Default: ""
+  CacheCluster:
+    Description: Whether the cache at that URL is in cluster mode, as a Serverless one always is.
+    Type: String
+    Default: "true"
+    AllowedValues: ["true", "false"]
+  CacheUser:
+    Description: The IAM user of the cache in CacheName, if it has one.
+    Type: String
+    Default: ""
+    AllowedPattern: '^([a-z][a-z0-9-]*)?$'
+  CacheSecurityGroupId:
+    Description: The existing cache's security group, to be opened to the functions on ports 6379 and 6380.
+    Type: String
+    Default: ""
+    AllowedPattern: '^(sg-[0-9a-f]+)?$'
+  TableName:
+    Description: An existing table, such as a restored one, to use instead of making one.
+    Type: String
+    Default: ""
+    AllowedPattern: '^([A-Za-z0-9_.-]{3,255})?$'
+
+  ApiKeyVersion:
+    Description: During a rotation, the version id of the API key. Otherwise empty, which means AWSCURRENT.
+    Type: String
+    Default: ""
+    AllowedPattern: '^([A-Za-z0-9-]{32,64})?$'
+  ApiKeyPreviousVersion:
+    Description: During a rotation, a second version of the API key to accept.
+    Type: String
+    Default: ""
+    AllowedPattern: '^([A-Za-z0-9-]{32,64})?$'
+  VoterSecretVersion:
+    Description: During a rotation, the version id of the secret that signs voter tokens. Otherwise empty, which means AWSCURRENT.
+    Type: String
+    Default: ""
+    AllowedPattern: '^([A-Za-z0-9-]{32,64})?$'
+  VoterSecretPreviousVersion:
+    Description: During a rotation, a second version of the voter secret to accept.
+    Type: String
+    Default: ""
+    AllowedPattern: '^([A-Za-z0-9-]{32,64})?$'
+
+Rules:
+  DomainHasCertificate:
+    RuleCondition: !Not [!Equals [!Ref DomainName, ""]]
+    Assertions:
+      - Assert: !Not [!Equals [!Ref CertificateArn, ""]]
+        AssertDescription: DomainName needs CertificateArn.
+  VpcHasSubnets:
+    Assertions:
+      - Assert: !Or
+          - !And [!Equals [!Ref VpcId, ""], !Equals [!Ref SubnetIds, ""]]
+          - !And [!Not [!Equals [!Ref VpcId, ""]], !Not [!Equals [!Ref SubnetIds, ""]]]
+        AssertDescription: Set both VpcId and SubnetIds, or neither.
+  ExistingCacheHasVpc:
+    RuleCondition: !Equals [!Ref VpcId, ""]
+    Assertions:
+      - Assert: !And [!Equals [!Ref CacheName, ""], !Equals [!Ref CacheUrl, ""], !Equals [!Ref CacheUrlSecret, ""], !Equals [!Ref CacheSecurityGroupId, ""]]
+        AssertDescription: An existing cache needs the VpcId and SubnetIds from which it can be reached.
+  CacheHasOneUrl:
+    Assertions:
+      - Assert: !Or [!Equals [!Ref CacheUrl, ""], !Equals [!Ref CacheUrlSecret, ""]]
+        AssertDescription: Set CacheUrl or CacheUrlSecret, not both.
+  CacheUserHasCacheName:
+    RuleCondition: !Not [!Equals [!Ref CacheUser, ""]]
+    Assertions:
+      - Assert: !Not [!Equals [!Ref CacheName, ""]]
+        AssertDescription: CacheUser needs CacheName, which the IAM token is signed for.
+
+Conditions:
+  HasCounters: !Equals [!Ref PollsOnly, "false"]
+  HasCacheUrlSecret: !Not [!Equals [!Ref CacheUrlSecret, ""]]
+  HasNoCacheUrl: !And [!Equals [!Ref CacheUrl, ""], !Equals [!Ref CacheUrlSecret, ""]]
+  MakesCache: !And [!Condition HasCounters, !Condition HasNoCacheUrl, !Equals [!Ref CacheName, ""]]
+  LooksUpCache: !And [!Condition HasNoCacheUrl, !Not [!Equals [!Ref CacheName, ""]]]
+  HasCacheUser: !Not [!Equals [!Ref CacheUser, ""]]
+  HasDomain: !Not [!Equals [!Ref DomainName, ""]]
+  HasHostedZone: !And [!Condition HasDomain, !Not [!Equals [!Ref HostedZoneId, ""]]]
+  HasPreviousApiKey: !Not [!Equals [!Ref ApiKeyPreviousVersion, ""]]
+  HasPreviousVoterSecret: !Not [!Equals [!Ref VoterSecretPreviousVersion, ""]]
+
+Globals:
+  Function:
+    Runtime: provided.al2023
+    Architectures: [arm64]
+    Handler: bootstrap
+    MemorySize: 256
+    # A request gives up after 25 seconds, and the gateway after 30.
+    Timeout: 29
+    LoggingConfig:
+      LogGroup: !Ref Logs
+      LogFormat: JSON
+      ApplicationLogLevel: INFO
+      # At INFO, Lambda itself writes lines for every request.
+      SystemLogLevel: WARN
+    Environment:
+      Variables:
+        HEADCOUNT_TABLE: !GetAtt Data.Outputs.TableName
+        # The SDK ignores it while it is empty. `sam local` can set only what is declared.
+        AWS_ENDPOINT_URL_DYNAMODB: ""
+
+Resources:
+  Network:
+    Type: AWS::CloudFormation::Stack
+    Condition: HasCounters
+    Properties:
+      TemplateURL: infra/network.yaml
+      Parameters:
+        VpcId: !Ref VpcId
+        SubnetIds: !Ref SubnetIds
+        CacheSecurityGroupId: !Ref CacheSecurityGroupId
+
+  Data:
+    Type: AWS::CloudFormation::Stack
+    Properties:
+      TemplateURL: infra/data.yaml
+      Parameters:
+        TableName: !Ref TableName
+        CacheSubnetIds: !If [MakesCache, !GetAtt Network.Outputs.SubnetIds, ""]
+        CacheSecurityGroupId: !If [MakesCache, !GetAtt Network.Outputs.CacheSecurityGroupId, ""]
+
+  Alarms:
+    Type: AWS::CloudFormation::Stack
+    Properties:
+      TemplateURL: infra/alarms.yaml
+      Parameters:
+        AlarmEmail: !Ref AlarmEmail
+        ApiId: !Ref Api
+        RateLimit: !Ref RateLimit
+        TableName: !GetAtt Data.Outputs.TableName
+        CacheName: !If [MakesCache, !GetAtt Data.Outputs.CacheName, ""]
+        LogGroup: !Ref Logs
+        VisitFunction: !If [HasCounters, !Ref VisitFunction, ""]
+        FlushFunction: !Ref FlushFunction
+        VoteFunction: !Ref VoteFunction
+        AdminFunction: !Ref AdminFunction
+
+  # A function in the VPC has no route to Secrets Manager, so CloudFormation reads
+  # these as it deploys. A change to GenerateSecretString would replace the value.
+  ApiKey:
+    Type: AWS::SecretsManager::Secret
+    Properties:
+      Description: !Sub The API key of ${AWS::StackName}
+      GenerateSecretString: {PasswordLength: 48, ExcludePunctuation: true}
+
+  VoterSecret:
+    Type: AWS::SecretsManager::Secret
+    Properties:
+      Description: !Sub The secret that signs the voter tokens of ${AWS::StackName}
+      GenerateSecretString: {PasswordLength: 48, ExcludePunctuation: true}
+
+  # One group for all functions, so that one search finds any request id.
+  Logs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+
+  # CORS stays off here: the gateway's headers would replace the functions' own.
+  Api:
+    Type: AWS::Serverless::HttpApi
+    Metadata:
+      cfn-lint:
+        config:
+          # SAM wraps the visit function's routes in their condition twice.
+          ignore_checks: [W1028]
+    Properties:
+      # The functions check credentials. Unless that choice is stated,
+      # `sam deploy --guided` asks about each route, and stops at a bare Enter.
+      Auth:
+        EnableIamAuthorizer: false
+      DefaultRouteSettings:
+        ThrottlingRateLimit: !Ref RateLimit
+        ThrottlingBurstLimit: !Ref BurstLimit
+
+  Domain:
+    Type: AWS::ApiGatewayV2::DomainName
+    Condition: HasDomain
+    Properties:
+      DomainName: !Ref DomainName
+      DomainNameConfigurations:
+        - {CertificateArn: !Ref CertificateArn, EndpointType: REGIONAL, SecurityPolicy: TLS_1_2}
+
+  DomainMapping:
+    Type: AWS::ApiGatewayV2::ApiMapping
+    Condition: HasDomain
+    Properties:
+      ApiId: !Ref Api
+      DomainName: !Ref Domain
+      Stage: !Ref Api.Stage
+
+  DomainRecord:
+    Type: AWS::Route53::RecordSet
+    Condition: HasHostedZone
+    Properties:
+      HostedZoneId: !Ref HostedZoneId
+      Name: !Ref DomainName
+      Type: A
+      AliasTarget:
+        DNSName: !GetAtt Domain.RegionalDomainName
+        HostedZoneId: !GetAtt Domain.RegionalHostedZoneId
+
+  CacheAccess:
+    Type: AWS::IAM::ManagedPolicy
+    Condition: HasCounters
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - !If
+            - MakesCache
+            - Effect: Allow
+              Action: [elasticache:Connect]
+              Resource: [!GetAtt Data.Outputs.CacheArn, !GetAtt Data.Outputs.CacheUserArn]
+            - !Ref AWS::NoValue
+          # An existing cache's name does not say which kind it is.
+          - !If
+            - HasCacheUser
+            - Effect: Allow
+              Action: [elasticache:Connect]
+              Resource:
+                - !Sub arn:${AWS::Partition}:elasticache:${AWS::Region}:${AWS::AccountId}:serverlesscache:${CacheName}
+                - !Sub arn:${AWS::Partition}:elasticache:${AWS::Region}:${AWS::AccountId}:replicationgroup:${CacheName}
+                - !Sub arn:${AWS::Partition}:elasticache:${AWS::Region}:${AWS::AccountId}:user:${CacheUser}
+            - !Ref AWS::NoValue
+          - !If
+            - LooksUpCache
+            - Effect: Allow
+              Action: [elasticache:DescribeServerlessCaches]
+              Resource: [!Sub "arn:${AWS::Partition}:elasticache:${AWS::Region}:${AWS::AccountId}:serverlesscache:${CacheName}"]
+            - !Ref AWS::NoValue
+          - !If
+            - LooksUpCache
+            - Effect: Allow
+              Action: [elasticache:DescribeReplicationGroups]
+              Resource: [!Sub "arn:${AWS::Partition}:elasticache:${AWS::Region}:${AWS::AccountId}:replicationgroup:${CacheName}"]
+            - !Ref AWS::NoValue
+          # Lambda needs the role's EC2 actions to join the VPC. The code does
+          # not, and only its calls carry this key.
+          - Effect: Deny
+            Action: ["ec2:*"]
+            Resource: ["*"]
+            Condition:
+              ArnLike:
+                lambda:SourceFunctionArn: !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:*
+
+  VisitFunction:
+    Type: AWS::Serverless::Function
+    Condition: HasCounters
+    Metadata:
+      BuildMethod: makefile
+    Properties:
+      Description: Counts visits, and reads counts
+      CodeUri: .
+      VpcConfig:
+        SubnetIds: !Split [",", !GetAtt Network.Outputs.SubnetIds]
+        SecurityGroupIds: [!GetAtt Network.Outputs.FunctionSecurityGroupId]
+      Environment:
+        Variables:
+          HEADCOUNT_REDIS_URL: !If [MakesCache, !GetAtt Data.Outputs.CacheUrl, !If [HasCacheUrlSecret, !Sub "{{resolve:secretsmanager:${CacheUrlSecret}}}", !Ref CacheUrl]]
+          HEADCOUNT_REDIS_CLUSTER: !If [MakesCache, "true", !Ref CacheCluster]
+          HEADCOUNT_CACHE_NAME: !If [MakesCache, !GetAtt Data.Outputs.CacheName, !Ref CacheName]
+          HEADCOUNT_CACHE_USER: !If [MakesCache, !GetAtt Data.Outputs.CacheUser, !Ref CacheUser]
+          HEADCOUNT_API_KEY: !Sub "{{resolve:secretsmanager:${ApiKey}:SecretString:::${ApiKeyVersion}}}"
+          HEADCOUNT_API_KEY_PREVIOUS: !If [HasPreviousApiKey, !Sub "{{resolve:secretsmanager:${ApiKey}:SecretString:::${ApiKeyPreviousVersion}}}", ""]
+          HEADCOUNT_VOTER_SECRET: !Sub "{{resolve:secretsmanager:${VoterSecret}:SecretString:::${VoterSecretVersion}}}"
+          HEADCOUNT_VOTER_SECRET_PREVIOUS: !If [HasPreviousVoterSecret, !Sub "{{resolve:secretsmanager:${VoterSecret}:SecretString:::${VoterSecretPreviousVersion}}}", ""]
+          HEADCOUNT_ALLOWED_ORIGINS: !Ref AllowedOrigins
+          HEADCOUNT_PUBLIC_GROUPS: !Ref PublicGroups
+          HEADCOUNT_TIME_ZONE: !Ref TimeZone
+          HEADCOUNT_NEW_KEYS_PER_DAY: !Ref NewKeysPerDay
+      Policies:
+        - !Ref CacheAccess
+        - Version: "2012-10-17"
+          Statement:
+            - Effect: Allow
+              Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query]
+              Resource: [!GetAtt Data.Outputs.TableArn]
+      # ANY brings HEAD and OPTIONS along. A path that is shared with the admin
+      # function names its methods.
+      Events:
+        Visits: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/v1/counters/{group}/visits"}}
+        History: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/v1/counters/{group}/history"}}
+        Badge: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/v1/counters/{group}/badge.svg"}}
+        Embed: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: /embed.js}}
+        GetCounts: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: GET, Path: "/v1/counters/{group}"}}
+        HeadCounts: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: HEAD, Path: "/v1/counters/{group}"}}
+        PreflightCounts: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: OPTIONS, Path: "/v1/counters/{group}"}}
+
+  FlushFunction:
+    Type: AWS::Serverless::Function
+    Metadata:
+      BuildMethod: makefile
+    Properties:
+      Description: Stores changed counters, and sweeps away the ballots of deleted polls
+      CodeUri: .
+      MemorySize: !Ref FlushMemory
+      # Time for two passes, and over before the next run.
+      Timeout: 59
+      # The next run does whatever a retry would.
+      EventInvokeConfig: {MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60}
+      # Empty lists, unlike no VpcConfig at all, also take a function out of a VPC.
+      VpcConfig:
+        SubnetIds: !If [HasCounters, !Split [",", !GetAtt Network.Outputs.SubnetIds], []]
+        SecurityGroupIds: !If [HasCounters, [!GetAtt Network.Outputs.FunctionSecurityGroupId], []]
+      Environment:
+        Variables:
+          HEADCOUNT_POLLS_ONLY: !Ref PollsOnly
+          HEADCOUNT_REDIS_URL: !If [MakesCache, !GetAtt Data.Outputs.CacheUrl, !If [HasCacheUrlSecret, !Sub "{{resolve:secretsmanager:${CacheUrlSecret}}}", !Ref CacheUrl]]
+          HEADCOUNT_REDIS_CLUSTER: !If [MakesCache, "true", !Ref CacheCluster]
+          HEADCOUNT_CACHE_NAME: !If [MakesCache, !GetAtt Data.Outputs.CacheName, !Ref CacheName]
+          HEADCOUNT_CACHE_USER: !If [MakesCache, !GetAtt Data.Outputs.CacheUser, !Ref CacheUser]
+      Policies:
+        - !If [HasCounters, !Ref CacheAccess, !Ref AWS::NoValue]
+        - Version: "2012-10-17"
+          Statement:
+            - Effect: Allow
+              Action: [dynamodb:GetItem, dynamodb:Query, dynamodb:BatchWriteItem, !If [HasCounters, dynamodb:UpdateItem, !Ref AWS::NoValue]]
+              Resource: [!GetAtt Data.Outputs.TableArn]
+      Events:
+        Schedule:
+          Type: ScheduleV2
+          Properties:
+            # Without counters a run is one query for deleted polls, and no wait.
+            ScheduleExpression: !If [HasCounters, rate(1 minute), rate(5 minutes)]
+            OmitName: true
+            RetryPolicy: {MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60}
+
+  VoteFunction:
+    Type: AWS::Serverless::Function
+    Metadata:
+      BuildMethod: makefile
+    Properties:
+      Description: Seats voters, and reads polls
+      CodeUri: .
+      Environment:
+        Variables:
+          HEADCOUNT_API_KEY: !Sub "{{resolve:secretsmanager:${ApiKey}:SecretString:::${ApiKeyVersion}}}"
+          HEADCOUNT_API_KEY_PREVIOUS: !If [HasPreviousApiKey, !Sub "{{resolve:secretsmanager:${ApiKey}:SecretString:::${ApiKeyPreviousVersion}}}", ""]
+          HEADCOUNT_VOTER_SECRET: !Sub "{{resolve:secretsmanager:${VoterSecret}:SecretString:::${VoterSecretVersion}}}"
+          HEADCOUNT_VOTER_SECRET_PREVIOUS: !If [HasPreviousVoterSecret, !Sub "{{resolve:secretsmanager:${VoterSecret}:SecretString:::${VoterSecretPreviousVersion}}}", ""]
+          HEADCOUNT_ALLOWED_ORIGINS: !Ref AllowedOrigins
+      Policies:
+        - Version: "2012-10-17"
+          Statement:
+            - Effect: Allow
+              Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem, dynamodb:ConditionCheckItem]
+              Resource: [!GetAtt Data.Outputs.TableArn]
+      Events:
+        Ballot: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/v1/polls/{id}/ballot"}}
+        BestTimes: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/v1/polls/{id}/best-times"}}
+        Page: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/p/{id}"}}
+        Assets: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/assets/{name}"}}
+        GetPoll: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: GET, Path: "/v1/polls/{id}"}}
+        HeadPoll: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: HEAD, Path: "/v1/polls/{id}"}}
+        PreflightPoll: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: OPTIONS, Path: "/v1/polls/{id}"}}
+
+  AdminFunction:
+    Type: AWS::Serverless::Function
+    Metadata:
+      BuildMethod: makefile
+    Properties:
+      Description: Serves the backend's calls, the console, and every path that no other function has
+      CodeUri: .
+      MemorySize: 512
+      VpcConfig:
+        SubnetIds: !If [HasCounters, !Split [",", !GetAtt Network.Outputs.SubnetIds], []]
+        SecurityGroupIds: !If [HasCounters, [!GetAtt Network.Outputs.FunctionSecurityGroupId], []]
+      Environment:
+        Variables:
+          HEADCOUNT_POLLS_ONLY: !Ref PollsOnly
+          HEADCOUNT_REDIS_URL: !If [MakesCache, !GetAtt Data.Outputs.CacheUrl, !If [HasCacheUrlSecret, !Sub "{{resolve:secretsmanager:${CacheUrlSecret}}}", !Ref CacheUrl]]
+          HEADCOUNT_REDIS_CLUSTER: !If [MakesCache, "true", !Ref CacheCluster]
+          HEADCOUNT_CACHE_NAME: !If [MakesCache, !GetAtt Data.Outputs.CacheName, !Ref CacheName]
+          HEADCOUNT_CACHE_USER: !If [MakesCache, !GetAtt Data.Outputs.CacheUser, !Ref CacheUser]
+          HEADCOUNT_API_KEY: !Sub "{{resolve:secretsmanager:${ApiKey}:SecretString:::${ApiKeyVersion}}}"
+          HEADCOUNT_API_KEY_PREVIOUS: !If [HasPreviousApiKey, !Sub "{{resolve:secretsmanager:${ApiKey}:SecretString:::${ApiKeyPreviousVersion}}}", ""]
+          HEADCOUNT_VOTER_SECRET: !Sub "{{resolve:secretsmanager:${VoterSecret}:SecretString:::${VoterSecretVersion}}}"
+          HEADCOUNT_VOTER_SECRET_PREVIOUS: !If [HasPreviousVoterSecret, !Sub "{{resolve:secretsmanager:${VoterSecret}:SecretString:::${VoterSecretPreviousVersion}}}", ""]
+          HEADCOUNT_ALLOWED_ORIGINS: !Ref AllowedOrigins
+          HEADCOUNT_PUBLIC_GROUPS: !Ref PublicGroups
+          HEADCOUNT_TIME_ZONE: !Ref TimeZone
+          HEADCOUNT_NEW_KEYS_PER_DAY: !Ref NewKeysPerDay
+      Policies:
+        - !If [HasCounters, !Ref CacheAccess, !Ref AWS::NoValue]
+        - Version: "2012-10-17"
+          Statement:
+            - Effect: Allow
+              Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem, dynamodb:ConditionCheckItem, dynamodb:BatchWriteItem]
+              Resource: [!GetAtt Data.Outputs.TableArn]
+            - !If
+              - HasCounters
+              - Effect: Allow
+                Action: [dynamodb:Query]
+                Resource: [!Sub "${Data.Outputs.TableArn}/index/by-ranking"]
+              - !Ref AWS::NoValue
+      Events:
+        Default: {Type: HttpApi, Properties: {ApiId: !Ref Api}}
+
+Outputs:
+  Url:
+    Description: The API, and HEADCOUNT_URL for the command line. The console is at /console.
+    Value: !If [HasDomain, !Sub "https://${DomainName}", !Sub "https://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}"]
+  ApiKeyArn:
+    Description: The secret that holds the API key.
+    Value: !Ref ApiKey
+  VoterSecretArn:
+    Description: The secret that signs voter tokens.
+    Value: !Ref VoterSecret
+  TableName:
+    Description: The table. It outlives the stack.
+    Value: !GetAtt Data.Outputs.TableName
+  LogGroup:
+    Description: The logs of all functions.
+    Value: !Ref Logs
+  DashboardName:
+    Description: The CloudWatch dashboard.
+    Value: !GetAtt Alarms.Outputs.DashboardName
+  AlarmTopicArn:
+    Description: The SNS topic to which the alarms go.
+    Value: !GetAtt Alarms.Outputs.TopicArn
+  CacheName:
+    Condition: MakesCache
+    Description: The cache that the stack made, and its IAM user.
+    Value: !GetAtt Data.Outputs.CacheName
+  FunctionSecurityGroupId:
+    Condition: HasCounters
+    Description: The security group that the cache must let in.
+    Value: !GetAtt Network.Outputs.FunctionSecurityGroupId
+  DomainTarget:
+    Condition: HasDomain
+    Description: Where DomainName must point.
+    Value: !GetAtt Domain.RegionalDomainName
