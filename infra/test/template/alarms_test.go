@@ -4,18 +4,22 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"headcount/infra/headcount/doctor"
 	"headcount/infra/test/template"
 	"headcount/infra/test/testbed"
+	"headcount/shared/app/notify"
 	"headcount/shared/app/upkeep"
 	"headcount/shared/counter"
 	"headcount/shared/platform/telemetry"
+	"headcount/shared/poll/outboxtable"
 )
 
 type alarm struct {
@@ -30,12 +34,14 @@ type dashboard struct {
 	Widgets []struct{ Properties struct{ Metrics [][]any } }
 }
 
-// emitted lists the metrics of a pass, as "namespace name dimension value".
-func emitted(t *testing.T, table string) (metrics []string) {
+func spell(words ...any) string { return strings.TrimSpace(fmt.Sprintln(words...)) }
+
+// emitted lists the metrics that emit logs, as "namespace name dimension value".
+func emitted(t *testing.T, emit func()) (metrics []string) {
 	var out bytes.Buffer
 	defer slog.SetDefault(slog.Default())
 	telemetry.LogJSON(&out)
-	(&upkeep.Job{Table: table}).Measure(t.Context(), counter.Report{}, nil)
+	emit()
 	var line struct {
 		AWS struct {
 			CloudWatchMetrics []struct {
@@ -50,26 +56,32 @@ func emitted(t *testing.T, table string) (metrics []string) {
 	directive := line.AWS.CloudWatchMetrics[0]
 	for _, metric := range directive.Metrics {
 		dimension := directive.Dimensions[0][0]
-		metrics = append(metrics, strings.Join([]string{directive.Namespace, metric.Name, dimension, fields[dimension].(string)}, " "))
+		metrics = append(metrics, spell(directive.Namespace, metric.Name, dimension, fields[dimension]))
 	}
-	slices.Sort(metrics)
 	return metrics
 }
 
-func TestAlarmsAndTheDashboardWatchTheMetricsThatTheFlushEmits(t *testing.T) {
+func TestAlarmsAndTheDashboardWatchTheMetricsThatTheFunctionsEmit(t *testing.T) {
 	for option, parameters := range template.Options {
 		d := template.Deploy(t, parameters)
 		var want, shown []string
-		if option != "polls only" {
-			want = emitted(t, d.Environment(flush, template.OldVersion)["HEADCOUNT_TABLE"])
+		table := d.Environment(flush, template.OldVersion)["HEADCOUNT_TABLE"]
+		if parameters["PollsOnly"] == "" {
+			want = emitted(t, func() { (&upkeep.Job{Table: table}).Measure(t.Context(), counter.Report{}, nil) })
+			want = append(want, spell(telemetry.Namespace, "LimitsReached", telemetry.Dimension, table))
 		}
+		if parameters["WebhookUrl"] != "" {
+			want = append(want, emitted(t, func() { notify.Measure(t.Context(), table, outboxtable.Backlog{}, time.Now()) })...)
+		}
+		slices.Sort(want)
 		resources := d.Nested["Alarms"].Resources
 		var board dashboard
-		testbed.Must(t, json.Unmarshal([]byte(properties[struct{ DashboardBody string }](t, resources["Dashboard"]).DashboardBody), &board))
+		body := properties[struct{ DashboardBody string }](t, resources["Dashboard"]).DashboardBody
+		testbed.Must(t, json.Unmarshal([]byte(body), &board))
 		for _, widget := range board.Widgets {
 			for _, m := range widget.Properties.Metrics {
 				if !strings.HasPrefix(m[0].(string), "AWS/") {
-					shown = append(shown, strings.Join([]string{m[0].(string), m[1].(string), m[2].(string), m[3].(string)}, " "))
+					shown = append(shown, spell(m[:4]...))
 				}
 			}
 		}
@@ -83,22 +95,26 @@ func TestAlarmsAndTheDashboardWatchTheMetricsThatTheFlushEmits(t *testing.T) {
 			a := properties[alarm](t, resource)
 			testbed.Equal(t, name+" goes to", a.AlarmActions, []string{"Topic"})
 			if a.Namespace != "" && !strings.HasPrefix(a.Namespace, "AWS/") &&
-				!slices.Contains(want, strings.Join([]string{a.Namespace, a.MetricName, a.Dimensions[0].Name, a.Dimensions[0].Value}, " ")) {
-				t.Errorf("%s: %s watches %s, and the flush emits %q", option, name, a.MetricName, want)
+				!slices.Contains(want, spell(a.Namespace, a.MetricName, a.Dimensions[0].Name, a.Dimensions[0].Value)) {
+				t.Errorf("%s: %s watches %s, and the functions emit %q", option, name, a.MetricName, want)
 			}
 			if len(a.Metrics) > 0 {
 				var ids []string
 				for _, metric := range a.Metrics[1:] {
 					ids = append(ids, metric.ID)
 				}
-				testbed.Equal(t, option+": terms of "+name, regexp.MustCompile(`[a-z]+`).FindAllString(a.Metrics[0].Expression, -1), ids)
+				testbed.Equal(t, option+": terms of "+name,
+					regexp.MustCompile(`[a-z]+`).FindAllString(a.Metrics[0].Expression, -1), ids)
 			}
 		}
 	}
 }
 
-func TestASilentFlushAlarmsAndDoctorAgreesOnWhatIsLate(t *testing.T) {
-	resources := template.Deploy(t, nil).Nested["Alarms"].Resources
+func TestASilentFunctionAlarmsAndDoctorAgreesOnWhatIsLate(t *testing.T) {
+	resources := template.Deploy(t, template.Options["webhook"]).Nested["Alarms"].Resources
+	events := properties[alarm](t, resources["EventsWaiting"])
+	testbed.Equal(t, "silence of notify", events.TreatMissingData, "breaching")
+	testbed.Equal(t, "wait", events.Threshold, doctor.MaxEventWait.Seconds())
 	testbed.Equal(t, "silence", properties[alarm](t, resources["FlushStopped"]).TreatMissingData, "breaching")
 	testbed.Equal(t, "lag", properties[alarm](t, resources["FlushLag"]).Threshold, doctor.MaxLag.Seconds())
 }

@@ -75,7 +75,7 @@ func (e emulated) logged(function string) (lines []map[string]any) {
 func TestTheRealBinariesUnderTheRuntimeEmulator(t *testing.T) {
 	t.Parallel()
 	binaries := map[string]string{}
-	for id := range template.Deploy(t, nil).Functions {
+	for id := range template.Deploy(t, template.Options["webhook"]).Functions {
 		binaries[id] = testbed.BuildFunction(t, id)
 	}
 	for name, test := range map[string]func(*testing.T, emulated){
@@ -99,6 +99,25 @@ func TestTheRealBinariesUnderTheRuntimeEmulator(t *testing.T) {
 		testbed.Equal(t, "an idle run", e.flush(), "null")
 		testbed.Equal(t, "its calls", s.Dynamo.TakeUsage().Calls, map[string]int{"Query": 1})
 		testbed.Equal(t, "its log lines", len(e.logged(flush)), 0)
+	})
+
+	t.Run("events are sent when the stream or the schedule wakes notify", func(t *testing.T) {
+		s, heard := withWebhook(t)
+		d := template.Deploy(t, template.Options["webhook"])
+		e := emulate(s, binaries, d, s.Settings)
+		e.backend("PUT /v1/polls/p", `{"title":"t","capacity":2,"notify":true,"options":[{"id":"a","label":"A"}]}`).Want("201")
+		e.backend("PUT /v1/polls/p/ballot?voter=1", `{"choices":["a"]}`).Want("201")
+		records := streamOf(s)
+		e.backend("PUT /v1/polls/p/ballot?voter=2", `{"choices":["a"]}`).Want("201")
+		for i, wakeUp := range [][]byte{records, e.sample(notifier)} {
+			testbed.Equal(t, "reply", string(e.lambdas[notifier].Invoke(wakeUp)), "null")
+			testbed.Equal(t, "events heard", heard.Load(), int64(i+1))
+		}
+		testbed.Contains(t, e.lambdas[notifier].Log(), `"EventsPending":0`)
+		for _, id := range []string{visit, admin} {
+			keepAlive := d.Functions[id].Events["KeepAlive"].Properties.Input
+			testbed.GatewayResponse(t, keepAlive, e.lambdas[id].Invoke([]byte(keepAlive))).Want("200")
+		}
 	})
 
 	t.Run("the sample events work with the settings of sam local", func(t *testing.T) {
@@ -127,11 +146,14 @@ func TestTheRealBinariesUnderTheRuntimeEmulator(t *testing.T) {
 	})
 
 	t.Run("no binary links what it does not use", func(t *testing.T) {
-		unused := map[string][]string{vote: {"go-redis", "elasticache"}, flush: {"huma", "jwt"}}
+		unused := map[string][]string{
+			vote: {"go-redis", "elasticache", "standard-webhooks"}, flush: {"huma", "jwt"},
+			notifier: {"go-redis", "elasticache", "huma", "jwt"},
+		}
 		for id, binary := range binaries {
 			info, err := buildinfo.ReadFile(binary)
 			testbed.Must(t, err)
-			for _, module := range append(unused[id], "kumo", "miniredis", "kong") {
+			for _, module := range append(unused[id], "kumo", "miniredis", "kong", "prometheus") {
 				testbed.Equal(t, id+" links "+module, strings.Contains(info.String(), module), false)
 			}
 		}

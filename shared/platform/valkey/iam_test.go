@@ -13,6 +13,7 @@ import (
 	"headcount/infra/headcount/local"
 	"headcount/infra/test/testbed"
 	"headcount/shared/platform/config"
+	"headcount/shared/platform/fault"
 	"headcount/shared/platform/valkey"
 )
 
@@ -21,7 +22,7 @@ import (
 // signIn is what a client for this URL would send on each new connection. It
 // makes no connection.
 func signIn(t *testing.T, cloud aws.Config, address string) func(context.Context) (user, password string, err error) {
-	client, err := valkey.Connect(t.Context(), cloud, config.Cache{URL: address, Name: "My-Cache", User: "counter"}, 1)
+	client, err := valkey.Open(t.Context(), cloud, config.Cache{URL: address, Name: "My-Cache", User: "counter"}, 1, fault.DefaultTiming)
 	testbed.Must(t, err)
 	defer client.Close()
 	return client.(*redis.Client).Options().CredentialsProviderContext
@@ -58,6 +59,6 @@ func TestEachConnectionSignsWithTheCredentialsOfThatMoment(t *testing.T) {
 }
 
 func TestATokenIsNeverSentInTheClear(t *testing.T) {
-	_, err := valkey.Connect(t.Context(), local.Cloud("http://127.0.0.1:1"), config.Cache{URL: "redis://127.0.0.1:1", Name: "c", User: "counter"}, 1)
+	_, err := valkey.Open(t.Context(), local.Cloud("http://127.0.0.1:1"), config.Cache{URL: "redis://127.0.0.1:1", Name: "c", User: "counter"}, 1, fault.DefaultTiming)
 	testbed.Contains(t, fmt.Sprint(err), "HEADCOUNT_CACHE_USER needs TLS")
 }
