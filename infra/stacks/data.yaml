@@ -28,7 +28,6 @@ Conditions:
   HasStream: !And [!Condition MakesTable, !Equals [!Ref Stream, "true"]]
   WarmsReads: !Not [!Equals [!Ref TableWarmReads, "0"]]
   WarmsWrites: !Not [!Equals [!Ref TableWarmWrites, "0"]]
-  WarmsTable: !Or [!Condition WarmsReads, !Condition WarmsWrites]
   WarmsIndex: !Not [!Equals [!Ref IndexWarmWrites, "0"]]
   HasMinEcpu: !Not [!Equals [!Ref CacheMinEcpu, "0"]]
 
@@ -59,10 +58,10 @@ Resources:
           Projection: {ProjectionType: ALL}
           WarmThroughput: !If [WarmsIndex, {WriteUnitsPerSecond: !Ref IndexWarmWrites}, !Ref AWS::NoValue]
       WarmThroughput: !If
-        - WarmsTable
-        - ReadUnitsPerSecond: !If [WarmsReads, !Ref TableWarmReads, !Ref AWS::NoValue]
+        - WarmsReads
+        - ReadUnitsPerSecond: !Ref TableWarmReads
           WriteUnitsPerSecond: !If [WarmsWrites, !Ref TableWarmWrites, !Ref AWS::NoValue]
-        - !Ref AWS::NoValue
+        - !If [WarmsWrites, {WriteUnitsPerSecond: !Ref TableWarmWrites}, !Ref AWS::NoValue]
       # Keys only, so that its reader sees no item's contents.
       StreamSpecification: !If [HasStream, {StreamViewType: KEYS_ONLY}, !Ref AWS::NoValue]
 
