@@ -64,13 +64,14 @@ const sameChoices = (a, b) => a.length === b.length && new Set([...a, ...b]).siz
 export const answerOf = (ballot) => ({ choices: ballot?.choices ?? [], name: ballot?.name ?? "" });
 
 /**
- * Whether a ballot is what a write would leave. An answer with no name leaves the name out of it.
+ * Whether a ballot is what a write would leave. Any name will do for an answer that has none.
  * @param {Ballot | null} ballot
  * @param {Answer | null} wanted
  */
 export function fulfils(ballot, wanted) {
   if (!ballot || !wanted) return !ballot && !wanted;
-  return sameChoices(answerOf(ballot).choices, wanted.choices) && [ballot.name, ""].includes(wanted.name.trim());
+  const { choices, name } = answerOf(ballot);
+  return sameChoices(choices, wanted.choices) && [name.trim(), ""].includes(wanted.name.trim());
 }
 
 /** @type {(a: Ballot | null, b: Ballot | null) => boolean} */

@@ -28,9 +28,9 @@ const isFinal = (poll) => Boolean(poll.final || poll.codes);
  */
 export function derive(facts, now, words) {
   const { poll, readFault, linkFault } = facts;
-  if (readFault === "missing") return { dead: words.missing };
-  // A link that stops working leaves what it has shown, the receipt above all.
-  if (readFault === "denied" && !(poll && linkFault)) return { dead: words[linkFault ?? "needsLink"] };
+  if (readFault === "denied" && !poll) return { dead: words[linkFault ?? "needsLink"] };
+  // A public poll is denied only once it is gone. A link that stops working leaves what it showed, the receipt too.
+  if (readFault === "missing" || (readFault === "denied" && !linkFault)) return { dead: words.missing };
   if (poll) return { live: pollScreen(facts, at(poll, now), now, words) };
   return readFault ? { dead: words.unreachable } : {};
 }

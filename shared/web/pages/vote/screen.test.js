@@ -151,6 +151,7 @@ test("a dead link keeps the receipt, and a failed read shows what it can", () =>
   assert.equal(screen({ ...won, pass: null, linkFault: "expired", readFault: "denied" }).code, "X-1");
   assert.equal(screen({ ...won, readFault: "offline" }).offline, words.offline);
   const dead = (more) => derive({ ...NOTHING_KNOWN, ...more }, NOW, words).dead;
+  assert.equal(dead({ ...won, pass: null, readFault: "denied" }), words.missing);
   assert.deepEqual(
     [dead({}), dead({ readFault: "offline" }), dead({ readFault: "denied" }), dead({ ...won, readFault: "missing" })],
     [undefined, words.unreachable, words.needsLink, words.missing]);
