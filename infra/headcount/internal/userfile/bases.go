@@ -35,6 +35,8 @@ type Options struct {
 	CountRows bool
 }
 
+func (o Options) addsUp() bool { return o.Sum || o.Paths || o.CountRows }
+
 // Bases reads a file of counts.
 func Bases(file File, options Options) (Counts, error) {
 	for role := range options.Columns {
@@ -101,7 +103,7 @@ func (b *baseReader) read() (Counts, error) {
 	}
 	if len(b.problems) == 0 && len(b.counts.Rows) == 0 && !b.isExport {
 		cause := append([]string{"no row follows the header, or none that counts a page"}, b.omitted.notes()...)
-		b.problems.addf(b.header.number, "%s", strings.Join(cause, ". "))
+		b.problems.addf(b.header.number, "%s", strings.Join(cause, "\n"))
 	}
 	if err := b.problems.orNil(); err != nil {
 		if b.repeats > 0 && !b.addsUp() {
@@ -112,8 +114,6 @@ func (b *baseReader) read() (Counts, error) {
 	b.counts.Notes = slices.Concat(b.omitted.notes(), b.counts.Notes, b.keyNotes())
 	return b.counts, nil
 }
-
-func (b *baseReader) addsUp() bool { return b.Sum || b.Paths || b.CountRows }
 
 func (b *baseReader) readAbove() {
 	for _, r := range b.above {
@@ -202,7 +202,7 @@ func (b *baseReader) whyNotCounts(r row) string {
 		return "with the header again"
 	}
 	for column := 0; len(b.filters) > 0 && column < len(r.cells); column++ {
-		if f, ok := b.filters[column]; ok && !f.keep.MatchString(strings.TrimSpace(r.cells[column])) {
+		if f, ok := b.filters[column]; ok && !f.keeps(r.cells[column]) {
 			return f.reason
 		}
 	}

@@ -54,7 +54,10 @@ func (o Options) candidates(header names, role Role) []int {
 	}
 	found := free.find(usualNames[role]...)
 	// Beside columns of devices, a product's name for some other count must not become the total.
-	if found == nil && (role != Total || !hasDevices(free)) {
+	if found == nil && role == Total && hasDevices(free) {
+		return nil
+	}
+	if found == nil {
 		found = free.find(productNames[role]...)
 	}
 	if known != nil && (found == nil || slices.Contains(found, known[0])) {
@@ -84,7 +87,7 @@ type layout struct {
 }
 
 func (o Options) layout(t *table) (layout, error) {
-	l := layout{of: map[Role]int{}, createdAt: -1, ignored: []string{}, filters: map[int]filter{}}
+	l := layout{of: map[Role]int{}, createdAt: -1, ignored: []string{}}
 	var doubt Doubt
 	header, used := t.header, map[int]bool{}
 	for _, role := range roles {
@@ -112,13 +115,9 @@ func (o Options) layout(t *table) (layout, error) {
 	if doubt.Problems != nil {
 		return l, doubt
 	}
-	// Whoever names the columns of a report has chosen to read it their own way. A log has no counts to name.
-	if report := reportOf(t.names); report.isLog && o.CountRows || !report.isLog && len(o.Columns) == 0 {
-		for _, filter := range report.filters {
-			for _, i := range t.names.find(filter.column) {
-				l.filters[i], used[i] = filter, true
-			}
-		}
+	l.filters = o.findFilters(t)
+	for i := range l.filters {
+		used[i] = true
 	}
 	if created := t.names.find("createdat"); created != nil && !o.CountRows {
 		l.createdAt = created[0]
@@ -134,6 +133,23 @@ func (o Options) layout(t *table) (layout, error) {
 		}
 	}
 	return l, nil
+}
+
+// findFilters finds the columns that a report is filtered by. Whoever names the columns means to read it their own
+// way. So has whoever kept only the rows that a filter would drop, unless rows are to be added up.
+func (o Options) findFilters(t *table) map[int]filter {
+	report, found := reportOf(t.names), map[int]filter{}
+	if report.isLog && !o.CountRows || !report.isLog && len(o.Columns) > 0 {
+		return found
+	}
+	for _, f := range report.filters {
+		for _, i := range t.names.find(f.column) {
+			if o.addsUp() || slices.ContainsFunc(t.sample(), func(r row) bool { return f.keeps(r.cell(i)) }) {
+				found[i] = f
+			}
+		}
+	}
+	return found
 }
 
 // withoutPostLinks drops a column of addresses that only repeat the posts' ids, if another column is left.

@@ -145,7 +145,7 @@ func (l *listReader) result() (List, error) {
 		return List{}, err
 	}
 	if len(l.items) == 0 {
-		return List{}, errors.New(strings.Join(slices.Insert(l.omitted.notes(), 0, "the file names no "+l.noun), ". "))
+		return List{}, errors.New(strings.Join(slices.Insert(l.omitted.notes(), 0, "the file names no "+l.noun), "\n"))
 	}
 	return List{Items: l.items, Notes: l.omitted.notes()}, nil
 }

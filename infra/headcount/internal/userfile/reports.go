@@ -61,6 +61,8 @@ type filter struct {
 	reason string
 }
 
+func (f filter) keeps(cell string) bool { return f.keep.MatchString(strings.TrimSpace(cell)) }
+
 var (
 	isFalse        = regexp.MustCompile(`^(?i:0|f|false|)$`)
 	goatCounterLog = []filter{{"bot", isFalse, "from bots"}, {"event", isFalse, "of events"}}

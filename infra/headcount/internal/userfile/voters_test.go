@@ -39,6 +39,11 @@ func TestAListOfVotersThatCouldBeMisreadIsRefused(t *testing.T) {
 		{"a footnote", "voter,name\n1,x\nAs of March\n", "", "line 3: the row has one cell"},
 		{"a rounded id", "1\n1.23457E+11\n", "", `line 2: voter "1.23457E+11" is in scientific notation`},
 		{"a long id", strings.Repeat("v", 257), "", "line 1: voter is 257 bytes long"},
+		{"a name beside an address", "a@x.example\nBo B bo@x.example\n", "", "line 2: \"Bo B bo@x.example\" has an address"},
+		{"a table with no header", "1,a@x.example\n2,b@x.example\n", "", "line 1: the line has a separator"},
+		{"a header sorted into the rows", "A,a@x.example\nName,Email\nZ,z@x.example\n", "", "line 1: this row has a voter"},
+		{"two columns of addresses", "Child,Parent\na@x.example,b@x.example\n", "", "line 1: two columns"},
+		{"a vCard", "BEGIN:VCARD\nEMAIL:a@x.example\nEND:VCARD\n", "", "export the contacts as CSV"},
 		{"only a header", "voter\n", "", "names no voter"},
 	} {
 		t.Run(c.form, func(t *testing.T) {
@@ -54,4 +59,48 @@ func TestJSONMayHaveABOMAndItsErrorsNameTheirLine(t *testing.T) {
 	testbed.Equal(t, "value", string(value), `{"a": 1}`)
 	_, err = userfile.JSON(fileOf("{\n\"a\": 1,\n}\n"))
 	testbed.Contains(t, fmt.Sprint(err), "line 3: this is not JSON")
+}
+
+func TestMemberListsGiveEachPersonOnceAndNameEveryOtherLine(t *testing.T) {
+	const ann, bo = "Ann@tea.example", "bo@tea.example"
+	both := ann + "\n" + bo + "\n"
+	for _, c := range []struct{ form, file, note string }{
+		{"a form sent twice", "Timestamp,Email Address\n1," + ann + "\n2,ann@TEA.example\n3," + bo, "another case"},
+		{"a repeat", both + bo, "came earlier: line 3"},
+		{"a Korean header", "이메일 주소\n" + both, "as the header: line 1"},
+		{"a header in any language", "Osoite\n" + both, `as the header: line 1 ("Osoite")`},
+		{"a question as the header", "Zeit;Wie lautet Ihre Adresse?\n1;" + ann + "\n2;" + bo, "as the header: line 1"},
+		{"Microsoft Forms", "ID,Email,Your address\n1,anonymous," + ann + "\n2,anonymous," + bo, ""},
+		{"names", "Ann A <" + ann + ">\n\"B, Bo\" <" + bo + ">\n", ""},
+		{"a mail's recipients", "A, Ann <" + ann + ">; '" + bo + "' <" + bo + ">;", ""},
+		{"addresses on a line", ann + ", mailto:" + bo, ""},
+		{"quoted cells", `"` + ann + "\"\n\"" + bo + `"`, ""},
+		{"Google Contacts", "Name,E-mail 1 - Label,E-mail 1 - Value,E-mail 2 - Value\nA,Home," + ann + " ::: a@x.example,\n" +
+			"A again,,a@x.example,\nB,," + bo + ",b@x.example\n", `left out 1 other: line 2 ("a@x.example")`},
+		{"Outlook", "Name,Notes,E-mail Address,E-mail 2 Address\nA,\"one\ntwo\"," + ann + ",\nC,,,\nD,,n/a,\nB,," + bo + ",\n",
+			`2 lines with no address: line 4 ("C"), line 5`},
+		{"names above the header", "Cy\nName,Email\nA," + ann + "\nB," + bo, `above the header: line 1 ("Cy")`},
+		{"two files joined", "email\n" + ann + "\nemail\n" + bo, "with the header again: line 3"},
+	} {
+		t.Run(c.form, func(t *testing.T) {
+			list, err := userfile.Voters(fileOf(c.file), "")
+			testbed.Must(t, err)
+			testbed.Equal(t, "voters", list.Items, []string{ann, bo})
+			testbed.Contains(t, strings.Join(list.Notes, "\n"), c.note)
+		})
+	}
+}
+
+func TestIDsThatAreNoAddressesStayExact(t *testing.T) {
+	for file, want := range map[string][]string{
+		"ann\nAnn\nmail\n":        {"ann", "Ann", "mail"},
+		"Ann Lee\nBo Kim\n":       {"Ann Lee", "Bo Kim"},
+		"u1\nsso:a@tea.example\n": {"u1", "sso:a@tea.example"},
+		"user_id\nu1\nu2\n":       {"u1", "u2"},
+		"Nummer\n007\n7\n":        {"007", "7"},
+	} {
+		list, err := userfile.Voters(fileOf(file), "")
+		testbed.Must(t, err)
+		testbed.Equal(t, file, list.Items, want)
+	}
 }
