@@ -126,6 +126,18 @@ func TestTheConsoleSaysAtOnceThatTheServiceIsDownAndTakesItBack(t *testing.T) {
 	b.until(`![...document.querySelectorAll("[data-tone=bad]")].some((node) => node.checkVisibility())`)
 }
 
+func TestAConsoleWhoseScriptDidNotArriveSaysToReload(t *testing.T) {
+	s := newPollSite(t)
+	s.spoil("GET /assets/console/forms.js", gatewayError(http.StatusTooManyRequests))
+	b := s.newTab(device{})
+	b.letFilesFail()
+	b.visit(s.URL + "/console/#key=" + testbed.APIKey)
+	b.run(find(".overdue") + ".getAnimations().forEach((wait) => wait.finish())")
+	b.sees("#loading", "Reload the page")
+	b.reload()
+	b.sees("#view", "No polls yet")
+}
+
 func TestTheConsoleShowsPendingEventsAndReachedLimits(t *testing.T) {
 	endpoint := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(endpoint.Close)

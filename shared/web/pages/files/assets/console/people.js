@@ -36,6 +36,7 @@ export function peopleCard(view, poll, changed) {
 
   /** @param {typeof place} to */
   function go(to) {
+    if (to.list !== place.list) rows.replaceChildren();
     place = to;
     panel.again();
   }

@@ -9,6 +9,8 @@ import { button, card, hint, pollPath, rowButton, rowList } from "./widgets.js";
 
 /** @import { BestTime, Poll, PollCard, View } from "../../../console.js" */
 
+const NAMES_SHOWN = 8;
+
 /**
  * With the offset, since on the day of a clock change a time alone can name two instants.
  * @param {string} start
@@ -59,7 +61,7 @@ export function timesCard(view, poll, changed) {
 /** @type {(time: BestTime, taken: number, canChoose: boolean) => HTMLElement} */
 function timeRow(time, taken, canChoose) {
   const { start, available } = time;
-  const people = time.names?.length ? time.names : (time.voters ?? []);
+  const people = (time.names?.length ? time.names : (time.voters ?? [])).slice(0, NAMES_SHOWN);
   const share = words.outOf(available, Math.max(available, taken));
   return el("li", {},
     el("span", { class: "grow" },
