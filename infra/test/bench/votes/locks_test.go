@@ -5,6 +5,7 @@ package votes
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -89,14 +90,14 @@ func withMutex() simulation.Ask {
 
 // withSpinLock models the usual SET NX lock in Redis, tried every 100 ms.
 func withSpinLock() simulation.Ask {
-	const roundTrip = 500 * time.Microsecond
+	callRedis := func() { time.Sleep(250*time.Microsecond + rand.N(500*time.Microsecond)) }
 	var locked atomic.Bool
 	return func(ctx context.Context, in *simulation.Instance, voter string) (simulation.Outcome, error) {
-		for time.Sleep(roundTrip); !locked.CompareAndSwap(false, true); {
-			time.Sleep(100*time.Millisecond + roundTrip)
+		for callRedis(); !locked.CompareAndSwap(false, true); callRedis() {
+			time.Sleep(100 * time.Millisecond)
 		}
 		outcome, err := checkAndSeat(ctx, in.Table, voter)
-		time.Sleep(roundTrip)
+		callRedis()
 		locked.Store(false)
 		return outcome, err
 	}
