@@ -46,6 +46,7 @@ type Proxy struct {
 	closed    chan struct{}
 	modelled  atomic.Bool
 	intercept atomic.Pointer[func(Call) Fault]
+	faults    atomic.Int64
 }
 
 // Start runs a proxy, at first with neither the model nor faults.
@@ -101,6 +102,9 @@ func (p *Proxy) Plant(t testing.TB, match func(Call) bool, fault Fault) (happene
 	return happened
 }
 
+// Faults is how many calls have ever been made to fail, or been applied in part.
+func (p *Proxy) Faults() int64 { return p.faults.Load() }
+
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	call, err := ReadCall(r)
 	if err != nil {
@@ -110,6 +114,9 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var fault Fault
 	if decide := p.intercept.Load(); decide != nil && *decide != nil {
 		fault = (*decide)(call)
+	}
+	if fault.Throttle || fault.Fail || fault.Hang || fault.DropReply || fault.FailReply || fault.Only > 0 {
+		p.faults.Add(1)
 	}
 	if fault.Before != nil {
 		fault.Before()
