@@ -15,7 +15,10 @@ import (
 type countersCmd struct {
 	Get     getCmd            `cmd:"" help:"Print live counts."`
 	Top     topCmd            `cmd:"" help:"Print the most visited counters."`
-	History historyCmd        `cmd:"" help:"Print a counter's visits by day."`
+	History historyCmd        `cmd:"" help:"Print the visits of a counter, or of a whole group, by day."`
+	Totals  totalsCmd         `cmd:"" help:"Print the sums over a group's counters."`
+	Groups  groupsCmd         `cmd:"" help:"List the groups."`
+	Changes changesCmd        `cmd:"" help:"Print the counters that were stored or deleted since a cursor."`
 	Export  exportCountersCmd `cmd:"" help:"Write every counter of a group as CSV."`
 	Import  importCmd         `cmd:"" help:"Carry counts over from a CSV file."`
 }
@@ -66,47 +69,69 @@ func (c getCmd) Run(ctx context.Context) error {
 
 type topCmd struct {
 	inGroup
-	Limit int `short:"n" default:"10" help:"How many to print."`
+	Limit  int    `short:"n" default:"10" help:"How many to print."`
+	From   string `placeholder:"DATE" help:"Rank by the visits from this day on; 6 days before --to by default."`
+	To     string `placeholder:"DATE" help:"Rank by the visits up to and including this day; today by default."`
+	Device string `enum:",pc,mobile" default:"" placeholder:"pc|mobile" help:"In a period, count only this device."`
 	output
 }
 
 func (topCmd) Help() string {
-	return `The counts are those of the last flush.
+	return `The counts are those of the last flush. With --from or --to it ranks a period of 31 days at most.
 
-Example:
+Examples:
 
-  headcount counters top blog --limit 25`
+  headcount counters top blog --limit 25
+  headcount counters top blog --from 2027-03-01 --to 2027-03-07 --device mobile`
 }
 
 func (c topCmd) Run(ctx context.Context) error {
 	if c.Limit < 1 {
 		return errors.New("--limit must be 1 or more")
 	}
+	inPeriod := c.From != "" || c.To != ""
+	if c.Device != "" && !inPeriod {
+		return errors.New("--device ranks a period; add --from or --to")
+	}
 	group, err := c.open(ctx)
 	if err != nil {
 		return err
 	}
-	top, err := group.Top(ctx, c.Limit)
+	period := counter.Period{From: counter.Date(c.From), To: counter.Date(c.To), Device: counter.Device(c.Device)}
+	top, err := group.TopIn(ctx, period, c.Limit)
 	if err != nil {
 		return err
 	}
 	return show(c.output, counterapi.Listing{Counters: top}, func(t *table) {
-		if len(top) == 0 {
+		switch {
+		case len(top) == 0 && inPeriod:
+			t.line("The group " + c.Group + " has no stored visits in that period.")
+		case len(top) == 0:
 			t.line("The group " + c.Group + " has no stored counters. A counter is listed from its first flush.")
-			return
-		}
-		t.row(slices.Concat([]string{"#"}, countHeader)...)
-		for i, entry := range top {
-			t.row(slices.Concat([]string{number(i + 1)}, countCells(entry.Count))...)
+		default:
+			drawRanking(t, top, inPeriod)
 		}
 	})
 }
 
+func drawRanking(t *table, top []counter.Entry, inPeriod bool) {
+	row := func(place, visits string, cells []string) {
+		if inPeriod {
+			cells = slices.Concat(cells[:1], []string{visits}, cells[1:])
+		}
+		t.row(slices.Concat([]string{place}, cells)...)
+	}
+	row("#", "VISITS", countHeader)
+	for i, entry := range top {
+		row(number(i+1), number(entry.Visits), countCells(entry.Count))
+	}
+}
+
 type historyCmd struct {
 	inGroup
-	Key  string `arg:"" help:"The counter's key."`
-	From string `placeholder:"DATE" help:"The first day; 29 days before the last by default."`
-	To   string `placeholder:"DATE" help:"The last day, which is included; today by default."`
+	Key  *string `arg:"" optional:"" help:"The counter's key. Without one, the whole group as of the last flush."`
+	From string  `placeholder:"DATE" help:"The first day; 29 days before the last by default."`
+	To   string  `placeholder:"DATE" help:"The last day, which is included; today by default."`
 	output
 }
 
@@ -123,7 +148,12 @@ func (c historyCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	history, err := group.History(ctx, c.Key, c.From, c.To)
+	var history counterapi.History
+	if c.Key == nil {
+		history, err = group.TotalsHistory(ctx, c.From, c.To)
+	} else {
+		history, err = group.History(ctx, *c.Key, c.From, c.To)
+	}
 	if err != nil {
 		return err
 	}
@@ -151,12 +181,13 @@ func bar[T int | int64](part, whole T) string {
 type exportCountersCmd struct {
 	inGroup
 	destination
-	NoFlush bool `help:"Do not flush first, and so miss counters that are new since the last flush. This works while Redis is down."`
+	NoFlush bool `help:"Do not flush first, and so miss the newest counters. This works while Redis is down."`
 	output
 }
 
 func (exportCountersCmd) Help() string {
-	return `It flushes first, so that no counter is missed. The file holds counts and no history; "counters import" reads it.
+	return `It flushes first, so that no counter is missed. The file holds counts and no history; ` +
+		`"counters import" reads it.
 
 Example:
 
@@ -170,8 +201,10 @@ func (c exportCountersCmd) Run(ctx context.Context) error {
 	}
 	if !c.NoFlush {
 		if err := group.Flush(ctx); err != nil {
-			return fmt.Errorf("the flush before the export failed: %w\nPass --no-flush to export the counters that are stored", err)
+			return fmt.Errorf("the flush before the export failed: %w\n"+
+				"Pass --no-flush to export the counters that are stored", err)
 		}
 	}
-	return listing[counter.Entry]{name: "counters", size: -1, items: group.All(ctx), csv: transfer.WriteCSV}.export(c.output, c.destination)
+	counters := listing[counter.Entry]{name: "counters", size: -1, items: group.All(ctx), csv: transfer.WriteCSV}
+	return counters.export(c.output, c.destination)
 }

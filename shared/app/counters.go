@@ -13,10 +13,12 @@ func (a *App) addCounters(h host.Host) error {
 		return err
 	}
 	counters := a.Counters.Service(h, settings)
+	counters.Keeper = a.Counters.Keeper
 	visit.AddRoutes(a.Server, counters, settings)
 	counterapi.AddAdminRoutes(a.Server, counters)
-	opsapi.AddFlushRoute(a.Server, a.Upkeep.Flusher, h.Timing)
-	a.Reporters = append(a.Reporters, opsapi.ReportCounters(a.Upkeep.Flusher, settings))
+	opsapi.AddFlushRoute(a.Server, a.Upkeep.FlushNow, h.Timing)
+	a.Reporters = append(a.Reporters, opsapi.ReportCounters(counters, a.Counters.Cache, settings))
+	a.Background = append(a.Background, a.Upkeep.Migrate)
 	return nil
 }
 

@@ -2,10 +2,12 @@
 //
 // The cache and the table both hold absolute counts, which only rise within an
 // epoch. Whichever is behind can therefore be raised to the other, any number
-// of times and in any order, and no step needs a lock.
+// of times and in any order, and no step needs a lock. A group's figures come
+// from a ledger in the table, which is raised in the same way: see Row.
 package counter
 
 import (
+	"slices"
 	"time"
 
 	"headcount/shared/platform/fault"
@@ -44,6 +46,18 @@ func (s Split) Max(other Split) Split {
 	return Split{PC: max(s.PC, other.PC), Mobile: max(s.Mobile, other.Mobile)}
 }
 
+// covers is true if neither number is below the other's.
+func (s Split) covers(other Split) bool { return s.Max(other) == s }
+
+// Sums is visits and bases together, by device. As a difference it can be negative.
+type Sums struct{ PC, Mobile, Other int64 }
+
+// Total adds up the devices.
+func (s Sums) Total() int64 { return s.PC + s.Mobile + s.Other }
+
+func (s Sums) plus(o Sums) Sums  { return Sums{s.PC + o.PC, s.Mobile + o.Mobile, s.Other + o.Other} }
+func (s Sums) minus(o Sums) Sums { return Sums{s.PC - o.PC, s.Mobile - o.Mobile, s.Other - o.Other} }
+
 // Date is a calendar day as YYYY-MM-DD, which sorts in time order.
 type Date string
 
@@ -63,7 +77,7 @@ const MaxBase = 1_000_000_000_000_000
 type Base struct {
 	PC     int64 `json:"pc" required:"false" minimum:"0" maximum:"1000000000000000"`
 	Mobile int64 `json:"mobile" required:"false" minimum:"0" maximum:"1000000000000000"`
-	Other  int64 `json:"other" required:"false" minimum:"0" maximum:"1000000000000000" doc:"Visits whose device is unknown."`
+	Other  int64 `json:"other" required:"false" minimum:"0" maximum:"1000000000000000" doc:"Of unknown device."`
 }
 
 // Check refuses a base outside the exact range.
@@ -103,7 +117,29 @@ func (s State) FinishedDays() []Day { return s.Days[:max(len(s.Days)-1, 0)] }
 func (s State) Exists() bool { return s.Counted.Sum() > 0 || s.BaseVersion > 0 }
 
 // Total is the counted visits and the base together.
-func (s State) Total() int64 { return s.Counted.Sum() + s.Base.PC + s.Base.Mobile + s.Base.Other }
+func (s State) Total() int64 { return s.Sums().Total() }
+
+// Sums is Total by device.
+func (s State) Sums() Sums {
+	return Sums{PC: s.Counted.PC + s.Base.PC, Mobile: s.Counted.Mobile + s.Base.Mobile, Other: s.Base.Other}
+}
+
+// Revision places this state among all the states of its counter.
+func (s State) Revision() Revision {
+	return Revision{Epoch: s.Epoch, Step: 1 + s.BaseVersion + s.Counted.Sum()}
+}
+
+// covers is true if storing s in place of stored would lose nothing. The stored day is overwritten, so s must hold
+// all of it.
+func (s State) covers(stored State) bool {
+	if s.Epoch != stored.Epoch {
+		return s.Epoch > stored.Epoch
+	}
+	day := stored.CurrentDay()
+	holdsDay := func(d Day) bool { return d.Date == day.Date && d.covers(day.Split) }
+	return s.Counted.covers(stored.Counted) && s.BaseVersion >= stored.BaseVersion &&
+		(day.Date == "" || slices.ContainsFunc(s.Days, holdsDay))
+}
 
 // Count is a counter as callers see it.
 type Count struct {
@@ -117,13 +153,8 @@ type Count struct {
 
 // Count presents the state on the given day.
 func (s State) Count(key string, today Date) Count {
-	count := Count{
-		Key:    key,
-		Total:  s.Total(),
-		PC:     s.Counted.PC + s.Base.PC,
-		Mobile: s.Counted.Mobile + s.Base.Mobile,
-		Other:  s.Base.Other,
-	}
+	sums := s.Sums()
+	count := Count{Key: key, Total: sums.Total(), PC: sums.PC, Mobile: sums.Mobile, Other: sums.Other}
 	// A counter's day never moves back, so around midnight it can be ahead of
 	// this clock.
 	if day := s.CurrentDay(); day.Date >= today {
@@ -137,4 +168,8 @@ type Record struct {
 	ID
 	State
 	CreatedAt, UpdatedAt time.Time
+	// Account is empty until the counter is in its group's ledger.
+	Account Account
+	// Legacy is true if version 1, which knows no ledger, was the last to change the counts.
+	Legacy bool
 }

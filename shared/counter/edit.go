@@ -1,8 +1,8 @@
 package counter
 
 import (
+	"cmp"
 	"context"
-	"errors"
 
 	"headcount/shared/platform/fault"
 )
@@ -15,13 +15,15 @@ func (s *Service) SetBase(ctx context.Context, id ID, base Base) (Count, error) 
 	}
 	stored, err := fault.Retry(ctx, s.Timing, func() (Record, error) {
 		read, err := load(ctx, s.Table, id)
-		if err != nil || read.BaseVersion > 0 && read.Base == base {
+		if err != nil {
 			return read, err
 		}
+		if read.BaseVersion > 0 && read.Base == base {
+			return read, s.restamp(ctx, read)
+		}
 		next := read
-		next.Base, next.BaseVersion = base, read.BaseVersion+1
-		next.CreatedAt, next.UpdatedAt = s.Now(), s.Now()
-		return next, s.Table.SaveBase(ctx, read.State, next)
+		next.Base, next.BaseVersion, next.CreatedAt = base, read.BaseVersion+1, cmp.Or(read.CreatedAt, s.Now())
+		return next, s.replace(ctx, read, next)
 	})
 	if err != nil {
 		return Count{}, err
@@ -33,22 +35,24 @@ func (s *Service) SetBase(ctx context.Context, id ID, base Base) (Count, error) 
 // Delete takes a counter back to zero by starting its next epoch. Flushes and
 // seedings that are still carrying the old counts then have no effect.
 func (s *Service) Delete(ctx context.Context, id ID) error {
-	read, err := load(ctx, s.Table, id)
-	if err != nil {
-		return err
-	}
-	err = fault.RetryDo(ctx, s.Timing, func() error {
-		if err := s.Table.Tombstone(ctx, id, read.Epoch); !errors.Is(err, fault.ErrStale) {
-			return err
+	var tombstone *Record
+	stored, err := fault.Retry(ctx, s.Timing, func() (Record, error) {
+		read, err := load(ctx, s.Table, id)
+		if err != nil {
+			return read, err
 		}
-		// The epoch has moved, so a delete took place during this call, perhaps
-		// this very one. Deleting again would lose the visits counted since.
-		return nil
+		tombstone = cmp.Or(tombstone, &Record{ID: id, State: State{Epoch: read.Epoch + 1}})
+		switch {
+		case read.Epoch >= tombstone.Epoch:
+			// A delete took place during this call, perhaps this very one. Deleting again would lose the visits
+			// counted since.
+			return read, s.restamp(ctx, read)
+		case read.Epoch == 0 && !read.Exists():
+			// It was never stored, so the ledger has nothing to take back.
+			return *tombstone, s.Table.Save(ctx, read, *tombstone)
+		}
+		return *tombstone, s.replace(ctx, read, *tombstone)
 	})
-	if err != nil {
-		return err
-	}
-	stored, err := load(ctx, s.Table, id)
 	if err != nil {
 		return err
 	}
@@ -56,4 +60,37 @@ func (s *Service) Delete(ctx context.Context, id ID) error {
 		return err
 	}
 	return s.Table.DropDays(ctx, id, stored.Epoch)
+}
+
+// replace stores an edit and its row in one transaction, since no flush will come to write the row.
+func (s *Service) replace(ctx context.Context, read, next Record) error {
+	ledger := &poster{ledger: s.Table, now: s.Now}
+	account, due, err := ledger.account(ctx, read, s.today())
+	if err != nil {
+		return err
+	}
+	if _, err := ledger.catchUp(ctx, due...); err != nil {
+		return err
+	}
+	next.Account, next.UpdatedAt = account, s.Now()
+	row, err := ledger.joinStored(ctx, next.row())
+	if err != nil {
+		return err
+	}
+	prompt, err := ledger.stamped(ctx, row, func(ctx context.Context, row Row) error {
+		return s.Table.SaveWithRow(ctx, read, next, row)
+	})
+	if prompt || err != nil {
+		return err
+	}
+	return ledger.raise(ctx, row)
+}
+
+// restamp finishes an edit that is stored already. Its reply may have been lost, and so nobody knows whether it was
+// prompt enough for the change feed.
+func (s *Service) restamp(ctx context.Context, stored Record) error {
+	if stored.Account.Day == "" {
+		return nil
+	}
+	return (&poster{ledger: s.Table, now: s.Now}).post(ctx, stored)
 }

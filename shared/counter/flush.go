@@ -3,9 +3,10 @@ package counter
 import (
 	"cmp"
 	"context"
-	"errors"
+	"crypto/rand"
 	"fmt"
 	"iter"
+	"log/slog"
 	"sync"
 	"time"
 
@@ -17,11 +18,12 @@ import (
 const (
 	// DefaultWriters is how many counters a flush stores at once.
 	DefaultWriters = 48
+	// loadBatch is how many counters a flush reads from the table in one call.
+	loadBatch = 100
 	// saveAttempts can be used up only by other writers getting there first.
-	saveAttempts = 3
-	// stallLimit is how long failures may go on without one success before a
-	// flush takes a store to be down.
-	stallLimit = 3 * time.Second
+	saveAttempts = 6
+	// contentionPause outlasts the transaction of a base or a delete.
+	contentionPause = 20 * time.Millisecond
 )
 
 // Mark says that a counter has visits that the table may lack.
@@ -55,6 +57,7 @@ type Flusher struct {
 	Marks   Marks
 	Table   Table
 	Now     func() time.Time
+	Timing  fault.Timing
 	Writers int
 }
 
@@ -67,106 +70,190 @@ type Report struct {
 	Lag time.Duration `json:"-"`
 }
 
+// flush is one run of a Flusher.
+type flush struct {
+	*Flusher
+	id      string
+	began   time.Time
+	ledger  poster
+	intents memo[string, Intent]
+
+	mu          sync.Mutex
+	report      Report
+	failedIn    map[string]bool
+	firstErr    error
+	lastSuccess time.Time
+}
+
 // Flush stores what was pending when it began. It returns an error unless it
 // got through all of that, and one failing counter holds up no other.
 func (f *Flusher) Flush(ctx context.Context) (Report, error) {
+	run := &flush{
+		Flusher: f, id: rand.Text(), began: f.Now(), ledger: poster{ledger: f.Table, now: f.Now},
+		failedIn: map[string]bool{}, lastSuccess: time.Now(),
+	}
 	writers, running := errgroup.WithContext(ctx)
 	writers.SetLimit(f.Writers)
-	run := progress{lastSuccess: time.Now()}
+	var batch []Mark
 	var listErr error
 	for mark, err := range f.Marks.Pending(running) {
 		if listErr = cmp.Or(err, running.Err()); listErr != nil {
 			break
 		}
-		writers.Go(func() error {
-			repaired, err := f.flushOne(running, mark)
-			return run.record(mark, repaired, err)
-		})
+		if batch = append(batch, mark); len(batch) == loadBatch {
+			listErr, batch = run.start(running, writers, batch), nil
+		}
 	}
-	if err := cmp.Or(writers.Wait(), run.firstErr, listErr); err != nil {
-		return run.Report, fmt.Errorf("flush stored %d counters and left others pending: %w", run.Stored, err)
+	listErr = cmp.Or(listErr, run.start(running, writers, batch))
+	err := cmp.Or(writers.Wait(), run.firstErr, listErr)
+	run.dropIntents(ctx)
+	if err != nil {
+		return run.report, fmt.Errorf("flush stored %d counters and left others pending: %w", run.report.Stored, err)
 	}
-	return run.Report, nil
+	return run.report, nil
 }
 
-// flushOne writes one counter unless the table is ahead of it, in which case
-// it raises the cache to the table and writes the result.
-func (f *Flusher) flushOne(ctx context.Context, mark Mark) (repaired bool, err error) {
+// start reads a batch of counters from the table, and hands each to a writer.
+func (f *flush) start(ctx context.Context, writers *errgroup.Group, marks []Mark) error {
+	ids := make([]ID, len(marks))
+	for i, mark := range marks {
+		ids[i] = mark.ID
+	}
+	var records map[ID]Record
+	if len(ids) > 1 {
+		// If this fails, each writer reads for itself, and so only the counter that is the cause fails.
+		records, _ = f.Table.Load(ctx, ids...)
+	}
+	for _, mark := range marks {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		var stored *Record
+		if records != nil {
+			stored = new(records[mark.ID])
+			stored.ID = mark.ID
+		}
+		writers.Go(func() error {
+			repaired, err := f.flushOne(ctx, mark, stored)
+			return f.record(mark, repaired, err)
+		})
+	}
+	return nil
+}
+
+// flushOne stores one counter, which may have been read from the table already. If the table is ahead of the cache
+// in anything, it first raises the cache to the table.
+func (f *flush) flushOne(ctx context.Context, mark Mark, stored *Record) (repaired bool, err error) {
 	states, err := f.Cache.Read(ctx, mark.ID)
 	if err != nil {
 		return false, err
 	}
 	live := states[mark.ID]
-	var storedDay Date
-	for range saveAttempts {
-		switch err := f.save(ctx, mark, live, storedDay); {
-		case err == nil:
+	for attempt := 1; ; attempt, stored = attempt+1, nil {
+		if stored == nil {
+			stored = &Record{}
+			if *stored, err = load(ctx, f.Table, mark.ID); err != nil {
+				return repaired, err
+			}
+		}
+		if !live.covers(stored.State) {
+			merged, err := f.Cache.Merge(ctx, mark.ID, stored.State)
+			if err != nil {
+				return repaired, err
+			}
+			live, repaired = merged.State, repaired || merged.Repaired
+		}
+		if err = f.save(ctx, mark, *stored, live); err == nil {
 			return repaired, f.Marks.Settle(ctx, mark, live)
-		case !errors.Is(err, fault.ErrStale):
+		}
+		if !fault.Retryable(err) || attempt == saveAttempts || f.Timing.Pause(ctx, contentionPause) != nil {
 			return repaired, err
 		}
-		stored, err := load(ctx, f.Table, mark.ID)
-		if err != nil {
-			return repaired, err
-		}
-		merged, err := f.Cache.Merge(ctx, mark.ID, stored.State)
-		if err != nil {
-			return repaired, err
-		}
-		live, storedDay, repaired = merged.State, stored.CurrentDay().Date, repaired || merged.Repaired
 	}
-	return repaired, f.Marks.Settle(ctx, mark, State{})
 }
 
-// save gives each finished day its own item, and only then moves the counter's
-// record on to the current day. The move overwrites the record's day, so it
-// names the cached day that must cover it: storedDay if that is known, or else
-// the oldest, which is the one that the last flush left there.
-func (f *Flusher) save(ctx context.Context, mark Mark, live State, storedDay Date) error {
+// save replaces the stored counter with the live one. The counter's item holds only one day and one account, so what
+// it is about to lose is written first. Its own row comes last, as a row may only copy what has been stored.
+func (f *flush) save(ctx context.Context, mark Mark, stored Record, live State) error {
 	if len(live.Days) == 0 {
 		return nil // Deleted or lost since it was marked.
 	}
-	covered := live.Days[0]
-	for _, day := range live.Days {
-		if day.Date == storedDay {
-			covered = day
-		}
+	if err := f.declareIntent(ctx, mark.Group); err != nil {
+		return err
+	}
+	account, due, err := f.ledger.account(ctx, stored, live.CurrentDay().Date)
+	if err != nil {
+		return err
 	}
 	for _, day := range live.FinishedDays() {
 		if err := f.Table.RaiseDay(ctx, mark.ID, live.Epoch, day); err != nil {
 			return err
 		}
+		due = append(due, Row{ID: mark.ID, Date: day.Date, Epoch: live.Epoch, Visits: day.Split})
+	}
+	if _, err := f.ledger.catchUp(ctx, due...); err != nil {
+		return err
 	}
 	now := f.Now()
 	firstVisit := now.Add(mark.Since.Sub(mark.Seen))
-	return f.Table.Save(ctx, Record{ID: mark.ID, State: live, CreatedAt: firstVisit, UpdatedAt: now}, covered)
+	next := Record{
+		ID: mark.ID, State: live, Account: account, CreatedAt: cmp.Or(stored.CreatedAt, firstVisit), UpdatedAt: now,
+	}
+	next.Days = []Day{live.CurrentDay()}
+	if account != stored.Account || !stored.covers(next.State) {
+		if err := f.Table.Save(ctx, stored, next); err != nil {
+			return err
+		}
+	}
+	return f.ledger.post(ctx, next)
 }
 
-// progress adds up a flush, and tells a failing counter from a failing store.
-type progress struct {
-	mu sync.Mutex
-	Report
-	firstErr    error
-	lastSuccess time.Time
+// declareIntent covers a flush that dies between a counter and its row. The counter's mark would bring the next flush
+// back to it, but Redis may lose the mark.
+func (f *flush) declareIntent(ctx context.Context, group string) error {
+	now := f.Now()
+	recent := func(intent Intent) bool { return now.Sub(intent.Renewed) < renewEvery }
+	_, err := f.intents.get(group, recent, func() (Intent, error) {
+		intent := Intent{Group: group, ID: f.id, Since: f.began, Renewed: now}
+		return intent, f.Table.SaveIntent(ctx, intent)
+	})
+	return err
 }
 
-// record returns an error only when the flush should give up.
-func (p *progress) record(mark Mark, repaired bool, err error) error {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.Lag = max(p.Lag, mark.Seen.Sub(mark.Since))
+// dropIntents runs after the writers have ended. An intent that stays costs only a needless check of its group.
+func (f *flush) dropIntents(ctx context.Context) {
+	var drops errgroup.Group
+	drops.SetLimit(f.Writers)
+	for group, intent := range f.intents.cells {
+		if !f.failedIn[group] {
+			drops.Go(func() error { return f.Table.DropIntent(ctx, intent.value) })
+		}
+	}
+	if err := drops.Wait(); err != nil {
+		slog.WarnContext(ctx, "the flush could not record its end", "error", err)
+	}
+}
+
+// record adds one counter to the report. It returns an error only when the flush should give up, which is when
+// failures have gone on for so long without one success that a store must be down.
+func (f *flush) record(mark Mark, repaired bool, err error) error {
+	const stallLimit = 3 * time.Second
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.report.Lag = max(f.report.Lag, mark.Seen.Sub(mark.Since))
 	if repaired {
-		p.Repaired++
+		f.report.Repaired++
 	}
 	if err == nil {
-		p.Stored++
-		p.lastSuccess = time.Now()
+		f.report.Stored++
+		f.lastSuccess = time.Now()
 		return nil
 	}
-	p.Failed++
-	p.firstErr = cmp.Or(p.firstErr, fmt.Errorf("counter %q in group %s: %w", mark.Key, mark.Group, err))
-	if time.Since(p.lastSuccess) > stallLimit {
-		return p.firstErr
+	f.report.Failed++
+	f.failedIn[mark.Group] = true
+	f.firstErr = cmp.Or(f.firstErr, fmt.Errorf("counter %q in group %s: %w", mark.Key, mark.Group, err))
+	if time.Since(f.lastSuccess) > stallLimit {
+		return f.firstErr
 	}
 	return nil
 }

@@ -9,23 +9,37 @@ import (
 	"headcount/shared/platform/fault"
 )
 
-const (
-	maxHistoryDays     = 366
-	defaultHistoryDays = 30
+// span is how many days a range of dates has by default, and at most.
+type span struct{ usual, most int }
+
+var (
+	historySpan = span{usual: 30, most: 366}
+	rankingSpan = span{usual: 7, most: 31}
 )
 
 // History returns every day from one date to another, both included. Left
 // empty, they give the 30 days that end today.
+func (s *Service) History(ctx context.Context, id ID, from, to Date) ([]Day, error) {
+	return s.HistoryFor(ctx, Backend, id, from, to)
+}
+
+// HistoryFor is History, within the limits that apply to the reader.
 //
 // A day's visits travel from the cache to the counter's record to the day's
 // own item, and leave a place only after reaching a later one. Reading in that
 // same order cannot miss them.
-func (s *Service) History(ctx context.Context, id ID, from, to Date) ([]Day, error) {
-	days, err := calendar(from, cmp.Or(to, s.today()))
+func (s *Service) HistoryFor(ctx context.Context, reader Reader, id ID, from, to Date) ([]Day, error) {
+	days, err := historySpan.days(from, to, s.today())
 	if err != nil {
 		return nil, err
 	}
-	states, _ := s.cached(ctx, id)
+	states, cacheUp := s.cached(ctx, id)
+	limited := reader == Anonymous && cacheUp
+	if limited {
+		if err := s.spendReads(ctx, id.Group, 1); err != nil {
+			return nil, err
+		}
+	}
 	stored, err := load(ctx, s.Table, id)
 	if err != nil {
 		return nil, err
@@ -34,33 +48,42 @@ func (s *Service) History(ctx context.Context, id ID, from, to Date) ([]Day, err
 	if err != nil {
 		return nil, err
 	}
+	if limited {
+		s.addReads(ctx, id.Group, len(finished))
+	}
 	known := slices.Concat(stored.Days, finished)
 	if live := states[id]; live.Epoch >= stored.Epoch {
 		known = append(known, live.Days...)
 	}
 	for _, day := range known {
-		if i, ok := slices.BinarySearchFunc(days, day.Date, func(d Day, date Date) int { return cmp.Compare(d.Date, date) }); ok {
-			days[i].Split = days[i].Max(day.Split)
-		}
+		raiseDay(days, day)
 	}
 	return days, nil
 }
 
-// calendar lists the days of a range, each without visits.
-func calendar(from, to Date) ([]Day, error) {
+// raiseDay raises a day in a list that is in date order, if it is there.
+func raiseDay(days []Day, day Day) {
+	if i, found := slices.BinarySearchFunc(days, day, func(a, b Day) int { return cmp.Compare(a.Date, b.Date) }); found {
+		days[i].Split = days[i].Max(day.Split)
+	}
+}
+
+// days lists the days of a range, each without visits.
+func (s span) days(from, to, today Date) ([]Day, error) {
+	to = cmp.Or(to, today)
 	last, err := time.Parse(time.DateOnly, string(to))
 	if err != nil {
 		return nil, fault.Invalidf("to must be a date such as 2027-03-31")
 	}
-	from = cmp.Or(from, DateOf(last.AddDate(0, 0, 1-defaultHistoryDays)))
+	from = cmp.Or(from, DateOf(last.AddDate(0, 0, 1-s.usual)))
 	first, err := time.Parse(time.DateOnly, string(from))
 	switch {
 	case err != nil:
 		return nil, fault.Invalidf("from must be a date such as 2027-03-01")
 	case first.After(last):
 		return nil, fault.Invalidf("from (%s) is after to (%s); swap them", from, to)
-	case !first.AddDate(0, 0, maxHistoryDays).After(last):
-		return nil, fault.Invalidf("%s to %s is more than %d days; ask for it in parts", from, to, maxHistoryDays)
+	case !first.AddDate(0, 0, s.most).After(last):
+		return nil, fault.Invalidf("%s to %s is more than %d days; ask for it in parts", from, to, s.most)
 	}
 	var days []Day
 	for day := first; !day.After(last); day = day.AddDate(0, 0, 1) {

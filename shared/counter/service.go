@@ -3,7 +3,10 @@ package counter
 import (
 	"context"
 	"iter"
+	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/singleflight"
 
 	"headcount/shared/platform/fault"
 )
@@ -13,12 +16,13 @@ import (
 type Cache interface {
 	// Visit counts a visit on the given day, unless it reports another outcome.
 	Visit(ctx context.Context, visit Visit, today Date) (Outcome, State, error)
-	// Admit lets a new counter into its group unless limit others came in today.
-	Admit(ctx context.Context, id ID, today Date, limit int) (bool, error)
 	// Read leaves out the counters that the cache does not hold.
 	Read(ctx context.Context, ids ...ID) (map[ID]State, error)
 	// Merge raises the cached counter to at least the stored one.
 	Merge(ctx context.Context, id ID, stored State) (Merged, error)
+
+	Allowances
+	Summaries
 }
 
 // Merged is the result of a merge.
@@ -45,17 +49,14 @@ type Listed struct {
 
 // Table holds the durable counts. A conditional write reports fault.ErrStale.
 type Table interface {
-	// Load leaves out the counters that the table does not hold.
+	// Load leaves out the counters that the table does not hold. After an error its map is nil.
 	Load(ctx context.Context, ids ...ID) (map[ID]Record, error)
-	// Save stores the visits and the current day of a record, unless the table
-	// is ahead of it in anything, or its current day is not within covered.
-	Save(ctx context.Context, record Record, covered Day) error
-	// SaveBase stores next if the counter is still as it was read.
-	SaveBase(ctx context.Context, read State, next Record) error
-	// Tombstone ends an epoch, if it is still the current one.
-	Tombstone(ctx context.Context, id ID, epoch int64) error
-	// List gives the counters of a group that exist, expecting to be asked for
-	// about pageSize of them.
+	// Save stores next, if the counter is still as it was read.
+	Save(ctx context.Context, read, next Record) error
+	// SaveWithRow is Save and SaveRow in one transaction.
+	SaveWithRow(ctx context.Context, read, next Record, row Row) error
+	// List gives the counters of a group, expecting to be asked for about pageSize
+	// of them. In key order it gives deleted ones too.
 	List(ctx context.Context, group string, order Order, after string, pageSize int) iter.Seq2[Listed, error]
 
 	// RaiseDay raises a finished day to at least the given visits.
@@ -64,6 +65,9 @@ type Table interface {
 	Days(ctx context.Context, id ID, epoch int64, from, to Date) ([]Day, error)
 	// DropDays removes the days of all epochs before the given one.
 	DropDays(ctx context.Context, id ID, epoch int64) error
+
+	Ledger
+	Archive
 }
 
 // Service counts visits and answers for counters.
@@ -74,11 +78,28 @@ type Service struct {
 	Timing fault.Timing
 	// Zone is where a day ends.
 	Zone *time.Location
-	// NewKeysPerDay bounds the counters that anonymous callers add to a group.
-	NewKeysPerDay int
+	Limits
+	// OnLimit, if set, hears of a limit that is reached, at most once a minute for each group.
+	OnLimit func(context.Context, LimitReached)
+	// Keeper is set in a process that may write to the table and scan it.
+	Keeper *Keeper
+
+	seedings  singleflight.Group
+	ready     atomic.Bool
+	reported  memo[LimitReached, time.Time]
+	summaries memo[string, Summary]
 }
 
 func (s *Service) today() Date { return DateOf(s.Now().In(s.Zone)) }
+
+// OncePerDay is the token of a visitor who counts once until the deployment's next midnight.
+func (s *Service) OncePerDay(visitor string) Token {
+	now := s.Now().In(s.Zone)
+	year, month, day := now.Date()
+	// The date in the token is what ends it. The extra hour covers a midnight that a clock change skips or repeats.
+	life := time.Date(year, month, day+1, 0, 0, 0, 0, s.Zone).Sub(now) + time.Hour
+	return Token{Value: string(DateOf(now)) + "\n" + visitor, Life: life}
+}
 
 // load reads one counter from the table. One that is not there is all zeros.
 func load(ctx context.Context, table Table, id ID) (Record, error) {

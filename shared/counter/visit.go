@@ -2,7 +2,7 @@ package counter
 
 import (
 	"context"
-	"crypto/rand"
+	"errors"
 	"fmt"
 	"time"
 
@@ -14,8 +14,6 @@ const (
 	IdempotencyWindow = 10 * time.Minute
 	// MaxOncePer bounds how long the cache must remember a visitor.
 	MaxOncePer = 7 * 24 * time.Hour
-	// resendWindow outlasts the cache client's own re-sends of one command.
-	resendWindow = 30 * time.Second
 	// seedAttempts allows for a cache so short of memory that it evicts a
 	// counter between its seeding and its visit.
 	seedAttempts = 3
@@ -35,8 +33,11 @@ type Visit struct {
 	Request Token
 	// Visitor, if set, is counted once in its life.
 	Visitor Token
-	// Anonymous visits are subject to the daily limit on new counters.
+	// Anonymous visits are subject to the Limits.
 	Anonymous bool
+	// VisitorLimit is set by the service. Unless it is zero, the visitor is remembered only while the group has
+	// remembered fewer than that today.
+	VisitorLimit int
 }
 
 // Outcome is what became of a visit. Other than Counted, it is the reason that
@@ -50,40 +51,71 @@ const (
 	KeyLimit Outcome = "key_limit"
 	Bot      Outcome = "bot"
 	Prefetch Outcome = "prefetch"
-	// Cold never leaves the service: the cache must be seeded first.
-	Cold Outcome = "cold"
+	Origin   Outcome = "origin"
+	// These never leave the service. Cold means that the cache must be seeded first, and Unremembered that the visit
+	// was counted but its visitor was one too many.
+	Cold         Outcome = "cold"
+	Unremembered Outcome = "unremembered"
 )
 
 // Visit counts a visit and returns the live count. A counter that is in the
 // cache takes one round trip, and does not need the table.
 func (s *Service) Visit(ctx context.Context, visit Visit) (Outcome, Count, error) {
-	if visit.Request.Value == "" {
-		visit.Request = Token{Value: rand.Text(), Life: resendWindow}
+	if visit.Anonymous && visit.Visitor.Value != "" {
+		if visit.VisitorLimit = s.VisitorsPerDay; visit.VisitorLimit == 0 {
+			visit.Visitor = Token{}
+			s.reach(ctx, visit.Group, Visitors)
+		}
 	}
 	today := s.today()
 	for range seedAttempts {
 		outcome, state, err := s.Cache.Visit(ctx, visit, today)
+		if outcome == Unremembered {
+			outcome = Counted
+			s.reach(ctx, visit.Group, Visitors)
+		}
 		if err != nil || outcome != Cold {
 			return outcome, state.Count(visit.Key, today), err
 		}
-		if seeded, err := s.seed(ctx, visit, today); err != nil || !seeded {
+		if seeded, err := s.seedTogether(ctx, visit, today); err != nil || !seeded {
 			return KeyLimit, Count{Key: visit.Key}, err
 		}
 	}
 	return Cold, Count{}, fmt.Errorf("%w: the cache keeps evicting the counter", fault.ErrUnavailable)
 }
 
+// seedTogether lets the visits of this process that find one counter cold share its seeding, so that a stampede
+// costs one read of the table.
+func (s *Service) seedTogether(ctx context.Context, visit Visit, today Date) (bool, error) {
+	key := fmt.Sprint(visit.Anonymous, " ", visit.Group, " ", visit.Key)
+	seeded, err, _ := s.seedings.Do(key, func() (any, error) { return s.seed(ctx, visit, today) })
+	if errors.Is(err, context.Canceled) && ctx.Err() == nil {
+		return true, nil // The caller who was seeding hung up. This visit finds the counter cold, and seeds it itself.
+	}
+	return seeded == true, err
+}
+
 // seed copies a counter from the table into the cache, unless it would be one
 // new counter too many. Any number of visits may seed at once: a merge cannot
 // undo the visits that were counted meanwhile.
 func (s *Service) seed(ctx context.Context, visit Visit, today Date) (bool, error) {
+	if visit.Anonymous {
+		if err := s.spendReads(ctx, visit.Group, 1); err != nil {
+			return false, err
+		}
+	}
 	stored, err := load(ctx, s.Table, visit.ID)
 	if err != nil {
 		return false, err
 	}
 	if visit.Anonymous && !stored.Exists() {
-		if admitted, err := s.Cache.Admit(ctx, visit.ID, today, s.NewKeysPerDay); err != nil || !admitted {
+		admitted, err := s.Cache.Admit(ctx, visit.ID, today, s.NewKeysPerDay)
+		if err != nil {
 			return false, err
+		}
+		if !admitted {
+			s.reach(ctx, visit.Group, NewKeys)
+			return false, nil
 		}
 	}
 	_, err = s.Cache.Merge(ctx, visit.ID, stored.State)

@@ -5,6 +5,7 @@ package counting
 
 import (
 	"context"
+	"errors"
 
 	"github.com/redis/go-redis/v9"
 
@@ -14,27 +15,40 @@ import (
 	"headcount/shared/counter/countertable"
 	"headcount/shared/platform/config"
 	"headcount/shared/platform/dynamo"
+	"headcount/shared/platform/telemetry"
 	"headcount/shared/platform/valkey"
 )
 
 // Stores is the two places where counters are kept.
 type Stores struct {
-	Redis redis.UniversalClient
-	Cache *countercache.Cache
-	Table *countertable.Table
+	Redis  redis.UniversalClient
+	Cache  *countercache.Cache
+	Table  *countertable.Table
+	Keeper *counter.Keeper
+
+	tableName string
 }
 
 // Open connects to Redis lazily, so a function starts while Redis is down.
 func Open(ctx context.Context, h host.Host, db *dynamo.Table) (*Stores, error) {
-	settings, err := h.Env.Cache()
+	settings, settingsErr := h.Env.Cache()
+	keeper, keeperErr := OpenKeeper(h, db)
+	if err := errors.Join(settingsErr, keeperErr); err != nil {
+		return nil, err
+	}
+	client, err := valkey.Open(ctx, h.Cloud, settings, countercache.MaxCalls, h.Timing)
 	if err != nil {
 		return nil, err
 	}
-	client, err := valkey.Connect(ctx, h.Cloud, settings, countercache.MaxCalls)
-	if err != nil {
-		return nil, err
-	}
-	return &Stores{Redis: client, Cache: countercache.New(client, db.Name()), Table: countertable.New(db)}, nil
+	cache := countercache.New(client, db.Name())
+	cache.Timeout = h.Timing.CacheCall
+	return &Stores{Redis: client, Cache: cache, Table: countertable.New(db), Keeper: keeper, tableName: db.Name()}, nil
+}
+
+// OpenKeeper wires the work that needs only the table.
+func OpenKeeper(h host.Host, db *dynamo.Table) (*counter.Keeper, error) {
+	zone, err := h.Env.Zone()
+	return counter.NewKeeper(countertable.New(db), h.Now, h.Timing, zone), err
 }
 
 // OpenUnlessPollsOnly is Open, but gives nil in a deployment without counters.
@@ -47,10 +61,21 @@ func OpenUnlessPollsOnly(ctx context.Context, h host.Host, db *dynamo.Table) (*S
 
 // Service counts and reads on these stores.
 func (s *Stores) Service(h host.Host, settings config.Counters) *counter.Service {
-	return &counter.Service{Cache: s.Cache, Table: s.Table, Now: h.Now, Timing: h.Timing, Zone: settings.Zone, NewKeysPerDay: settings.NewKeysPerDay}
+	return &counter.Service{
+		Cache: s.Cache, Table: s.Table, Now: h.Now, Timing: h.Timing, Zone: settings.Zone,
+		Limits: counter.Limits{
+			NewKeysPerDay: settings.NewKeysPerDay, VisitorsPerDay: settings.VisitorsPerDay,
+			ColdReadsPerMinute: settings.ColdReadsPerMinute,
+		},
+		OnLimit: func(ctx context.Context, _ counter.LimitReached) {
+			telemetry.Emit(ctx, "limit", s.tableName, telemetry.Metric{Name: "LimitsReached", Unit: "Count", Value: 1})
+		},
+	}
 }
 
 // Flusher flushes between these stores.
 func (s *Stores) Flusher(h host.Host) *counter.Flusher {
-	return &counter.Flusher{Cache: s.Cache, Marks: s.Cache, Table: s.Table, Now: h.Now, Writers: counter.DefaultWriters}
+	return &counter.Flusher{
+		Cache: s.Cache, Marks: s.Cache, Table: s.Table, Now: h.Now, Timing: h.Timing, Writers: counter.DefaultWriters,
+	}
 }

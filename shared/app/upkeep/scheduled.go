@@ -3,10 +3,12 @@ package upkeep
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/aws/aws-lambda-go/lambdacontext"
 
+	"headcount/shared/counter"
 	"headcount/shared/platform/telemetry"
 )
 
@@ -17,8 +19,9 @@ const (
 	margin = 2 * time.Second
 )
 
-// Scheduled is one run of the flush function: a pass now and, if the function
-// has the time, another half a minute later. The event says nothing of use.
+// Scheduled is one run of the flush function: a pass now and, if the function has the time, another half a minute
+// later. The wait is billed, so by default a run whose first pass had nothing to do ends there. The event says
+// nothing of use.
 func (j *Job) Scheduled(ctx context.Context) error {
 	if invocation, ok := lambdacontext.FromContext(ctx); ok {
 		ctx = telemetry.WithRequestID(ctx, invocation.AwsRequestID)
@@ -26,20 +29,34 @@ func (j *Job) Scheduled(ctx context.Context) error {
 	second := time.Now().Add(passGap)
 	deadline, _ := ctx.Deadline()
 	deadline = deadline.Add(-margin)
-	if j.Flusher == nil || !deadline.After(second) {
-		return j.passUntil(ctx, deadline)
+	if j.Keeper != nil && !j.migrated.Load() {
+		var migration sync.WaitGroup
+		defer migration.Wait()
+		migration.Go(func() {
+			ctx, cancel := context.WithDeadline(ctx, deadline)
+			defer cancel()
+			j.advanceMigration(ctx)
+		})
 	}
-	firstErr := j.passUntil(ctx, second)
+	if j.Flusher == nil || !deadline.After(second) {
+		_, err := j.passUntil(ctx, deadline)
+		return err
+	}
+	report, firstErr := j.passUntil(ctx, second)
+	if firstErr == nil && report.Stored == 0 && !j.TwiceWhenIdle {
+		return nil
+	}
 	time.Sleep(time.Until(second))
-	return errors.Join(firstErr, j.passUntil(ctx, deadline))
+	_, err := j.passUntil(ctx, deadline)
+	return errors.Join(firstErr, err)
 }
 
-func (j *Job) passUntil(ctx context.Context, deadline time.Time) error {
+func (j *Job) passUntil(ctx context.Context, deadline time.Time) (counter.Report, error) {
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	report, err := j.Pass(ctx)
 	if j.Flusher != nil {
 		j.Measure(ctx, report, err)
 	}
-	return err
+	return report, err
 }

@@ -1,5 +1,4 @@
-// Package upkeep is the scheduled work: flushing counters, and sweeping away
-// the ballots of deleted polls.
+// Package upkeep is the scheduled work: flushing counters, looking after their groups' ledgers, and sweeping polls.
 package upkeep
 
 import (
@@ -7,6 +6,7 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"headcount/shared/app/counting"
@@ -24,17 +24,24 @@ const sweepBudget = 8 * time.Second
 
 // Job is the scheduled work of one deployment.
 type Job struct {
-	// Flusher is nil in a deployment of polls only.
+	// Flusher and Keeper are nil in a deployment of polls only.
 	Flusher *counter.Flusher
+	Keeper  *counter.Keeper
 	Polls   *poll.Service
 	Table   string
+	// TwiceWhenIdle makes a scheduled run wait for its second pass even if its first had nothing to do.
+	TwiceWhenIdle bool
+
+	now        func() time.Time
+	migrated   atomic.Bool
+	lastSealed atomic.Pointer[time.Time]
 }
 
 // New makes the job for a table and its cache, which may be nil.
 func New(h host.Host, db *dynamo.Table, stores *counting.Stores) *Job {
-	job := &Job{Polls: polling.Service(h, db), Table: db.Name()}
+	job := &Job{Polls: polling.Service(h, db), Table: db.Name(), now: h.Now}
 	if stores != nil {
-		job.Flusher = stores.Flusher(h)
+		job.Flusher, job.Keeper = stores.Flusher(h), stores.Keeper
 	}
 	return job
 }
@@ -45,25 +52,29 @@ func Open(ctx context.Context, h host.Host) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	stores, err := counting.OpenUnlessPollsOnly(ctx, h, db)
-	if err != nil {
+	stores, storesErr := counting.OpenUnlessPollsOnly(ctx, h, db)
+	twice, err := h.Env.FlushesTwiceWhenIdle()
+	if err := errors.Join(storesErr, err); err != nil {
 		return nil, err
 	}
-	return New(h, db, stores), nil
+	job := New(h, db, stores)
+	job.TwiceWhenIdle = twice
+	return job, nil
 }
 
-// Pass flushes and sweeps, side by side so that neither holds up the other.
-// It returns the flush's result: what a sweep leaves can wait.
+// Pass flushes, sweeps and looks after the ledgers, side by side so that none holds up another. It returns the
+// flush's result: what the others leave can wait.
 func (j *Job) Pass(ctx context.Context) (counter.Report, error) {
-	var sweep sync.WaitGroup
-	defer sweep.Wait()
-	sweep.Go(func() {
+	var beside sync.WaitGroup
+	defer beside.Wait()
+	beside.Go(func() {
 		ctx, cancel := context.WithTimeout(ctx, sweepBudget)
 		defer cancel()
-		if err := j.Polls.Sweep(ctx); err != nil && !errors.Is(err, context.Canceled) {
-			slog.WarnContext(ctx, "the sweep of deleted polls will go on at the next flush", "error", err)
-		}
+		warnUnfinished(ctx, "the sweep of polls", j.Polls.Sweep(ctx))
 	})
+	if j.Keeper != nil {
+		beside.Go(func() { j.keepLedgers(ctx) })
+	}
 	if j.Flusher == nil {
 		return counter.Report{}, nil
 	}

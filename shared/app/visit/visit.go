@@ -30,6 +30,7 @@ func Open(ctx context.Context, h host.Host) (*web.Server, error) {
 
 // AddRoutes adds all that a site's traffic reaches.
 func AddRoutes(server *web.Server, counters *counter.Service, settings config.Counters) {
-	counterapi.AddVisitRoutes(server, counters, settings.PublicGroups)
+	policy := counterapi.Policy{PublicGroups: settings.PublicGroups, StrictOrigins: settings.StrictOrigins}
+	counterapi.AddVisitRoutes(server, counters, policy)
 	pages.AddEmbedScript(server)
 }

@@ -1,11 +1,9 @@
 package counterapi
 
 import (
-	"cmp"
 	"context"
 
 	"headcount/shared/counter"
-	"headcount/shared/platform/name"
 	"headcount/shared/web"
 )
 
@@ -29,26 +27,4 @@ func (a api) delete(ctx context.Context, in *Target) (*struct{}, error) {
 		return nil, err
 	}
 	return nil, a.counters.Delete(ctx, id)
-}
-
-type listParams struct {
-	Group string `path:"group"`
-	web.Paging
-}
-
-// Listing is a page of a group's counters.
-type Listing struct {
-	Counters []counter.Entry `json:"counters" nullable:"false"`
-	web.Next
-}
-
-func (a api) list(list web.List, order counter.Order, defaultSize int) func(context.Context, *listParams) (*web.Reply[Listing], error) {
-	return func(ctx context.Context, in *listParams) (*web.Reply[Listing], error) {
-		after, size, err := list.Page(in.Paging, defaultSize)
-		if err := cmp.Or(name.CheckID("group", in.Group), err); err != nil {
-			return nil, err
-		}
-		page, next, err := a.counters.List(ctx, in.Group, order, after, size)
-		return &web.Reply[Listing]{Body: Listing{Counters: page, Next: list.After(next)}}, err
-	}
 }

@@ -31,26 +31,38 @@ func (a api) read(ctx context.Context, in *readParams) (*web.Reply[Counts], erro
 			return nil, err
 		}
 	}
-	counts, err := a.counters.Read(ctx, ids...)
+	counts, err := a.counters.ReadFor(ctx, readerOf(ctx), ids...)
 	return &web.Reply[Counts]{Body: Counts{Counters: counts}}, err
 }
 
+func readerOf(ctx context.Context) counter.Reader {
+	if web.From(ctx).Backend {
+		return counter.Backend
+	}
+	return counter.Anonymous
+}
+
 func (a api) readOne(ctx context.Context, id counter.ID) (counter.Count, error) {
-	counts, err := a.counters.Read(ctx, id)
+	counts, err := a.counters.ReadFor(ctx, readerOf(ctx), id)
 	if err != nil {
 		return counter.Count{}, err
 	}
 	return counts[0], nil
 }
 
-type historyParams struct {
-	Target
+// DateRange is the parameters of a history.
+type DateRange struct {
 	From string `query:"from" example:"2027-03-01" doc:"The first day; by default 29 days before to."`
 	To   string `query:"to" example:"2027-03-31" doc:"The last day, which is included; today by default."`
 	web.Paging
 }
 
-// History is a counter's days.
+type historyParams struct {
+	Target
+	DateRange
+}
+
+// History is the days of a counter or a group.
 type History struct {
 	Days []DayCount `json:"days" nullable:"false"`
 	web.Next
@@ -69,11 +81,15 @@ func (a api) history(ctx context.Context, in *historyParams) (*web.Reply[History
 	if err != nil {
 		return nil, err
 	}
-	days, err := a.counters.History(ctx, id, counter.Date(in.From), counter.Date(in.To))
+	days, err := a.counters.HistoryFor(ctx, readerOf(ctx), id, counter.Date(in.From), counter.Date(in.To))
 	if err != nil {
 		return nil, err
 	}
-	days, next, err := web.Slice("days", in.Paging, days, func(day counter.Day) string { return string(day.Date) })
+	return historyPage(days, in.Paging)
+}
+
+func historyPage(days []counter.Day, paging web.Paging) (*web.Reply[History], error) {
+	days, next, err := web.Slice("days", paging, days, func(day counter.Day) string { return string(day.Date) })
 	history := History{Days: make([]DayCount, len(days)), Next: next}
 	for i, day := range days {
 		history.Days[i] = DayCount{Date: day.Date, Total: day.Sum(), PC: day.PC, Mobile: day.Mobile}

@@ -10,16 +10,41 @@ import (
 	"headcount/shared/web/auth"
 )
 
+// Policy is what anonymous callers may do.
+type Policy struct {
+	PublicGroups []string
+	// StrictOrigins leaves out the visits from a page whose origin is not allowed.
+	StrictOrigins bool
+}
+
 type api struct {
-	counters     *counter.Service
-	keys         *auth.Keys
-	publicGroups []string
+	Policy
+	counters *counter.Service
+	keys     *auth.Keys
+}
+
+// nameSchemas gives the types of replies names that mean something without their Go packages.
+func nameSchemas(s *web.Server) {
+	web.NameSchema[counter.Count](s, "Counter")
+	web.NameSchema[counter.Base](s, "CounterBase")
+	web.NameSchema[counter.Entry](s, "ListedCounter")
+	web.NameSchema[counter.Change](s, "ChangedCounter")
+	web.NameSchema[counter.Totals](s, "GroupTotals")
+	web.NameSchema[Visited](s, "VisitResult")
+	web.NameSchema[Counts](s, "CounterBatch")
+	web.NameSchema[History](s, "VisitHistory")
+	web.NameSchema[DayCount](s, "VisitDay")
+	web.NameSchema[Listing](s, "CounterPage")
+	web.NameSchema[Changes](s, "CounterChanges")
+	web.NameSchema[Group](s, "CounterGroup")
+	web.NameSchema[Groups](s, "CounterGroupPage")
 }
 
 // AddVisitRoutes adds the routes that a site's traffic reaches.
-func AddVisitRoutes(s *web.Server, counters *counter.Service, publicGroups []string) {
-	a := api{counters: counters, keys: s.Keys, publicGroups: publicGroups}
-	web.Handle(s, web.Route{
+func AddVisitRoutes(s *web.Server, counters *counter.Service, policy Policy) {
+	a := api{Policy: policy, counters: counters, keys: s.Keys}
+	nameSchemas(s)
+	web.HandleDirect(s, web.Route{
 		Pattern: "POST /v1/counters/{group}/visits", ID: "count-visit", Summary: "Count a visit",
 		Action: auth.CountVisits, IsPublic: a.isPublic,
 		Description: "Without the API key the group must be public, and crawlers and prefetches are not counted.",
@@ -35,6 +60,16 @@ func AddVisitRoutes(s *web.Server, counters *counter.Service, publicGroups []str
 		Description: "Live, with zeros, for 366 days at most.",
 	}, a.history)
 	web.Handle(s, web.Route{
+		Pattern: "GET /v1/counters/{group}/totals", ID: "read-totals", Summary: "Read a group's totals",
+		Action: auth.ReadHistory, IsPublic: a.isPublic,
+		Description: "The sums over the group's counters, as of the last flush. Without a key they may be a minute older.",
+	}, a.totals)
+	web.Handle(s, web.Route{
+		Pattern: "GET /v1/counters/{group}/totals/history", ID: "read-totals-history", Summary: "Read a group's days",
+		Action: auth.ReadHistory, IsPublic: a.isPublic,
+		Description: "As of the last flush, with zeros, for 366 days at most. A delete leaves finished days as they were.",
+	}, a.groupHistory)
+	web.Handle(s, web.Route{
 		Pattern: "GET /v1/counters/{group}/badge.svg", ID: "draw-badge", Summary: "Draw a badge",
 		Action: auth.ReadCounts, IsPublic: a.isPublic, Produces: svgType,
 	}, a.badge)
@@ -43,10 +78,16 @@ func AddVisitRoutes(s *web.Server, counters *counter.Service, publicGroups []str
 // AddAdminRoutes adds the routes that only the backend reaches.
 func AddAdminRoutes(s *web.Server, counters *counter.Service) {
 	a := api{counters: counters}
+	nameSchemas(s)
+	web.Handle(s, web.Route{
+		Pattern: "GET /v1/counters", ID: "list-groups", Summary: "List the groups", Action: auth.ListCounts,
+		Description: "In order of id. A group appears at its first flush or base, and stays. 100 to a page by default.",
+	}, a.groups)
 	web.Handle(s, web.Route{
 		Pattern: "PUT /v1/counters/{group}/base", ID: "set-base", Summary: "Carry counts over from another system",
 		Action: auth.EditCounts, Audited: true,
-		Description: "The base is added to what is counted here. Sending it again replaces it. No visit is lost; today and history stay.",
+		Description: "The base is added to what is counted here. Sending it again replaces it. " +
+			"No visit is lost; today and history stay.",
 	}, a.setBase)
 	web.Handle(s, web.Route{
 		Pattern: "DELETE /v1/counters/{group}", ID: "delete-counter", Summary: "Take a counter back to zero",
@@ -55,18 +96,25 @@ func AddAdminRoutes(s *web.Server, counters *counter.Service) {
 	}, a.delete)
 	web.Handle(s, web.Route{
 		Pattern: "GET /v1/counters/{group}/top", ID: "list-top", Summary: "List the most visited counters",
-		Action:      auth.ListCounts,
-		Description: "As of the last flush, with equal totals in key order. 10 to a page by default.",
-	}, a.list("top", counter.ByTotal, 10))
+		Action: auth.ListCounts,
+		Description: "As of the last flush, with equal totals in key order. 10 to a page by default. " +
+			"With from or to, it ranks by the visits within those days, and leaves out the counters that had none.",
+	}, a.top)
 	web.Handle(s, web.Route{
 		Pattern: "GET /v1/counters/{group}/all", ID: "list-counters", Summary: "List every counter",
 		Action:      auth.ListCounts,
 		Description: "In key order, with live counts. A new counter appears at its first flush. 100 to a page by default.",
-	}, a.list("all", counter.ByKey, 100))
+	}, a.all)
+	web.Handle(s, web.Route{
+		Pattern: "GET /v1/counters/{group}/changes", ID: "list-changes", Summary: "List the counters that have changed",
+		Action: auth.ListCounts,
+		Description: "Without a cursor, every counter. With one, those stored or deleted since: none is missed, " +
+			"and some come twice. A cursor lasts a week, and then gets 410. 1,000 to a page by default.",
+	}, a.changes)
 }
 
 func (a api) isPublic(_ context.Context, group string) (bool, error) {
-	return slices.Contains(a.publicGroups, group), nil
+	return slices.Contains(a.PublicGroups, group), nil
 }
 
 // Target is the parameters that name one counter.

@@ -2,8 +2,6 @@ package counterapi
 
 import (
 	"context"
-	"net"
-	"net/http"
 	"time"
 
 	"headcount/shared/counter"
@@ -13,14 +11,20 @@ import (
 	"headcount/shared/web"
 )
 
-const maxVisitorBytes = 256
+const (
+	maxVisitorBytes = 256
+	// strangers starts the idempotency keys and visitors of anonymous callers. The backend's cannot hold a line break,
+	// so the two never meet.
+	strangers = "anonymous\n"
+)
 
 // VisitParams is the parameters that say how to count a visit.
 type VisitParams struct {
 	Target
 	Device         string `query:"device" enum:"pc,mobile" doc:"Overrides the User-Agent."`
-	Visitor        string `query:"visitor" doc:"Who is visiting, for once_per. Only a hash is kept."`
-	OncePer        string `query:"once_per" example:"24h" doc:"Counts a visitor once in this time, from 1s to 168h. Without the API key, the visitor is by default the caller's address and agent."`
+	Visitor        string `query:"visitor" doc:"Who is visiting, for once_per. Only a hash is kept. Without a key, it is by default the caller's address and agent."`
+	OncePer        string `query:"once_per" example:"24h" doc:"Counts a visitor once in this time, from 1s to 168h. With day, once until the deployment's midnight."`
+	Filter         string `query:"filter" enum:"bots" doc:"Applies the crawler and prefetch rules to a caller with a key."`
 	IdempotencyKey string `header:"Idempotency-Key" maxLength:"512" doc:"A repeat within ten minutes counts once."`
 }
 
@@ -28,7 +32,7 @@ type VisitParams struct {
 type Visited struct {
 	counter.Count
 	Counted bool            `json:"counted"`
-	Reason  counter.Outcome `json:"reason,omitempty" enum:"repeat,bot,prefetch,key_limit" doc:"Why the visit was not counted."`
+	Reason  counter.Outcome `json:"reason,omitempty" enum:"repeat,bot,prefetch,key_limit,origin" doc:"Why it did not count."`
 }
 
 func (a api) visit(ctx context.Context, in *VisitParams) (*web.Reply[Visited], error) {
@@ -37,7 +41,7 @@ func (a api) visit(ctx context.Context, in *VisitParams) (*web.Reply[Visited], e
 }
 
 // count counts a visit unless nobody is looking, and returns the live count
-// either way. The backend is trusted to have judged that for itself.
+// either way. The backend is trusted to have judged that for itself, unless it asks.
 func (a api) count(ctx context.Context, in *VisitParams, isImage bool) (Visited, error) {
 	exchange := web.From(ctx)
 	browser := agent.Of(exchange.Request.Header)
@@ -46,10 +50,12 @@ func (a api) count(ctx context.Context, in *VisitParams, isImage bool) (Visited,
 		return Visited{}, err
 	}
 	var reply Visited
-	switch {
-	case visit.Anonymous && agent.Prefetch(exchange.Request.Header):
+	switch filtered := visit.Anonymous || in.Filter != ""; {
+	case visit.Anonymous && a.StrictOrigins && !exchange.OriginAllowed():
+		reply.Reason = counter.Origin
+	case filtered && agent.Prefetch(exchange.Request.Header):
 		reply.Reason = counter.Prefetch
-	case visit.Anonymous && browser.Crawler() && (!isImage || !browser.ImageProxy()):
+	case filtered && browser.Crawler() && (!isImage || !browser.ImageProxy()):
 		reply.Reason = counter.Bot
 	default:
 		outcome, count, err := a.counters.Visit(ctx, visit)
@@ -74,26 +80,31 @@ func (a api) parseVisit(in *VisitParams, exchange *web.Exchange, browser agent.A
 	if in.Device == string(counter.Mobile) || in.Device == "" && browser.Mobile() {
 		visit.Device = counter.Mobile
 	}
-	if in.OncePer == "" {
-		return visit, nil
+	if visit.Anonymous && in.IdempotencyKey != "" {
+		visit.Request.Value = strangers + in.IdempotencyKey
 	}
-	window, err := time.ParseDuration(in.OncePer)
-	if err != nil || window < time.Second || window > counter.MaxOncePer {
-		return visit, fault.Invalidf("once_per must be a time from 1s to 168h (a week), such as 30m or 24h")
-	}
-	visit.Visitor.Life = window
-	if in.Visitor == "" && visit.Anonymous {
-		visit.Visitor.Value = a.keys.Pseudonym(address(exchange.Request) + " " + string(browser))
-	} else {
-		visit.Visitor.Value, err = name.Text("visitor", in.Visitor, maxVisitorBytes)
+	if in.OncePer != "" {
+		visit.Visitor, err = a.parseVisitor(in, exchange, browser)
 	}
 	return visit, err
 }
 
-// address is the caller's IP address. API Gateway gives it without a port.
-func address(r *http.Request) string {
-	if host, _, err := net.SplitHostPort(r.RemoteAddr); err == nil {
-		return host
+func (a api) parseVisitor(in *VisitParams, exchange *web.Exchange, browser agent.Agent) (counter.Token, error) {
+	daily := in.OncePer == "day"
+	window, err := time.ParseDuration(in.OncePer)
+	if !daily && (err != nil || window < time.Second || window > counter.MaxOncePer) {
+		return counter.Token{}, fault.Invalidf("once_per must be day, or a time from 1s to 168h (a week) such as 30m")
 	}
-	return r.RemoteAddr
+	visitor, err := name.Text("visitor", in.Visitor, maxVisitorBytes)
+	switch {
+	case !exchange.Backend && in.Visitor == "":
+		// Nobody can spell a pseudonym without the key, so it needs no prefix.
+		visitor, err = a.keys.Pseudonym(exchange.Address().String()+" "+string(browser)), nil
+	case !exchange.Backend:
+		visitor = strangers + visitor
+	}
+	if daily {
+		return a.counters.OncePerDay(visitor), err
+	}
+	return counter.Token{Value: visitor, Life: window}, err
 }

@@ -6,12 +6,13 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// ShareRoundTrips lets scripts that are sent together travel together. Call it
+// ShareRoundTrips lets scripts that are sent together travel together, and like visits share one script. Call it
 // before the first use, in a process that serves many requests at once.
 func (c *Cache) ShareRoundTrips() error {
 	batches, err := c.client.AsyncAutoPipeline()
 	if err == nil {
 		c.scripts = batching{Scripter: c.client, batches: batches}
+		c.shared = &sharedVisits{calls: map[visitKind]*sharedCall{}}
 	}
 	return err
 }

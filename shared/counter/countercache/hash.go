@@ -29,7 +29,8 @@ func encode(s counter.State) []any {
 
 func decode(hash map[string]string) (counter.State, error) {
 	if hash["v"] != format {
-		return counter.State{}, fmt.Errorf("a cached counter has format %q and this release reads format %s", hash["v"], format)
+		return counter.State{}, fmt.Errorf("a cached counter has format %q and this release reads format %s",
+			hash["v"], format)
 	}
 	number := func(field string) int64 {
 		n, _ := strconv.ParseInt(hash[field], 10, 64)
@@ -43,7 +44,8 @@ func decode(hash map[string]string) (counter.State, error) {
 	}
 	for field := range hash {
 		if date, ok := strings.CutPrefix(field, "pc:"); ok {
-			state.Days = append(state.Days, counter.Day{Date: counter.Date(date), Split: counter.Split{PC: number(field), Mobile: number("mobile:" + date)}})
+			visits := counter.Split{PC: number(field), Mobile: number("mobile:" + date)}
+			state.Days = append(state.Days, counter.Day{Date: counter.Date(date), Split: visits})
 		}
 	}
 	slices.SortFunc(state.Days, func(a, b counter.Day) int { return cmp.Compare(a.Date, b.Date) })

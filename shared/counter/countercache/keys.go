@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"strings"
+	"time"
 
 	"headcount/shared/counter"
 	"headcount/shared/platform/name"
@@ -51,9 +52,36 @@ func (k *keyspace) visitor(m member, id string) string {
 	return k[m.shard()] + "visitor:" + digest(string(m)+"\n"+id)
 }
 
-func (k *keyspace) admitted(group string, day counter.Date) string {
-	return k[name.Shard(group, shards)] + "new:" + group + ":" + string(day)
+// resend is the request key of a visit that has no idempotency key. Its id is random, and needs no digest.
+func (k *keyspace) resend(m member, id string) string { return k[m.shard()] + "request:" + id }
+
+func (k *keyspace) unseen(m member) string { return k[m.shard()] + "absent:" + digest(string(m)) }
+
+func (k *keyspace) remembered(shard int, group string, day counter.Date) string {
+	return k[shard] + "remembered:" + group + ":" + string(day)
 }
+
+// ofGroup spells a key that a whole group has one of.
+func (k *keyspace) ofGroup(kind, group string) string {
+	return k[name.Shard(group, shards)] + kind + ":" + group
+}
+
+func (k *keyspace) admitted(group string, day counter.Date) string {
+	return k.ofGroup("new", group) + ":" + string(day)
+}
+
+func (k *keyspace) visitors(group string, day counter.Date) string {
+	return k.ofGroup("visitors", group) + ":" + string(day)
+}
+
+func (k *keyspace) coldReads(group string, minute time.Time) string {
+	return k.ofGroup("cold", group) + ":" + minute.UTC().Format("2006-01-02T15:04")
+}
+
+func (k *keyspace) summary(group string) string      { return k.ofGroup("summary", group) }
+func (k *keyspace) summaryClaim(group string) string { return k.ofGroup("summing", group) }
+
+func (k *keyspace) limits() string { return k[0] + "limits" }
 
 // digest keeps visitors' ids out of Redis, and every token the same small size.
 func digest(text string) string {

@@ -19,8 +19,11 @@ const pageSize = 32
 var (
 	//go:embed settle.lua
 	settleSource string
+	//go:embed probe.lua
+	probeSource string
 
 	settleScript = redis.NewScript(settleSource)
+	probeScript  = redis.NewScript(probeSource)
 )
 
 // markTime is a mark's score: microseconds by this process's clock, because
@@ -118,16 +121,20 @@ func (at *cursor) advance(page []redis.Z) (fresh []counter.Mark) {
 	return fresh
 }
 
-// Backlog implements counter.Marks.
+// Backlog implements counter.Marks. It also fails if Redis refuses scripts, so it tells whether the cache is usable.
 func (c *Cache) Backlog(ctx context.Context) (backlog counter.Backlog, err error) {
 	pipe := c.client.Pipeline()
 	var sizes [shards]*redis.IntCmd
 	var oldest [shards]*redis.ZSliceCmd
 	for shard := range shards {
-		sizes[shard], oldest[shard] = pipe.ZCard(ctx, c.keys.marks(shard)), pipe.ZRangeWithScores(ctx, c.keys.marks(shard), 0, 0)
+		sizes[shard] = pipe.ZCard(ctx, c.keys.marks(shard))
+		oldest[shard] = pipe.ZRangeWithScores(ctx, c.keys.marks(shard), 0, 0)
 	}
 	if err := c.exec(ctx, pipe); err != nil {
 		return backlog, err
+	}
+	if err := c.run(ctx, probeScript, []string{c.keys.marks(0)}).Err(); err != nil {
+		return backlog, unavailable(err)
 	}
 	for shard := range shards {
 		backlog.Counters += int(sizes[shard].Val())

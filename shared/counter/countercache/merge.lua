@@ -39,7 +39,8 @@ elseif epoch == tonumber(stored.epoch) then
     end
   end
   if raise('base_version') then
-    redis.call('HSET', counter, 'base_pc', stored.base_pc, 'base_mobile', stored.base_mobile, 'base_other', stored.base_other)
+    redis.call('HSET', counter,
+      'base_pc', stored.base_pc, 'base_mobile', stored.base_mobile, 'base_other', stored.base_other)
   end
 end
 

@@ -9,16 +9,18 @@ import (
 	"headcount/shared/platform/fault"
 )
 
+const raiseAttempts = 8
+
 // RaiseDay implements counter.Table.
 func (t *Table) RaiseDay(ctx context.Context, id counter.ID, epoch int64, day counter.Day) error {
 	key := dayKey(id, epoch, day.Date)
 	// Each round is lost only to a higher write, and a finished day gets few.
-	for {
+	for range raiseAttempts {
 		err := t.db.Update(ctx, dynamo.Write{
 			Key:    key,
 			Update: "SET v = :v, pc = :pc, mobile = :mobile",
-			If:     "attribute_not_exists(pk) OR pc <= :pc AND mobile <= :mobile",
-			Values: dynamo.Item{":v": dynamo.N(dynamo.Format), ":pc": dynamo.N(day.PC), ":mobile": dynamo.N(day.Mobile)},
+			If:     "attribute_not_exists(pk) OR v <= :v AND pc <= :pc AND mobile <= :mobile",
+			Values: dynamo.Item{":v": dynamo.N(dayKind.Format), ":pc": dynamo.N(day.PC), ":mobile": dynamo.N(day.Mobile)},
 		})
 		if !errors.Is(err, fault.ErrStale) {
 			return err
@@ -27,27 +29,20 @@ func (t *Table) RaiseDay(ctx context.Context, id counter.ID, epoch int64, day co
 		if err != nil {
 			return err
 		}
-		day.Split = day.Max(decodeDay(item).Split)
+		stored, err := decodeDay(item)
+		if err != nil {
+			return err
+		}
+		day.Split = day.Max(stored.Split)
 	}
+	return fault.ErrStale
 }
 
 // Days implements counter.Table.
 func (t *Table) Days(ctx context.Context, id counter.ID, epoch int64, from, to counter.Date) ([]counter.Day, error) {
 	first, last := dayKey(id, epoch, from), dayKey(id, epoch, to)
-	var days []counter.Day
-	// The key less its last digit sorts just before it, and after all but nine earlier days.
-	for item, err := range t.db.Query(ctx, dynamo.Range{Partitions: []string{first.PK}, After: first.SK[:len(first.SK)-1], Expect: 366}) {
-		if err != nil {
-			return nil, err
-		}
-		if item.Key().SK > last.SK {
-			break
-		}
-		if item.Key().SK >= first.SK {
-			days = append(days, decodeDay(item))
-		}
-	}
-	return days, nil
+	span := dynamo.Range{Partitions: []string{first.PK}, From: first.SK, Through: last.SK, Expect: 366}
+	return collect(query(ctx, t.db, span, decodeDay))
 }
 
 // DropDays implements counter.Table.

@@ -1,56 +1,123 @@
 package countertable
 
 import (
-	"fmt"
 	"strings"
+	"time"
 
 	"headcount/shared/counter"
 	"headcount/shared/platform/dynamo"
-	"headcount/shared/platform/name"
 )
 
-// groupShards spreads a group over partition keys, each of which takes 1,000
-// writes a second, while a listing still needs no scan.
-const groupShards = 16
+// Version 1 reads and writes counters and days during a deploy. It ignores the attributes that it does not know, so
+// both stay at format 1.
+var (
+	counterKind = dynamo.NewKind[counterItem]("counter", 1)
+	dayKind     = dynamo.NewKind[dayItem]("counter's day", 1)
+)
 
-func groupPartition(group string, shard int) string {
-	return fmt.Sprintf("counters#%s#%02d", group, shard)
+// counterItem is a counter with its current day. A deleted one stays as a tombstone, to hold the epoch.
+type counterItem struct {
+	Epoch       int64           `dynamodbav:"epoch"`
+	PC          int64           `dynamodbav:"pc"`
+	Mobile      int64           `dynamodbav:"mobile"`
+	BaseVersion int64           `dynamodbav:"base_version"`
+	BasePC      int64           `dynamodbav:"base_pc,omitempty"`
+	BaseMobile  int64           `dynamodbav:"base_mobile,omitempty"`
+	BaseOther   int64           `dynamodbav:"base_other,omitempty"`
+	Date        counter.Date    `dynamodbav:"day_date,omitempty"`
+	DayPC       int64           `dynamodbav:"day_pc"`
+	DayMobile   int64           `dynamodbav:"day_mobile"`
+	Ranking     string          `dynamodbav:"ranking,omitempty"`
+	CreatedAt   *dynamo.Instant `dynamodbav:"created_at,omitempty"`
+	UpdatedAt   *dynamo.Instant `dynamodbav:"updated_at,omitempty"`
+
+	LedgerDay     counter.Date `dynamodbav:"ledger_day,omitempty"`
+	OpeningPC     int64        `dynamodbav:"opening_pc,omitempty"`
+	OpeningMobile int64        `dynamodbav:"opening_mobile,omitempty"`
+	OpeningOther  int64        `dynamodbav:"opening_other,omitempty"`
+	// LedgerStep is the revision's step at the last write of this release. Version 1 changes the counts without it.
+	LedgerStep int64 `dynamodbav:"ledger_step,omitempty"`
 }
 
-func counterKey(id counter.ID) dynamo.Key {
-	return dynamo.Key{PK: groupPartition(id.Group, name.Shard(id.Key, groupShards)), SK: id.Key}
+func encodeRecord(r counter.Record) dynamo.Item {
+	day, opening := r.CurrentDay(), r.Account.Opening
+	item := counterItem{
+		Epoch: r.Epoch, PC: r.Counted.PC, Mobile: r.Counted.Mobile,
+		BaseVersion: r.BaseVersion, BasePC: r.Base.PC, BaseMobile: r.Base.Mobile, BaseOther: r.Base.Other,
+		Date: day.Date, DayPC: day.PC, DayMobile: day.Mobile,
+		CreatedAt: optionalInstant(r.CreatedAt), UpdatedAt: optionalInstant(r.UpdatedAt),
+		LedgerDay: r.Account.Day, OpeningPC: opening.PC, OpeningMobile: opening.Mobile, OpeningOther: opening.Other,
+		LedgerStep: r.Revision().Step,
+	}
+	if r.Exists() {
+		item.Ranking = ranking(r)
+	}
+	return counterKind.Encode(item)
 }
 
-func dayKey(id counter.ID, epoch int64, date counter.Date) dynamo.Key {
-	return dynamo.Key{PK: "days#" + id.Group + "#" + id.Key, SK: fmt.Sprintf("%010d#%s", epoch, date)}
-}
-
-// ranking sorts the highest total first and equal totals by key, so that every
-// counter has a place of its own for a page to resume from.
-func ranking(record counter.Record) string {
-	const ceiling = 9_999_999_999_999_999
-	return fmt.Sprintf("%016d#%s", ceiling-record.Total(), record.Key)
-}
-
-func decodeRecord(id counter.ID, item dynamo.Item) counter.Record {
+func decodeRecord(id counter.ID, stored dynamo.Item) (counter.Record, error) {
+	item, err := counterKind.Decode(stored)
 	record := counter.Record{
 		ID: id,
 		State: counter.State{
-			Epoch:       item.Int64("epoch"),
-			Counted:     counter.Split{PC: item.Int64("pc"), Mobile: item.Int64("mobile")},
-			Base:        counter.Base{PC: item.Int64("base_pc"), Mobile: item.Int64("base_mobile"), Other: item.Int64("base_other")},
-			BaseVersion: item.Int64("base_version"),
+			Epoch:       item.Epoch,
+			Counted:     counter.Split{PC: item.PC, Mobile: item.Mobile},
+			Base:        counter.Base{PC: item.BasePC, Mobile: item.BaseMobile, Other: item.BaseOther},
+			BaseVersion: item.BaseVersion,
 		},
-		CreatedAt: item.Time("created_at"),
-		UpdatedAt: item.Time("updated_at"),
+		CreatedAt: timeOf(item.CreatedAt), UpdatedAt: timeOf(item.UpdatedAt),
+		Account: counter.Account{
+			Day:     item.LedgerDay,
+			Opening: counter.Sums{PC: item.OpeningPC, Mobile: item.OpeningMobile, Other: item.OpeningOther},
+		},
 	}
-	if date := item.Text("day_date"); date != "" {
-		record.Days = []counter.Day{{Date: counter.Date(date), Split: counter.Split{PC: item.Int64("day_pc"), Mobile: item.Int64("day_mobile")}}}
+	if item.Date != "" {
+		record.Days = []counter.Day{{Date: item.Date, Split: counter.Split{PC: item.DayPC, Mobile: item.DayMobile}}}
 	}
-	return record
+	record.Legacy = item.LedgerStep != record.Revision().Step
+	return record, err
 }
 
-func decodeDay(item dynamo.Item) counter.Day {
-	_, date, _ := strings.Cut(item.Key().SK, "#")
-	return counter.Day{Date: counter.Date(date), Split: counter.Split{PC: item.Int64("pc"), Mobile: item.Int64("mobile")}}
+// optionalInstant leaves a zero time out: version 1 sets created_at only where it is absent.
+func optionalInstant(t time.Time) *dynamo.Instant {
+	if t.IsZero() {
+		return nil
+	}
+	return new(dynamo.Instant(t.Truncate(time.Millisecond)))
+}
+
+func timeOf(instant *dynamo.Instant) time.Time {
+	if instant == nil {
+		return time.Time{}
+	}
+	return time.Time(*instant)
+}
+
+// dayItem is a finished day of one counter.
+type dayItem struct {
+	PC     int64 `dynamodbav:"pc"`
+	Mobile int64 `dynamodbav:"mobile"`
+}
+
+func decodeDay(stored dynamo.Item) (counter.Day, error) {
+	item, err := dayKind.Decode(stored)
+	_, date, _ := strings.Cut(stored.Key().SK, "#")
+	return counter.Day{Date: counter.Date(date), Split: counter.Split(item)}, err
+}
+
+// millis is a time as a number, which a condition can compare. The zero time is 0.
+type millis int64
+
+func millisOf(t time.Time) millis {
+	if t.IsZero() {
+		return 0
+	}
+	return millis(t.UnixMilli())
+}
+
+func (m millis) time() time.Time {
+	if m == 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(int64(m))
 }

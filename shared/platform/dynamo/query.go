@@ -29,6 +29,8 @@ type Range struct {
 	Limit int
 	// Sparse says that the caller skips items. If the first page of a partition is not enough, the next ones are large.
 	Sparse bool
+	// Only, if set, lists the attributes to read, with commas between. The sort key must be among them.
+	Only string
 }
 
 const (
@@ -119,6 +121,9 @@ func (t *Table) fill(ctx context.Context, r Range, p *partition) error {
 		}
 		input.KeyConditionExpression = new("pk = :pk AND " + r.sortKey() + " BETWEEN :low AND :high")
 		input.ExpressionAttributeValues = Item{":pk": S(p.key), ":low": S(low), ":high": S(high)}
+	}
+	if r.Only != "" {
+		input.ProjectionExpression = &r.Only
 	}
 	if r.Ranked {
 		input.IndexName = new(rankingIndex)

@@ -15,9 +15,9 @@ type days = map[counter.Date]int64
 
 const day = 24 * time.Hour
 
-func march(t *testing.T) site {
+func march(t *testing.T, options ...testbed.Option) site {
 	t.Helper()
-	s := newSite(t)
+	s := newSite(t, options...)
 	s.SetTime("2027-03-01T12:00:00Z")
 	return s
 }
@@ -37,6 +37,7 @@ func (s site) wantLiveAndStored(want days) {
 }
 
 func TestADayEndsAtMidnightInTheConfiguredZone(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, testbed.Settings{"HEADCOUNT_TIME_ZONE": "Asia/Seoul"})
 	s.SetTime("2027-03-01T14:59:59Z")
 	s.visits(1, "/a")
@@ -49,6 +50,7 @@ func TestADayEndsAtMidnightInTheConfiguredZone(t *testing.T) {
 }
 
 func TestHistoryTakes366DaysAndPages(t *testing.T) {
+	t.Parallel()
 	s := march(t)
 	read := func(query string) testbed.Response { return s.Do("GET "+at("/history", "/a")+query, "") }
 	testbed.Equal(t, "by default", len(testbed.Decode[counterapi.History](read("")).Days), 30)
@@ -62,6 +64,7 @@ func TestHistoryTakes366DaysAndPages(t *testing.T) {
 }
 
 func TestDaysWithoutAFlushAreAllKept(t *testing.T) {
+	t.Parallel()
 	s := march(t)
 	s.visits(1, "/a")
 	s.Flush()
@@ -74,20 +77,23 @@ func TestDaysWithoutAFlushAreAllKept(t *testing.T) {
 }
 
 func TestAFlushAfterMidnightCostsOneMoreWriteOnce(t *testing.T) {
+	t.Parallel()
 	s := march(t)
-	for _, writes := range []int{1, 2, 2} {
+	for _, finished := range []int{0, 1, 1} {
 		s.visits(1, "/a")
-		s.Flush()
-		testbed.Equal(t, "the first flush of a day", s.Dynamo.TakeUsage().WriteCalls, writes)
+		writes := s.writesOf(func() { s.Flush() })
+		testbed.Equal(t, "the first flush of a day", []int{writes["counters"], writes["ledger"], writes["days"]},
+			[]int{1, 1, finished})
 		s.visits(1, "/a")
-		s.Flush()
-		testbed.Equal(t, "the next", s.Dynamo.TakeUsage().WriteCalls, 1)
+		testbed.Equal(t, "the next", s.writesOf(func() { s.Flush() }),
+			map[string]int{"counters": 1, "ledger": 1, "counter-flushes": 2})
 		s.Advance(day)
 	}
 }
 
 // The obvious flush overwrites the stored day, which only the table still knew.
 func TestAStoredDaySurvivesARewindAcrossMidnight(t *testing.T) {
+	t.Parallel()
 	s := march(t)
 	s.visits(1, "/a")
 	rewind := s.Redis.Snapshot()
@@ -102,8 +108,9 @@ func TestAStoredDaySurvivesARewindAcrossMidnight(t *testing.T) {
 }
 
 func TestAFlushThatDiesAtMidnightKeepsBothDays(t *testing.T) {
+	t.Parallel()
 	for name, fault := range map[string]contention.Fault{"unapplied": {Fail: true}, "applied": {FailReply: true}} {
-		for _, item := range []string{"days#", "counters#"} {
+		for _, item := range []string{"days#", "counters#", "ledger#"} {
 			t.Run(item+name, func(t *testing.T) {
 				t.Parallel()
 				s := march(t)
@@ -112,7 +119,7 @@ func TestAFlushThatDiesAtMidnightKeepsBothDays(t *testing.T) {
 				s.Advance(day)
 				s.visits(2, "/a")
 				s.Dynamo.Intercept(func(call contention.Call) contention.Fault {
-					if call.Touches(item) {
+					if call.Writes() && call.Touches(item) {
 						return fault
 					}
 					return contention.Fault{}
@@ -132,12 +139,13 @@ func TestAFlushThatDiesAtMidnightKeepsBothDays(t *testing.T) {
 
 // Reading the days first would miss one that moves out of the counter's item meanwhile.
 func TestHistorySeesADayThatMovesDuringTheRead(t *testing.T) {
+	t.Parallel()
 	s := march(t)
 	s.visits(3, "/a")
 	s.Flush()
 	s.Redis.Empty()
 	s.Advance(day)
-	moved := s.Dynamo.Once(func(contention.Call) bool { return true }, contention.Fault{After: func() {
+	moved := s.Dynamo.Plant(t, func(contention.Call) bool { return true }, contention.Fault{After: func() {
 		s.visits(1, "/a")
 		s.Flush()
 	}})
@@ -146,6 +154,7 @@ func TestHistorySeesADayThatMovesDuringTheRead(t *testing.T) {
 }
 
 func TestAVisitFromASlowClockNeverReopensADay(t *testing.T) {
+	t.Parallel()
 	s := march(t)
 	s.visits(3, "/a")
 	s.Advance(day)
@@ -157,6 +166,7 @@ func TestAVisitFromASlowClockNeverReopensADay(t *testing.T) {
 }
 
 func TestMidnightInAStampedeOfVisitsAndFlushes(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.SetTime("2027-03-01T23:59:59Z")
 	stop := whileRunning(func() { _, _ = s.tryFlush() })

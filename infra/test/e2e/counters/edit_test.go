@@ -10,6 +10,7 @@ import (
 )
 
 func TestABaseSentTwiceIsAddedOnce(t *testing.T) {
+	t.Parallel()
 	s := march(t)
 	s.visits(3, "/a")
 	for range 2 {
@@ -24,6 +25,7 @@ func TestABaseSentTwiceIsAddedOnce(t *testing.T) {
 }
 
 func TestTheLargestBaseStaysExact(t *testing.T) {
+	t.Parallel()
 	s := march(t)
 	s.setBase("/a", `{"pc": 1000000000000000, "mobile": 999999999999999, "other": 1000000000000000}`).Want("200")
 	testbed.Equal(t, "live", s.visited("/a", "").Total, 3_000_000_000_000_000)
@@ -33,6 +35,7 @@ func TestTheLargestBaseStaysExact(t *testing.T) {
 }
 
 func TestABadBaseIsRefused(t *testing.T) {
+	t.Parallel()
 	s := march(t)
 	for _, base := range []string{`{"pc": 9007199254740993}`, `{"pc": 1000000000000001}`, `{"pc": -1}`, `{"pc": 1.5}`, `{"pc": "18,815"}`, `{"pc": 1e30}`, `{"PC": 1}`} {
 		testbed.Contains(t, strings.ToLower(s.setBase("/a", base).Want("422 invalid_request").Body), "pc")
@@ -41,6 +44,7 @@ func TestABadBaseIsRefused(t *testing.T) {
 }
 
 func TestMovingInDuringTrafficLosesNoVisit(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	stopFlushing := whileRunning(func() { _, _ = s.tryFlush() })
 	stopMoving := whileRunning(func() {
@@ -55,6 +59,7 @@ func TestMovingInDuringTrafficLosesNoVisit(t *testing.T) {
 }
 
 func TestAFlushFromARewoundRedisKeepsTheNewerBase(t *testing.T) {
+	t.Parallel()
 	s := march(t)
 	s.setBase("/a", `{"pc": 900}`).Want("200")
 	rewind := s.Redis.Snapshot()
@@ -67,6 +72,7 @@ func TestAFlushFromARewoundRedisKeepsTheNewerBase(t *testing.T) {
 }
 
 func TestADeleteTakesBaseHistoryAndUnflushedVisits(t *testing.T) {
+	t.Parallel()
 	s := march(t)
 	s.setBase("/a", `{"pc": 900}`).Want("200")
 	for range 3 {
@@ -78,7 +84,7 @@ func TestADeleteTakesBaseHistoryAndUnflushedVisits(t *testing.T) {
 	s.delete("/a")
 	s.Flush()
 	testbed.Equal(t, "live", s.live("/a"), counter.Count{Key: "/a"})
-	testbed.Equal(t, "items besides the tombstone", len(s.Items())-1, 0)
+	testbed.Equal(t, "tombstones and days", []int{s.items("counters#"), s.items("days#")}, []int{1, 0})
 	testbed.Equal(t, "listed", append(s.list("all", 10), s.list("top", 10)...), nil)
 	testbed.Equal(t, "a known visitor", s.visited("/a", "&once_per=24h&visitor=v").Total, 1)
 	s.wantLiveAndStored(days{"2027-03-04": 1})
@@ -86,11 +92,12 @@ func TestADeleteTakesBaseHistoryAndUnflushedVisits(t *testing.T) {
 }
 
 func TestAFlushInFlightCannotUndoADelete(t *testing.T) {
+	t.Parallel()
 	s := march(t)
 	s.visits(5, "/a")
 	s.Advance(day)
 	s.visits(5, "/a")
-	s.Dynamo.Once(contention.Call.Writes, contention.Fault{Before: func() {
+	s.Dynamo.Plant(t, contention.Call.Writes, contention.Fault{Before: func() {
 		s.delete("/a")
 		s.visits(1, "/a")
 	}})
@@ -100,20 +107,22 @@ func TestAFlushInFlightCannotUndoADelete(t *testing.T) {
 }
 
 func TestASeedingInFlightCannotUndoADelete(t *testing.T) {
+	t.Parallel()
 	s := march(t)
 	s.visits(5, "/a")
 	s.Flush()
 	s.Redis.Empty()
-	s.Dynamo.Once(readsCounter, contention.Fault{After: func() { s.delete("/a") }})
+	s.Dynamo.Plant(t, readsCounter, contention.Fault{After: func() { s.delete("/a") }})
 	testbed.Equal(t, "live", s.visited("/a", "").Total, 1)
 	s.Flush()
 	testbed.Equal(t, "stored", s.stored("/a").Total, 1)
 }
 
 func TestASlowDeleteSparesVisitsMadeAfterAnother(t *testing.T) {
+	t.Parallel()
 	s := march(t)
 	s.visits(5, "/a")
-	s.Dynamo.Once(writesCounter, contention.Fault{Before: func() {
+	s.Dynamo.Plant(t, writesCounter, contention.Fault{Before: func() {
 		s.delete("/a")
 		s.visits(2, "/a")
 		s.Flush()
@@ -124,6 +133,7 @@ func TestASlowDeleteSparesVisitsMadeAfterAnother(t *testing.T) {
 }
 
 func TestARewindToBeforeADeleteIsRepairedByTheNextFlush(t *testing.T) {
+	t.Parallel()
 	s := march(t)
 	s.visits(5, "/a")
 	rewind := s.Redis.Snapshot()

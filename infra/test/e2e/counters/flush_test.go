@@ -14,13 +14,14 @@ import (
 )
 
 func TestAFailedFlushLosesNothing(t *testing.T) {
+	t.Parallel()
 	for name, fault := range map[string]contention.Fault{
 		"down": {Fail: true}, "throttling": {Throttle: true}, "silent": {Hang: true},
 		"applied, then 500": {FailReply: true}, "applied, then cut off": {DropReply: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := march(t)
+			s := march(t, impatient)
 			s.visits(10, "/a")
 			s.always(fault)
 			if _, err := s.tryFlush(); err == nil {
@@ -37,10 +38,11 @@ func TestAFailedFlushLosesNothing(t *testing.T) {
 }
 
 func TestAWriteThatIsSentTwiceIsStoredOnce(t *testing.T) {
+	t.Parallel()
 	s := march(t)
 	for range 2 {
 		s.visits(10, "/a")
-		s.Dynamo.Once(writesCounter, contention.Fault{DropReply: true})
+		s.Dynamo.Plant(t, writesCounter, contention.Fault{DropReply: true})
 		testbed.Equal(t, "repairs", s.Flush().Repaired, 0)
 		s.Advance(day)
 	}
@@ -48,10 +50,11 @@ func TestAWriteThatIsSentTwiceIsStoredOnce(t *testing.T) {
 }
 
 func TestAColdCounterIsNeverGuessedWithoutTheTable(t *testing.T) {
+	t.Parallel()
 	for name, fault := range map[string]contention.Fault{"down": {Fail: true}, "silent": {Hang: true}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := march(t)
+			s := march(t, impatient)
 			s.visits(3, "/a")
 			s.Flush()
 			s.Redis.Empty()
@@ -69,6 +72,7 @@ func TestAColdCounterIsNeverGuessedWithoutTheTable(t *testing.T) {
 }
 
 func TestAReadAsksAgainForUnprocessedKeys(t *testing.T) {
+	t.Parallel()
 	s := march(t)
 	query := ""
 	for i := range 5 {
@@ -77,6 +81,7 @@ func TestAReadAsksAgainForUnprocessedKeys(t *testing.T) {
 	}
 	s.Flush()
 	s.Redis.Empty()
+	s.Dynamo.TakeUsage()
 	s.always(contention.Fault{Only: 2})
 	for i, count := range testbed.Decode[counterapi.Counts](s.Do("GET /v1/counters/blog?"+query, "")).Counters {
 		testbed.Equal(t, count.Key, count.Total, int64(i+1))
@@ -85,18 +90,20 @@ func TestAReadAsksAgainForUnprocessedKeys(t *testing.T) {
 }
 
 func TestAVisitDuringAFlushIsLeftForTheNext(t *testing.T) {
+	t.Parallel()
 	s := march(t)
 	s.visits(1, "/a")
-	s.Dynamo.Once(writesCounter, contention.Fault{After: func() { s.visits(1, "/a") }})
+	s.Dynamo.Plant(t, writesCounter, contention.Fault{After: func() { s.visits(1, "/a") }})
 	s.Flush()
 	testbed.Equal(t, "pending", s.Pending(), 1)
 	s.wantLiveAndStored(days{"2027-03-01": 2})
 }
 
 func TestAFlushThatArrivesLateLowersNothing(t *testing.T) {
+	t.Parallel()
 	s := march(t)
 	s.visits(5, "/a")
-	s.Dynamo.Once(writesCounter, contention.Fault{Before: func() {
+	s.Dynamo.Plant(t, writesCounter, contention.Fault{Before: func() {
 		s.visits(5, "/a")
 		s.Flush()
 	}})
@@ -105,6 +112,7 @@ func TestAFlushThatArrivesLateLowersNothing(t *testing.T) {
 }
 
 func TestOverlappingFlushesStoreEachVisitOnce(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.Dynamo.Model(true)
 	for i := range 40 {
@@ -116,15 +124,16 @@ func TestOverlappingFlushesStoreEachVisitOnce(t *testing.T) {
 	})
 	s.Redis.Empty()
 	testbed.Equal(t, "top", s.list("top", 100)[:2], []string{"/0=7", "/1=2"})
-	testbed.Equal(t, "counters", len(s.Items()), 40)
+	testbed.Equal(t, "counters", s.items("counters#"), 40)
 }
 
 func TestOneFailingCounterHoldsUpNoOther(t *testing.T) {
+	t.Parallel()
 	s := march(t)
 	for i := range 60 {
 		s.visits(1, fmt.Sprint("/", i))
 	}
-	s.Dynamo.Intercept(func(call contention.Call) contention.Fault { return contention.Fault{Fail: call.Keys[0].SK == "/0"} })
+	s.failing(func(call contention.Call) bool { return call.Keys[0].SK == "/0" }, contention.Fault{Fail: true})
 	report, err := s.tryFlush()
 	testbed.Contains(t, fmt.Sprint(err), `"/0"`)
 	testbed.Equal(t, "stored and failed", []int{report.Stored, report.Failed}, []int{59, 1})
@@ -135,6 +144,7 @@ func TestOneFailingCounterHoldsUpNoOther(t *testing.T) {
 
 // More counters than the 64 shards give in one page each.
 func TestABacklogBeyondOneFlushIsWorkedOffOldestFirst(t *testing.T) {
+	t.Parallel()
 	const counters, allowed = 2200, 200
 	s := newSite(t)
 	for i := range counters / 20 {
@@ -145,6 +155,9 @@ func TestABacklogBeyondOneFlushIsWorkedOffOldestFirst(t *testing.T) {
 	ctx, timeIsUp := context.WithCancel(t.Context())
 	var writes atomic.Int32
 	s.Dynamo.Intercept(func(call contention.Call) contention.Fault {
+		if !writesCounter(call) {
+			return contention.Fault{}
+		}
 		if writes.Add(1) == allowed {
 			timeIsUp()
 		}
@@ -163,10 +176,11 @@ func TestABacklogBeyondOneFlushIsWorkedOffOldestFirst(t *testing.T) {
 	}
 	s.Flush()
 	testbed.Equal(t, "pending", s.Pending(), 0)
-	testbed.Equal(t, "stored", len(s.Items()), counters)
+	testbed.Equal(t, "stored", s.items("counters#"), counters)
 }
 
 func TestAFlushStoresVisitsWhoseClockWasAheadOfItsOwn(t *testing.T) {
+	t.Parallel()
 	s := march(t)
 	s.visits(2, "/a")
 	testbed.Must(t, s.Redis.Admin.ZIncrBy(t.Context(), s.Redis.Keys("*:changed")[0], float64(time.Hour.Microseconds()), "blog:/a").Err())

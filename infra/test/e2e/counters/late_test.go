@@ -19,14 +19,16 @@ func (s site) visitsYesterday(n int, key string) {
 }
 
 func TestALateSeedingKeepsTheNewerBase(t *testing.T) {
+	t.Parallel()
 	s := march(t)
 	s.setBase("/a", `{"pc": 900}`).Want("200")
 	s.Redis.Empty()
-	s.Dynamo.Once(readsCounter, contention.Fault{After: func() { s.setBase("/a", `{"pc": 100}`).Want("200") }})
+	s.Dynamo.Plant(t, readsCounter, contention.Fault{After: func() { s.setBase("/a", `{"pc": 100}`).Want("200") }})
 	testbed.Equal(t, "live", s.visited("/a", "").Total, 101)
 }
 
 func TestALateFlushDropsNoDayThatItDidNotStore(t *testing.T) {
+	t.Parallel()
 	for name, test := range map[string]struct {
 		meanwhile func(s site, rewind func())
 		want      days
@@ -48,7 +50,7 @@ func TestALateFlushDropsNoDayThatItDidNotStore(t *testing.T) {
 			rewind := s.Redis.Snapshot()
 			s.Advance(day)
 			s.visits(1, "/a")
-			s.Dynamo.Once(writesCounter, contention.Fault{After: func() { test.meanwhile(s, rewind) }})
+			s.Dynamo.Plant(t, writesCounter, contention.Fault{After: func() { test.meanwhile(s, rewind) }})
 			s.Flush()
 			s.wantLiveAndStored(test.want)
 		})
@@ -57,6 +59,7 @@ func TestALateFlushDropsNoDayThatItDidNotStore(t *testing.T) {
 
 // The late flush is ahead on the current day, so only the totals show that it is behind.
 func TestALateFlushWithAHigherDayLowersNoTotal(t *testing.T) {
+	t.Parallel()
 	s := march(t)
 	s.visits(1, "/a")
 	rewind := s.Redis.Snapshot()
@@ -64,7 +67,7 @@ func TestALateFlushWithAHigherDayLowersNoTotal(t *testing.T) {
 	s.visits(1, "/a")
 	s.Flush()
 	s.visits(1, "/a")
-	s.Dynamo.Once(writesCounter, contention.Fault{Before: func() {
+	s.Dynamo.Plant(t, writesCounter, contention.Fault{Before: func() {
 		rewind()
 		s.visitsYesterday(9, "/a")
 		s.Flush()

@@ -27,6 +27,7 @@ func (s site) list(route string, limit int, betweenPages ...func()) (entries []s
 }
 
 func TestTopRanksByNumberAsOfTheLastFlush(t *testing.T) {
+	t.Parallel()
 	s := march(t)
 	for key, n := range map[string]int{"nine": 9, "ten": 10, "tie-b": 2, "tie-a": 2} {
 		s.visits(n, key)
@@ -43,6 +44,7 @@ func TestTopRanksByNumberAsOfTheLastFlush(t *testing.T) {
 }
 
 func TestPagingDuringTrafficNeitherSkipsNorRepeats(t *testing.T) {
+	t.Parallel()
 	s := march(t)
 	var want []string
 	for i := range 200 {
@@ -65,6 +67,7 @@ func TestPagingDuringTrafficNeitherSkipsNorRepeats(t *testing.T) {
 }
 
 func TestACounterKeepsTheTimeOfItsCreation(t *testing.T) {
+	t.Parallel()
 	s := march(t)
 	for range 2 {
 		s.visits(1, "/a")

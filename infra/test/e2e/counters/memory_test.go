@@ -11,6 +11,7 @@ import (
 
 // The embedded Redis has no limit on memory, so this needs a real one.
 func TestRedisOutOfMemoryRefusesVisitsWholeAndStillFlushes(t *testing.T) {
+	t.Parallel()
 	s := march(t)
 	limit := func(bytes string) { testbed.Must(t, s.Redis.Admin.ConfigSet(t.Context(), "maxmemory", bytes).Err()) }
 	for i := range 20 {

@@ -12,6 +12,7 @@ import (
 
 	"headcount/infra/test/testbed"
 	"headcount/shared/counter"
+	"headcount/shared/counter/counterapi"
 )
 
 func TestMain(m *testing.M) {
@@ -19,21 +20,23 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// Visits, flushes, bases and deletes take turns at the real stores one call at
-// a time, while calls fail, are sent twice, and days end.
+// Visits, flushes, bases and deletes take turns at the real stores one call at a time, while calls fail, are sent
+// twice, and days end. A mirror follows the change feed meanwhile, and days are sealed.
 func TestAnyInterleavingCountsEachVisitOnce(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	rapid.Check(t, func(t *rapid.T) { play(t, s, false) })
 }
 
 // The same, while Redis is also emptied and rewound.
 func TestAnyLossOfRedisCostsOnlyWhatItForgot(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	rapid.Check(t, func(t *rapid.T) { play(t, s, true) })
 }
 
 const (
-	turns      = 80
+	turns      = 100
 	unfinished = math.MaxInt
 )
 
@@ -63,21 +66,25 @@ type game struct {
 
 	lastStored counter.State
 	lastDays   []counter.Day
+	mirror     *mirror
 }
 
 func play(t *rapid.T, s site, lossy bool) {
 	s.Redis.Empty()
 	s.SetTime("2027-03-01T12:00:00Z")
-	g := &game{site: s, t: t, pick: testbed.Dice(rapid.Uint64().Draw(t, "schedule")), id: counter.ID{Group: "blog", Key: rand.Text()}}
+	g := &game{site: s, t: t, pick: testbed.Dice(rapid.Uint64().Draw(t, "schedule"))}
+	g.id = counter.ID{Group: rand.Text(), Key: "/a"}
+	g.mirror = s.newMirror(g.id.Group, 10)
 	moves := slices.Concat(
-		slices.Repeat([]func(){g.step}, 12), slices.Repeat([]func(){g.finishOne, g.startVisit}, 4), slices.Repeat([]func(){g.startFlush}, 3),
-		[]func(){g.midnight, g.midnight, g.startHistory, g.startBase},
+		slices.Repeat([]func(){g.step}, 18), slices.Repeat([]func(){g.finishOne, g.startVisit}, 4),
+		slices.Repeat([]func(){g.startFlush}, 3),
+		[]func(){g.midnight, g.midnight, g.stall, g.startHistory, g.startBase, g.mirror.follow, g.keepLedger},
 	)
 	if rapid.Bool().Draw(t, "with deletes") {
 		moves = append(moves, g.startDelete)
 	}
 	if lossy {
-		moves = append(moves, g.empty, g.snapshot, g.failOver)
+		moves = append(moves, g.empty, g.snapshot, g.failOver, g.crash)
 	}
 	for g.turn = 1; g.turn <= turns; g.turn++ {
 		moves[g.pick(len(moves))]()
@@ -92,7 +99,8 @@ func (g *game) start(kind string, attempt func(*counter.Service) error) *request
 	g.requests = append(g.requests, r)
 	r.task = testbed.StartTask(func(task *testbed.Task) {
 		stores := g.stores(task)
-		for service := (&counter.Service{Cache: stores, Table: stores, Now: g.Now, Zone: time.UTC}); attempt(service) != nil; {
+		service := &counter.Service{Cache: stores, Table: stores, Now: g.Now, Zone: time.UTC}
+		for attempt(service) != nil {
 			g.t.Logf("%s is sent again", kind)
 		}
 		r.end = g.turn
@@ -139,7 +147,8 @@ func (g *game) startFlush() {
 	g.start("flush", func(s *counter.Service) error {
 		stores, _ := s.Cache.(stepped)
 		stores.marks = marks
-		_, _ = (&counter.Flusher{Cache: stores, Marks: stores, Table: stores, Now: g.Now, Writers: 1}).Flush(g.t.Context())
+		flusher := &counter.Flusher{Cache: stores, Marks: stores, Table: stores, Now: g.Now, Writers: 1}
+		_, _ = flusher.Flush(g.t.Context())
 		return nil
 	})
 }
@@ -280,9 +289,12 @@ func (g *game) checkTheEnd() {
 	if bases := g.possibleBases(); !slices.Contains(bases, g.lastStored.Base.Other) {
 		g.t.Fatalf("the base is %d, want one of %v", g.lastStored.Base.Other, bases)
 	}
-	if live := g.live(g.id.Key); !g.lost && live != g.lastStored.Count(g.id.Key, counter.DateOf(g.Now())) {
+	stored := g.lastStored.Count(g.id.Key, counter.DateOf(g.Now()))
+	live := testbed.Decode[counterapi.Counts](g.Backend("GET /v1/counters/"+g.id.Group+"?key="+g.id.Key, "")).Counters
+	if !g.lost && !slices.Equal(live, []counter.Count{stored}) {
 		g.t.Fatalf("the live count is %+v, and the stored one %+v", live, g.lastStored)
 	}
+	g.checkTheGroup()
 }
 
 // possibleBases lists the base of each edit that no other edit came wholly after.

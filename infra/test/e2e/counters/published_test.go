@@ -3,16 +3,17 @@ package counters_test
 import (
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"headcount/infra/test/testbed"
-	"headcount/shared/counter"
 )
 
 func TestVisitsAtOnceAllCount(t *testing.T) {
+	t.Parallel()
 	for _, n := range []int{20, testbed.Crowd(1000)} {
 		t.Run(fmt.Sprint(n), func(t *testing.T) {
 			s := newSite(t)
@@ -26,41 +27,56 @@ func TestVisitsAtOnceAllCount(t *testing.T) {
 }
 
 func TestFlushesDuringTrafficLoseNothing(t *testing.T) {
+	t.Parallel()
 	const each = 100
 	articles := testbed.Crowd(100)
 	s := newSite(t)
-	ticks := time.Tick(500 * time.Millisecond)
+	var answered, overlapped atomic.Int64
+	ticks := time.Tick(250 * time.Millisecond)
 	stop := whileRunning(func() {
 		<-ticks
-		if _, err := s.tryFlush(); err != nil {
+		before := answered.Load()
+		report, err := s.tryFlush()
+		if err != nil {
 			t.Error(err)
+		}
+		if report.Stored > 0 && answered.Load() > before {
+			overlapped.Add(1)
 		}
 	})
 	var visitors errgroup.Group
 	visitors.SetLimit(16)
-	for i := range articles * each * 2 {
-		visitors.Go(func() error {
-			s.visit(fmt.Sprint("/article/", i/2%articles), "&device="+[]string{"pc", "mobile"}[i%2]).Want("200")
-			return nil
-		})
+	// The visits go on until flushes that stored something have had visits answered while they ran.
+	rounds := 0
+	for ; rounds < each || overlapped.Load() < 2 && rounds < 20*each; rounds++ {
+		for i := range articles * 2 {
+			visitors.Go(func() error {
+				s.visit(fmt.Sprint("/article/", i/2), "&device="+[]string{"pc", "mobile"}[i%2]).Want("200")
+				answered.Add(1)
+				return nil
+			})
+		}
 	}
 	testbed.Must(t, visitors.Wait())
 	stop()
+	testbed.Equal(t, "flushes overlapped the visits", overlapped.Load() >= 2, true)
 	s.Flush()
 	testbed.Equal(t, "pending", s.Pending(), 0)
 	s.Redis.Empty()
 	for i := range articles {
 		count := s.live(fmt.Sprint("/article/", i))
-		testbed.Equal(t, count.Key, counter.Split{PC: count.PC, Mobile: count.Mobile}, counter.Split{PC: each, Mobile: each})
+		testbed.Equal(t, count.Key, []int64{count.PC, count.Mobile}, []int64{int64(rounds), int64(rounds)})
 	}
 }
 
 func TestAHundredVisitsCostOneWrite(t *testing.T) {
-	s := newSite(t)
+	t.Parallel()
+	s := march(t)
 	for round := range int64(2) {
 		s.visits(100, "/a")
-		s.Flush()
-		testbed.Equal(t, "writes", s.Dynamo.TakeUsage().WriteCalls, 1)
+		writes := s.writesOf(func() { s.Flush() })
+		testbed.Equal(t, "writes of the counter and its row", []int{writes["counters"], writes["ledger"]}, []int{1, 1})
+		s.Dynamo.TakeUsage()
 		s.Flush()
 		testbed.Equal(t, "calls of a flush with nothing to do", s.Dynamo.TakeUsage().Calls, map[string]int{})
 		testbed.Equal(t, "stored", s.stored("/a").Total, 100*(round+1))
@@ -68,6 +84,7 @@ func TestAHundredVisitsCostOneWrite(t *testing.T) {
 }
 
 func TestAWarmVisitIsOneRedisRoundTrip(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.visits(4, "/a")
 	s.Redis.Wire.TakeTrips()

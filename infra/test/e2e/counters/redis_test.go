@@ -3,12 +3,14 @@ package counters_test
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"headcount/infra/test/testbed"
 	"headcount/shared/counter"
 )
 
 func TestAVisitWhoseRedisReplyIsLostCountsOnce(t *testing.T) {
+	t.Parallel()
 	s := march(t)
 	s.visits(2, "/a")
 	for i := range int64(6) {
@@ -23,6 +25,7 @@ func TestAVisitWhoseRedisReplyIsLostCountsOnce(t *testing.T) {
 }
 
 func TestAnEmptiedRedisGoesOnFromTheTable(t *testing.T) {
+	t.Parallel()
 	s := march(t)
 	s.visits(100, "/a")
 	s.Flush()
@@ -34,6 +37,7 @@ func TestAnEmptiedRedisGoesOnFromTheTable(t *testing.T) {
 }
 
 func TestAStampedeOnAColdCounterAddsToWhatIsStored(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.visits(7, "/a")
 	s.Flush()
@@ -45,6 +49,7 @@ func TestAStampedeOnAColdCounterAddsToWhatIsStored(t *testing.T) {
 }
 
 func TestARewoundRedisNeverLowersTheTable(t *testing.T) {
+	t.Parallel()
 	s := march(t)
 	s.visits(10, "/a")
 	rewind := s.Redis.Snapshot()
@@ -59,6 +64,7 @@ func TestARewoundRedisNeverLowersTheTable(t *testing.T) {
 }
 
 func TestARedisThatForgetsItsScriptsIsTaughtThemAgain(t *testing.T) {
+	t.Parallel()
 	s := march(t)
 	for i := range 3 {
 		testbed.Must(t, s.Redis.Admin.ScriptFlush(t.Context()).Err())
@@ -71,6 +77,7 @@ func TestARedisThatForgetsItsScriptsIsTaughtThemAgain(t *testing.T) {
 }
 
 func TestOnlyAFlushedCounterCanBeEvicted(t *testing.T) {
+	t.Parallel()
 	s := march(t)
 	expires := func() bool { return s.Redis.Admin.TTL(t.Context(), s.Redis.Keys("*:counter:*")[0]).Val() > 0 }
 	for range 2 {
@@ -82,10 +89,11 @@ func TestOnlyAFlushedCounterCanBeEvicted(t *testing.T) {
 }
 
 func TestWithoutRedisReadsAndPollsWork(t *testing.T) {
+	t.Parallel()
 	for name, state := range map[string]int32{"down": testbed.Down, "silent": testbed.Silent} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := march(t)
+			s := march(t, testbed.Timing{CacheCall: time.Second})
 			s.visits(3, "/a")
 			s.Flush()
 			s.visits(1, "/a")
@@ -94,6 +102,7 @@ func TestWithoutRedisReadsAndPollsWork(t *testing.T) {
 				func() { wantUnavailable(t, s.visit("/a", "", "Idempotency-Key", "k")) },
 				func() { testbed.Equal(t, "read", s.live("/a").Total, 3) },
 				func() { testbed.Equal(t, "history", s.march(), days{"2027-03-01": 3}) },
+				func() { testbed.Equal(t, "totals", s.publicTotals().Total, 3) },
 				func() { testbed.Equal(t, "list", s.list("all", 10), []string{"/a=3"}) },
 				func() {
 					testbed.Contains(t, s.Do("GET "+at("/badge.svg", "/a"), "").Want("200").Body, ">3<")

@@ -5,8 +5,11 @@ package counters_test
 import (
 	"net/http"
 	"net/url"
+	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"headcount/infra/test/contention"
 	"headcount/infra/test/testbed"
@@ -21,6 +24,9 @@ func newSite(t *testing.T, settings ...testbed.Option) site {
 	t.Helper()
 	return site{testbed.New(t, settings...)}
 }
+
+// impatient gives up on a store quickly. It suits a test that breaks one, and that repeats a call which must succeed.
+var impatient = testbed.Timing{TableCall: 2 * time.Second, CacheCall: time.Second, RetryBudget: time.Second}
 
 func at(route, key string) string {
 	return "/v1/counters/blog" + route + "?key=" + url.QueryEscape(key)
@@ -62,13 +68,7 @@ func (s site) stored(key string) counter.Count {
 // history gives the total of each day that had a visit.
 func (s site) history(key, from, to string) map[counter.Date]int64 {
 	s.T.Helper()
-	totals := map[counter.Date]int64{}
-	for _, day := range testbed.Decode[counterapi.History](s.Do("GET "+at("/history", key)+"&from="+from+"&to="+to, "")).Days {
-		if day.Total > 0 {
-			totals[day.Date] = day.Total
-		}
-	}
-	return totals
+	return daysWithVisits(s.Do("GET "+at("/history", key)+"&from="+from+"&to="+to, ""))
 }
 
 func (s site) setBase(key, base string) testbed.Response {
@@ -106,6 +106,48 @@ func whileRunning(work func()) (stop func()) {
 		<-done
 	}
 }
+
+// items counts the table's items whose partition key has a prefix.
+func (s site) items(prefix string) (n int) {
+	s.T.Helper()
+	for _, item := range s.Items() {
+		if strings.HasPrefix(item.Key().PK, prefix) {
+			n++
+		}
+	}
+	return n
+}
+
+// writesOf counts the writes that some work makes, by the part of the partition key before its first "#".
+func (s site) writesOf(work func()) map[string]int {
+	var mu sync.Mutex
+	writes := map[string]int{}
+	s.Dynamo.Intercept(func(call contention.Call) contention.Fault {
+		mu.Lock()
+		defer mu.Unlock()
+		for _, key := range call.Keys {
+			if kind, _, _ := strings.Cut(key.PK, "#"); call.Writes() {
+				writes[kind]++
+			}
+		}
+		return contention.Fault{}
+	})
+	defer s.Dynamo.Intercept(nil)
+	work()
+	return writes
+}
+
+// failing gives a fault to each call that matches.
+func (s site) failing(match func(contention.Call) bool, fault contention.Fault) {
+	s.Dynamo.Intercept(func(call contention.Call) contention.Fault {
+		if match(call) {
+			return fault
+		}
+		return contention.Fault{}
+	})
+}
+
+func writesRow(call contention.Call) bool { return call.Writes() && call.Touches("ledger#") }
 
 func writesCounter(call contention.Call) bool { return call.Writes() && call.Touches("counters#") }
 

@@ -3,12 +3,13 @@ package counters_test
 import (
 	"context"
 	"iter"
+	"time"
 
 	"headcount/infra/test/testbed"
 	"headcount/shared/counter"
 )
 
-// stepped is the real stores, with a stop before each call.
+// stepped is the real stores, with a stop before each call whose order or failure can matter.
 type stepped struct {
 	counter.Cache
 	counter.Marks
@@ -52,16 +53,20 @@ func (s stepped) Load(ctx context.Context, ids ...counter.ID) (map[counter.ID]co
 	return testbed.Call(s.task, func() (map[counter.ID]counter.Record, error) { return s.Table.Load(ctx, ids...) })
 }
 
-func (s stepped) Save(ctx context.Context, record counter.Record, covered counter.Day) error {
-	return s.task.Do(func() error { return s.Table.Save(ctx, record, covered) })
+func (s stepped) Save(ctx context.Context, read, next counter.Record) error {
+	return s.task.Do(func() error { return s.Table.Save(ctx, read, next) })
 }
 
-func (s stepped) SaveBase(ctx context.Context, read counter.State, next counter.Record) error {
-	return s.task.Do(func() error { return s.Table.SaveBase(ctx, read, next) })
+func (s stepped) SaveWithRow(ctx context.Context, read, next counter.Record, row counter.Row) error {
+	return s.task.Do(func() error { return s.Table.SaveWithRow(ctx, read, next, row) })
 }
 
-func (s stepped) Tombstone(ctx context.Context, id counter.ID, epoch int64) error {
-	return s.task.Do(func() error { return s.Table.Tombstone(ctx, id, epoch) })
+func (s stepped) SaveRow(ctx context.Context, row counter.Row) error {
+	return s.task.Do(func() error { return s.Table.SaveRow(ctx, row) })
+}
+
+func (s stepped) OpenDay(ctx context.Context, group string, date counter.Date, at time.Time) error {
+	return s.task.Do(func() error { return s.Table.OpenDay(ctx, group, date, at) })
 }
 
 func (s stepped) RaiseDay(ctx context.Context, id counter.ID, epoch int64, day counter.Day) error {

@@ -20,6 +20,7 @@ const (
 )
 
 func TestEachKeyIsOneCounterAndComesBackUnchanged(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	keys := []string{"/글/über", "50%", "50%25", "c++", "c  ", "a&b", "a;b", "a,b", "{tag}", "{00}", "}{", "a:b", "a#b", "A#b", " a", "😀", `"'<>\`, "*", strings.Repeat("가", 170)}
 	var query []string
@@ -38,6 +39,7 @@ func TestEachKeyIsOneCounterAndComesBackUnchanged(t *testing.T) {
 }
 
 func TestBothSpellingsOfAnAccentAreOneCounter(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.visits(1, "caf\u00e9 \ud55c")
 	visited := s.visited("cafe\u0301 \u1112\u1161\u11ab", "")
@@ -46,6 +48,7 @@ func TestBothSpellingsOfAnAccentAreOneCounter(t *testing.T) {
 }
 
 func TestTheRefererAndTheGroupNeverJoinCounters(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	for _, key := range []string{"/a", "/b"} {
 		testbed.Equal(t, key, s.visited(key, "", "Referer", testbed.Origin+"/").Total, 1)
@@ -54,6 +57,7 @@ func TestTheRefererAndTheGroupNeverJoinCounters(t *testing.T) {
 }
 
 func TestABatchReadKeepsItsOrderRepeatsAndZeros(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.visits(1, "cold")
 	s.Flush()
@@ -70,6 +74,7 @@ func TestABatchReadKeepsItsOrderRepeatsAndZeros(t *testing.T) {
 }
 
 func TestABadVisitIsRefusedByNameAndCountsNothing(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	for query, cause := range map[string]string{
 		"":                                  "key",
@@ -93,6 +98,7 @@ func TestABadVisitIsRefusedByNameAndCountsNothing(t *testing.T) {
 }
 
 func TestTheDeviceComesFromTheAgentUnlessItIsNamed(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.visit("/a", "", "User-Agent", "curl/8.5.0")
 	s.visit("/a", "&device=pc", "User-Agent", iPhone)
@@ -103,6 +109,7 @@ func TestTheDeviceComesFromTheAgentUnlessItIsNamed(t *testing.T) {
 }
 
 func TestCrawlersAndPrefetchesCountOnlyWithTheAPIKey(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	for i, c := range []struct {
 		header, value string
@@ -122,6 +129,7 @@ func TestCrawlersAndPrefetchesCountOnlyWithTheAPIKey(t *testing.T) {
 }
 
 func TestAnIdempotencyKeyCountsOnceForEachCounter(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	for _, visited := range testbed.AtOnce(30, func(int) counterapi.Visited { return s.visited("/a", "", "Idempotency-Key", "k") }) {
 		testbed.Equal(t, "counted", visited.Counted, true)
@@ -134,6 +142,7 @@ func TestAnIdempotencyKeyCountsOnceForEachCounter(t *testing.T) {
 }
 
 func TestOncePerCountsAVisitorOnceAndKeepsOnlyAHash(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	const member = "&once_per=24h&visitor=member-4711"
 	counted := 0
@@ -167,6 +176,7 @@ func wantLives(t *testing.T, s site, pattern string, n int, life time.Duration) 
 }
 
 func TestStrangersCreateOnlySoManyCountersADay(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, testbed.Settings{"HEADCOUNT_NEW_KEYS_PER_DAY": "5"})
 	s.SetTime("2027-03-01T12:00:00Z")
 	s.Backend("POST "+at("/visits", "/old"), "").Want("200")

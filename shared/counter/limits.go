@@ -1,0 +1,104 @@
+package counter
+
+import (
+	"context"
+	"log/slog"
+	"math"
+	"time"
+
+	"headcount/shared/platform/fault"
+)
+
+// Reader says whether the limits on anonymous callers apply to a read.
+type Reader bool
+
+// The kinds of reader.
+const (
+	Backend   Reader = false
+	Anonymous Reader = true
+)
+
+// Limits bound what anonymous callers can make one group cost.
+type Limits struct {
+	// NewKeysPerDay is the counters that they may add, and VisitorsPerDay the visitors that Redis remembers.
+	NewKeysPerDay, VisitorsPerDay int
+	// ColdReadsPerMinute is the items that they may have read from the table.
+	ColdReadsPerMinute int
+}
+
+// Limit names one of the Limits.
+type Limit string
+
+// The limits.
+const (
+	NewKeys   Limit = "new_keys"
+	Visitors  Limit = "visitors"
+	ColdReads Limit = "cold_reads"
+)
+
+// LimitReached says when a group last ran into a limit.
+type LimitReached struct {
+	Group string    `json:"group"`
+	Limit Limit     `json:"limit" enum:"new_keys,visitors,cold_reads"`
+	At    time.Time `json:"at" doc:"The last time, to within a minute."`
+}
+
+// Allowances keeps count of what anonymous callers have used, for all instances together.
+type Allowances interface {
+	// Admit lets a new counter into its group unless limit others came in today.
+	Admit(ctx context.Context, id ID, today Date, limit int) (bool, error)
+	// SpendReads adds items to a group's reads in the given minute, unless they would then be over the limit.
+	SpendReads(ctx context.Context, group string, minute time.Time, items, limit int) (bool, error)
+	// Unseen gives those of the counters that the table was lately found not to have. NoteUnseen records that.
+	Unseen(ctx context.Context, ids ...ID) (map[ID]bool, error)
+	NoteUnseen(ctx context.Context, ids ...ID) error
+
+	NoteLimit(ctx context.Context, reached LimitReached) error
+	// LimitsReached gives the limits that were noted after a time, in order of group.
+	LimitsReached(ctx context.Context, after time.Time) ([]LimitReached, error)
+}
+
+// spendReads refuses an anonymous caller's read of the table once the group's allowance for this minute is gone. If
+// the cache is down nobody can count, and reads go on.
+func (s *Service) spendReads(ctx context.Context, group string, items int) error {
+	now := s.Now()
+	minute := now.Truncate(time.Minute)
+	if allowed, err := s.Cache.SpendReads(ctx, group, minute, items, s.ColdReadsPerMinute); allowed || err != nil {
+		return nil //nolint:nilerr // Reads must outlive the cache.
+	}
+	s.reach(ctx, group, ColdReads)
+	return &fault.Refusal{
+		Kind: fault.Limited, Code: "rate_limited", RetryAfter: minute.Add(time.Minute).Sub(now),
+		Detail: "callers without a key have used up this group's reads of the table for this minute; try again shortly",
+	}
+}
+
+// addReads counts items whose number was not known before they were read.
+func (s *Service) addReads(ctx context.Context, group string, items int) {
+	if items > 0 {
+		// A failure only leaves them uncounted.
+		_, _ = s.Cache.SpendReads(ctx, group, s.Now().Truncate(time.Minute), items, math.MaxInt32)
+	}
+}
+
+// reach reports a limit, but only once a minute, so that a flood of refusals is no flood of reports.
+func (s *Service) reach(ctx context.Context, group string, limit Limit) {
+	now := s.Now()
+	recent := func(at time.Time) bool { return now.Sub(at).Abs() < time.Minute }
+	_, _ = s.reported.get(LimitReached{Group: group, Limit: limit}, recent, func() (time.Time, error) {
+		reached := LimitReached{Group: group, Limit: limit, At: now.UTC().Truncate(time.Second)}
+		slog.WarnContext(ctx, "limit reached", "group", group, "limit", limit)
+		if s.OnLimit != nil {
+			s.OnLimit(ctx, reached)
+		}
+		if err := s.Cache.NoteLimit(ctx, reached); err != nil {
+			slog.WarnContext(ctx, "could not record a limit for /v1/status", "error", err)
+		}
+		return now, nil
+	})
+}
+
+// LimitsReached gives the limits that groups have run into in the last 24 hours.
+func (s *Service) LimitsReached(ctx context.Context) ([]LimitReached, error) {
+	return s.Cache.LimitsReached(ctx, s.Now().Add(-24*time.Hour))
+}
