@@ -83,7 +83,7 @@ func TestTheConsoleListsGroupsAndShowsASitesTotalAndEachPeriodsTop(t *testing.T)
 	b := s.console("", device{})
 	b.sees("#counter", "Whole site", "Total 15 Today 1", "Mar 31 1 visit")
 	b.sees("#groups", "shop")
-	testbed.Equal(t, "the groups", b.texts("#groups option"), []string{"blog (public)", "shop", "Another…"})
+	testbed.Equal(t, "the groups", b.texts("#groups option"), []string{"blog", "shop", "Another…"})
 
 	for _, period := range [][2]string{
 		{"today", "/today 1"}, {"week", "/week 2 /today 1"}, {"month", "/month 4 /eighth-day 3 /week 2 /today 1"},

@@ -25,7 +25,7 @@ const GROUP_ITEM = "headcount-group";
 /** @param {View} view */
 export function countersView(view) {
   const body = el("div", { class: "stack" });
-  const picker = groupPicker(view);
+  const picker = groupPicker();
   let group = view.params.get("group") ?? sessionStorage.getItem(GROUP_ITEM) ?? "";
 
   /** @param {string[]} listed */

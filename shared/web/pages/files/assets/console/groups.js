@@ -24,11 +24,10 @@ export async function readGroups({ api }) {
   return ids;
 }
 
-/** @param {View} view */
-export function groupPicker({ status }) {
+export function groupPicker() {
   const list = el("select", { id: "groups", name: "listed", change });
   const typed = input("group", { pattern: ID_PATTERN, title: ID_RULE, autocapitalize: "none", size: 10 });
-  const counter = input("counter", { placeholder: "Any key (optional)", autocapitalize: "none" });
+  const counter = input("counter", { placeholder: "Any key", autocapitalize: "none" });
   const naming = field("Its name", typed);
   const adapt = () => (naming.hidden = !(typed.required = list.value === ANOTHER));
 
@@ -52,8 +51,7 @@ export function groupPicker({ status }) {
     show(groups, current) {
       const ids = [...new Set([...groups, current])].filter(Boolean).sort();
       const before = typed.required && typed.value ? ANOTHER : current;
-      const name = (/** @type {string} */ id) => (status.counters?.public_groups.includes(id) ? `${id} (public)` : id);
-      fill(list, ids.map((id) => el("option", { value: id }, name(id))), el("option", { value: ANOTHER }, "Another…"));
+      fill(list, ids.map((id) => el("option", { value: id }, id)), el("option", { value: ANOTHER }, "Another…"));
       list.value = before || ANOTHER;
       adapt();
     },
