@@ -1,6 +1,8 @@
 package app
 
 import (
+	"strings"
+
 	"headcount/shared/app/host"
 	"headcount/shared/app/polling"
 	"headcount/shared/app/vote"
@@ -9,6 +11,7 @@ import (
 
 func (a *App) addPolls(h host.Host) error {
 	a.Polls = polling.Service(h, a.Table)
+	a.Polls.HasWebhook = strings.TrimSpace(h.Env("HEADCOUNT_WEBHOOK_URL")) != ""
 	vote.AddRoutes(a.Server, a.Polls)
 	pollapi.AddAdminRoutes(a.Server, a.Polls)
 	return nil

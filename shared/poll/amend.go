@@ -2,84 +2,111 @@ package poll
 
 import (
 	"context"
-	"math/rand/v2"
+	"errors"
+	"log/slog"
 	"time"
+
+	"headcount/shared/platform/fault"
 )
 
 // Patch is a change to a poll. A nil field stays, and a zero time removes a limit.
 type Patch struct {
-	Title             *string
-	Capacity          *int
-	OpensAt, ClosesAt *time.Time
+	Title, Description *string
+	Capacity           *int
+	OpensAt, ClosesAt  *time.Time
 }
 
 // Amendment is a patch, worked out against the poll as it was read.
 type Amendment struct {
 	From, To Poll
-	// Blocks is every seat block with its new Seats, if the terms change. Each
-	// must be open, and have no more seats taken than it is left with.
+	// Blocks is every gated block with its new Seats, if the terms change. Each must be open, and have no more seats
+	// taken than it is left with.
 	Blocks []Block
 	// Witness, if set, must have room: see Move.
 	Witness *BlockID
 }
 
-// Amend changes a poll's title, capacity or times. A change of terms touches
-// every seat block at once, so in a rush it may not get through.
+// Amend changes a poll's text, capacity or times. A change of capacity or times touches every seat block at once, so
+// in a rush it may not get through.
 func (s *Service) Amend(ctx context.Context, id string, patch Patch) (View, error) {
-	// A poll that is final refuses even the terms that it has, unless it may be
-	// this very call that made it so.
-	asksForTerms := patch.Capacity != nil || patch.OpensAt != nil || patch.ClosesAt != nil
-	_, err := withPoll(ctx, s, id, func(p Poll) (struct{}, error) {
-		amendment := Amendment{From: p, To: p}
-		amendment.To.Definition = patch.apply(p.Definition)
-		err := amendment.To.check()
-		if err == nil && (asksForTerms || amendment.changesTerms()) {
-			err = s.reseat(ctx, &amendment)
+	// To ask for a capacity or times on a poll that has ended is a 409, even if it changes nothing. Once this call has
+	// sent its change that no longer applies, since it may be that very change that ended the poll.
+	asksForTerms, sent := patch.Capacity != nil || patch.OpensAt != nil || patch.ClosesAt != nil, false
+	amended, err := withPoll(ctx, s, id, func(p Poll) (Poll, error) {
+		a := Amendment{From: p, To: p}
+		a.To.Definition = patch.apply(p.Definition)
+		if err := a.To.check(); err != nil {
+			return p, err
 		}
-		if err == nil && (amendment.changesTerms() || amendment.To.Title != p.Title) {
-			asksForTerms, err = false, s.Store.Amend(ctx, amendment)
+		if asksForTerms && !sent || a.changesTerms() {
+			if err := s.reseat(ctx, &a); err != nil {
+				return p, err
+			}
 		}
-		return struct{}{}, err
+		if !a.changesTerms() && a.To.Title == p.Title && a.To.Description == p.Description {
+			return p, nil
+		}
+		sent = true
+		return a.To, s.Store.Amend(ctx, a)
 	})
 	if err != nil {
 		return View{}, err
 	}
-	return s.Read(ctx, id)
+	if asksForTerms && sent {
+		s.afterResize(ctx, amended)
+	}
+	return s.viewAfterChange(ctx, amended)
+}
+
+// afterResize starts the tickets again, and gives new seats to those who wait. The resize stands without either: the
+// tickets are advice, and the schedule promotes whoever is left.
+func (s *Service) afterResize(ctx context.Context, p Poll) {
+	ctx, cancel := context.WithTimeout(ctx, catchUpBudget)
+	defer cancel()
+	if err := errors.Join(s.Store.ResetLanes(ctx, p), s.catchUp(ctx, p)); err != nil {
+		slog.InfoContext(ctx, "the schedule will make the remaining promotions", "poll", p.ID, "reason", err)
+	}
+}
+
+func ignoreStale(err error) error {
+	if errors.Is(err, fault.ErrStale) {
+		return nil
+	}
+	return err
 }
 
 func (patch Patch) apply(d Definition) Definition {
-	if patch.Title != nil {
-		d.Title = *patch.Title
+	set(&d.Title, patch.Title)
+	set(&d.Description, patch.Description)
+	set(&d.Capacity, patch.Capacity)
+	set(&d.OpensAt, patch.OpensAt)
+	set(&d.ClosesAt, patch.ClosesAt)
+	return d.Normalized()
+}
+
+func set[T any](field, to *T) {
+	if to != nil {
+		*field = *to
 	}
-	if patch.Capacity != nil {
-		d.Capacity = *patch.Capacity
-	}
-	if patch.OpensAt != nil {
-		d.OpensAt = *patch.OpensAt
-	}
-	if patch.ClosesAt != nil {
-		d.ClosesAt = *patch.ClosesAt
-	}
-	return d.normalized()
 }
 
 func (a Amendment) changesTerms() bool {
-	return a.To.Capacity != a.From.Capacity || !a.To.OpensAt.Equal(a.From.OpensAt) || !a.To.ClosesAt.Equal(a.From.ClosesAt)
+	from, to := a.From, a.To
+	return to.Capacity != from.Capacity || !to.OpensAt.Equal(from.OpensAt) || !to.ClosesAt.Equal(from.ClosesAt)
 }
 
-// reseat deals the free seats of the amended poll out over its blocks, leaving
-// each taken seat where it is.
+// reseat deals the free seats of the amended poll out over its blocks, and leaves each taken seat where it is.
 func (s *Service) reseat(ctx context.Context, a *Amendment) error {
 	if a.From.Closing {
 		return ErrClosed
 	}
-	seen, err := s.survey(ctx, a.From, Seats)
+	seen, err := s.readAllBlocks(ctx, a.From, Seats)
 	if err != nil {
 		return err
 	}
-	free := a.To.Capacity - seen.taken()
+	free := a.To.Capacity - seen.taken(Seats)
 	if ended := a.From.endsWhenFull() && seen.full(Seats); ended || free < 0 {
-		if _, err := s.confirm(ctx, a.From, seen, Seats); err != nil {
+		if _, err := s.confirm(ctx, a.From, seen); err != nil {
 			return err
 		}
 		if ended {
@@ -91,17 +118,21 @@ func (s *Service) reseat(ctx context.Context, a *Amendment) error {
 		return nil
 	}
 	if a.From.endsWhenFull() {
-		open := seen.withRoom(Seats)
-		a.Witness = &open[rand.N(len(open))].BlockID
+		a.Witness = &shuffled(seen.withRoom())[0].BlockID
 	}
-	a.To.Terms++
+	a.To.Terms, a.To.LineSeats, a.To.Filled = a.From.Terms+1, free, false
 	a.To.SeatBlocks = max(a.From.SeatBlocks, min(a.To.Capacity, maxPoolBlocks))
-	for _, id := range a.To.BlockIDs(Seats) {
-		block := Block{BlockID: id, Seats: share(free, a.To.SeatBlocks, a.To.SeatBlocks-1-id.Index), Terms: a.To.Terms, SeatedAt: s.stamp()}
-		if id.Index < len(seen) {
-			block.Seats += seen[id.Index].Taken
+	for _, id := range a.To.BlockIDs(a.To.gatedPools()...) {
+		block := Block{BlockID: id, Terms: a.To.Terms, SeatedAt: s.stamp()}
+		switch {
+		case id.Pool == Places:
+			block.Seats = share(a.To.Waitlist, a.To.blockCount(Places), id.Index)
+		case id.Index < len(seen):
+			block.Seats = seen[id.Index].Taken + share(free, a.To.SeatBlocks, id.Index)
+		default:
+			block.Seats = share(free, a.To.SeatBlocks, id.Index)
 		}
 		a.Blocks = append(a.Blocks, block)
 	}
-	return nil
+	return s.tend(ctx, a.From)
 }

@@ -4,195 +4,235 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	random "math/rand/v2"
 	"slices"
+	"strings"
 	"time"
 
 	"headcount/shared/platform/fault"
 )
 
-// Move takes a voter from one ballot to another, with the seats and the votes
-// that go with them. From is nil for a cast, and To for a withdrawal.
-//
-// It commits only if the stored ballot is still From, the ballot's seat block
-// is open and on the poll's terms, and every block that gains a ballot has room.
-type Move struct {
-	From, To *Ballot
-	// Witness, if set, must have room too. It proves that the poll has not been
-	// ended by its last seat.
-	Witness *BlockID
+const maxNameChars = 80
+
+// Submission is a ballot as a voter sends it.
+type Submission struct {
+	Voter   string
+	Choices []string
+	// Name is nil to keep the ballot's name, and empty to remove it.
+	Name *string
+	// PollCreatedAt, if set, refuses the ballot on any other poll with the same id.
+	PollCreatedAt time.Time
 }
 
-// intent is what a voter wants: a ballot with these choices, or none.
-type intent struct {
-	pollID, voter string
-	withdraw      bool
-	choices       []string
-	// receipt is the id of the ballot that this request would create. Finding it
-	// stored shows that a move whose reply was lost did commit.
-	receipt string
+// Cast is Submit for a ballot that has only choices.
+func (s *Service) Cast(ctx context.Context, pollID, voter string, choices []string) (Receipt, bool, error) {
+	return s.Submit(ctx, pollID, Submission{Voter: voter, Choices: choices})
 }
 
-// Cast gives a voter a seat, or changes the choices of one who has a seat.
-// It reports whether this call took the seat.
-func (s *Service) Cast(ctx context.Context, pollID, voter string, choices []string) (receipt Receipt, created bool, err error) {
-	want := intent{pollID: pollID, voter: voter, choices: choices, receipt: rand.Text()}
-	done, err := s.carryOut(ctx, want)
-	if err != nil {
-		return Receipt{}, false, err
+// Submit gives a voter a seat or a place on the waiting list, or changes the ballot of one who has either. It reports
+// whether this call made the ballot.
+func (s *Service) Submit(ctx context.Context, pollID string, sent Submission) (Receipt, bool, error) {
+	c := s.newCast(pollID, sent)
+	if err := c.run(ctx); err != nil {
+		return Receipt{}, false, c.recordRefusal(ctx, err)
 	}
-	return done.poll.receipt(*done.held), done.held.ID == want.receipt, nil
+	created := c.held.ID == c.receiptID
+	receipt, err := s.completeReceipt(ctx, c.poll, c.held)
+	return receipt, created, err
 }
 
-// Withdraw gives up a voter's seat, if there is one.
+// Withdraw gives up a voter's seat or place on the list, if there is one.
 func (s *Service) Withdraw(ctx context.Context, pollID, voter string) error {
-	_, err := s.carryOut(ctx, intent{pollID: pollID, voter: voter, withdraw: true})
-	return err
+	c := s.newCast(pollID, Submission{Voter: voter})
+	c.withdraw = true
+	return c.run(ctx)
 }
 
-// carryOut moves the voter's ballot until it is as wanted, or is refused.
-// A conflict only calls for another block. A failed condition means that
-// something has changed, and calls for a new plan.
-func (s *Service) carryOut(ctx context.Context, want intent) (*plan, error) {
-	var current *plan
-	surprises := 0
-	return fault.Retry(ctx, s.Timing, func() (_ *plan, err error) {
-		if current == nil || current.poll.refusal(s.Now()) != nil {
-			current, err = s.plan(ctx, want, surprises)
-		}
-		if err == nil && !current.done() {
-			move := current.move(s.stamp())
-			if err = s.Store.Commit(ctx, current.poll, move); err == nil {
-				current.held = move.To
-			}
-		}
-		if errors.Is(err, fault.ErrStale) {
-			current, surprises = nil, surprises+1
-		}
-		return current, err
-	})
+// blockChooser says in which blocks a voter should try to take room, and returns when it is time to try. It is only
+// advice, since the transaction checks each block.
+type blockChooser interface {
+	// choose returns a block of each pool, or else a pool that looks full.
+	choose(ctx context.Context, p Poll, marks Marks, pools []Pool) (picks []Pick, full []Pool, err error)
+	// place is the voter's place on the waiting list.
+	place(ctx context.Context, p Poll) (int, error)
 }
 
-// plan is what one look at the store found, and so what a move must do.
-type plan struct {
-	intent
-	poll   Poll
-	wanted Choices
-	held   *Ballot
-	// seen is empty until there is reason to doubt that every block has room.
-	seen survey
+// cast is one request to move a voter's ballot.
+type cast struct {
+	*Service
+	Submission
+	pollID   string
+	withdraw bool
+	arrived  time.Time
+	// receiptID is the id of the ballot that this request would create. Finding it stored shows that a move whose
+	// reply was lost did commit.
+	receiptID string
+	chooser   blockChooser
+	backoff   *fault.Backoff
+	// suspects lists the pools that have looked full.
+	suspects []Pool
+
+	// poll and held are as last read or written.
+	poll Poll
+	held *Ballot
+	// picks is where the last move that was sent took room.
+	picks []Pick
+	// handedOver is set once a withdrawal has committed together with a promotion.
+	handedOver bool
 }
 
-// plan reads what a move depends on, and refuses a move that cannot be made.
-// The more often the store has not been as expected, the more blocks it reads.
-//
-// "Full" takes three reads: the blocks, the voter's ballot, and the blocks
-// again. One read of the blocks can find each full although the poll never was,
-// and the last seat may have gone to this very voter.
-func (s *Service) plan(ctx context.Context, want intent, surprises int) (*plan, error) {
-	p, err := s.load(ctx, want.pollID)
+func (s *Service) newCast(pollID string, sent Submission) *cast {
+	return &cast{
+		Service: s, Submission: sent, pollID: pollID, arrived: s.stamp(), receiptID: rand.Text(),
+		chooser: &line{Service: s}, backoff: fault.NewBackoff(s.Timing),
+	}
+}
+
+// errReadAgain asks for another attempt at once. Nothing collided, so a pause would only let others overtake.
+var errReadAgain = errors.New("read again")
+
+// run repeats attempt until the ballot is as wished, or is refused.
+func (c *cast) run(ctx context.Context) error {
+	for {
+		err := c.attempt(ctx)
+		switch {
+		case err == nil:
+			return c.followUp(ctx)
+		case errors.Is(err, errReadAgain):
+			err = c.backoff.Check()
+		case fault.Retryable(err):
+			err = c.backoff.Pause(ctx, err)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// attempt reads, decides and commits, once.
+func (c *cast) attempt(ctx context.Context) error {
+	c.backoff.Begin()
+	wished, known, err := c.read(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	next := &plan{intent: want, poll: p}
-	if !want.withdraw {
-		if next.wanted, err = p.parseChoices(want.choices); err != nil {
-			return nil, err
-		}
+	v := decide(situation{poll: c.poll, now: c.Now(), held: c.held, full: known.pools}, wished)
+	if v.action == keep || v.action == refuse {
+		return c.answer(ctx, v, known)
 	}
-	pools := p.poolsOf(next.wanted)
-	switch {
-	case p.refusal(s.Now()) != nil:
-	case p.Filled || surprises > 1:
-		next.seen, err = s.survey(ctx, p, pools...)
-	case surprises == 1:
-		next.seen, err = s.glance(ctx, p, pools...)
-	}
+	move, err := c.prepare(ctx, v, wished, known)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if next.held, err = s.Store.Ballot(ctx, p, want.voter); err != nil {
-		return nil, err
+	// The voter may have waited in line since the rules were applied.
+	if leavesList := c.withdraw && c.held.is(Waiting); !leavesList && c.poll.shut(c.Now()) != nil {
+		return errReadAgain
 	}
-	if next.done() {
-		return next, nil
+	c.picks = move.Picks
+	if err := c.Store.Commit(ctx, c.poll, move); err != nil {
+		return err
 	}
-	if err := p.refusal(s.Now()); err != nil {
-		return nil, err
-	}
-	if next.seen == nil || next.shortage(next.seen) == nil {
-		return next, nil
-	}
-	again, err := s.confirm(ctx, p, next.seen, pools...)
-	if err != nil {
-		return nil, err
-	}
-	refusal := next.shortage(next.seen)
-	if !errors.Is(refusal, next.shortage(again)) {
-		return nil, fault.ErrStale // The poll filled meanwhile, which outranks a full option.
-	}
-	if errors.Is(refusal, ErrFull) {
-		s.markFilled(ctx, p)
-	}
-	return nil, refusal
-}
-
-// done is true if the voter already has what they want, whatever the poll's status.
-func (p *plan) done() bool {
-	if p.withdraw {
-		return p.held == nil
-	}
-	return p.held != nil && slices.Equal(p.held.Choices, p.wanted)
-}
-
-// newOptionPools lists the capped options in which the voter still needs a seat.
-func (p *plan) newOptionPools() []Pool {
-	return slices.DeleteFunc(p.poll.poolsOf(p.wanted), func(pool Pool) bool {
-		return pool == Seats || p.held != nil && slices.Contains(p.held.Choices, int(pool))
-	})
-}
-
-// shortage is the refusal that a survey calls for, if any.
-func (p *plan) shortage(seen survey) error {
-	switch {
-	case (p.held == nil || p.poll.endsWhenFull()) && seen.full(Seats):
-		return ErrFull
-	case slices.ContainsFunc(p.newOptionPools(), seen.full):
-		return ErrOptionFull
-	}
+	c.held, c.handedOver = move.To, len(move.Promotions) > 0
 	return nil
 }
 
-// move picks blocks for one attempt. A change moves only the difference.
-func (p *plan) move(now time.Time) Move {
-	move := Move{From: p.held}
-	if p.held != nil && p.poll.endsWhenFull() {
-		move.Witness = &p.held.Seat
-		if p.seen != nil && !p.seen.hasRoom(p.held.Seat) {
-			move.Witness = new(p.pick(Seats))
+// read gets the poll, which pools are full, and the voter's ballot, in that order.
+func (c *cast) read(ctx context.Context) (wished wish, known fullness, err error) {
+	if c.poll, _, err = c.keptPoll(ctx, c.pollID); err != nil {
+		return wished, known, err
+	}
+	wished, badWish := c.parse()
+	if badWish != nil {
+		// The kept poll may be a deleted namesake with other options.
+		if err := c.checkCurrent(ctx, c.poll); err != nil {
+			return wished, known, err
+		}
+		return wished, known, badWish
+	}
+	if c.poll.shut(c.Now()) == nil {
+		if known, err = c.readFullness(ctx, c.poll, c.suspects); err != nil {
+			return wished, known, err
 		}
 	}
-	if p.withdraw {
-		return move
-	}
-	move.To = &Ballot{ID: p.receipt, Voter: p.voter, Choices: p.wanted, CastAt: now, UpdatedAt: now, Revision: rand.Text()}
-	if p.held == nil {
-		move.To.Seat = p.pick(Seats)
-	} else {
-		move.To.ID, move.To.CastAt, move.To.Seat = p.held.ID, p.held.CastAt, p.held.Seat
-		move.To.OptionSeats = slices.DeleteFunc(slices.Clone(p.held.OptionSeats), func(id BlockID) bool { return !slices.Contains(p.wanted, int(id.Pool)) })
-	}
-	for _, pool := range p.newOptionPools() {
-		move.To.OptionSeats = append(move.To.OptionSeats, p.pick(pool))
-	}
-	return move
+	c.held, err = c.Store.Ballot(ctx, c.poll, c.Voter)
+	return wished, known, err
 }
 
-// pick chooses a block at random, among those with room if it has looked.
-func (p *plan) pick(pool Pool) BlockID {
-	if p.seen == nil {
-		return BlockID{Pool: pool, Index: random.N(p.poll.blockCount(pool))}
+func (c *cast) parse() (wish, error) {
+	if c.withdraw {
+		return wish{withdraw: true}, nil
 	}
-	open := p.seen.withRoom(pool)
-	return open[random.N(len(open))].BlockID
+	if !c.PollCreatedAt.IsZero() && !c.PollCreatedAt.Equal(c.poll.CreatedAt) {
+		return wish{}, ErrReplaced
+	}
+	choices, err := c.poll.parseChoices(c.Choices)
+	w := wish{choices: choices}
+	if c.Name != nil && err == nil {
+		if w.name = new(strings.TrimSpace(*c.Name)); *w.name != "" {
+			err = checkLine("name", *w.name, maxNameChars)
+		}
+	}
+	return w, err
+}
+
+// answer gives a verdict that commits nothing. No transaction checks what it rests on, so that is read once more.
+func (c *cast) answer(ctx context.Context, v verdict, known fullness) error {
+	var err error
+	if v.needsFreeSeat {
+		_, err = c.freeSeat(ctx, known.marks)
+	}
+	if err == nil {
+		err = c.confirmFull(ctx, c.poll, known, v.restsOn)
+	}
+	if err == nil {
+		err = c.checkCurrent(ctx, c.poll)
+	}
+	if err != nil {
+		return err
+	}
+	return v.refusal
+}
+
+// freeSeat finds a block with a free seat, which proves that the poll is not full.
+func (c *cast) freeSeat(ctx context.Context, marks Marks) (*BlockID, error) {
+	seen, err := c.searchForRoom(ctx, c.poll, marks, Seats, c.poll.lastToFill(Seats)...)
+	if err != nil {
+		return nil, err
+	}
+	if seen.full(Seats) {
+		return nil, c.suspect(Seats)
+	}
+	return &shuffled(seen.withRoom())[0].BlockID, nil
+}
+
+// suspect has the next attempt find out whether some pools really are full.
+func (c *cast) suspect(pools ...Pool) error {
+	if !slices.ContainsFunc(pools, func(pool Pool) bool { return !slices.Contains(c.suspects, pool) }) {
+		return fault.ErrStale // They keep gaining and losing room, which is contention.
+	}
+	c.suspects = append(c.suspects, pools...)
+	return errReadAgain
+}
+
+// followUp does the work that a move leaves behind. It also runs after a move whose reply was lost, and for a repeat
+// of a request that died, so that whoever gets an answer can rely on it being done.
+func (c *cast) followUp(ctx context.Context) error {
+	for _, pick := range c.picks {
+		if pick.room() == 1 {
+			c.markIfFull(ctx, c.poll, pick.Pool)
+		}
+	}
+	// A newly seated voter has freed nothing, and a hand-over has done its own promotion.
+	newlySeated := c.held.is(Seated) && c.held.ID == c.receiptID
+	if !c.poll.refillsSeats() || newlySeated || c.handedOver {
+		return nil
+	}
+	promoted, err := c.promoteAll(ctx, c.poll)
+	if err != nil || !promoted || !c.held.is(Waiting) {
+		return err
+	}
+	latest, err := c.Store.Ballot(ctx, c.poll, c.Voter)
+	if latest.is(Seated) {
+		c.held = latest
+	}
+	return err
 }

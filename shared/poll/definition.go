@@ -13,11 +13,14 @@ import (
 )
 
 const (
-	maxCapacity            = 1_000_000
-	maxAppointmentCapacity = 1_000
-	maxOptions             = 50
-	maxTitleChars          = 500
-	maxLabelChars          = 200
+	maxCapacity             = 1_000_000
+	maxAppointmentCapacity  = 1_000
+	maxOptions              = 50
+	maxTitleChars           = 500
+	maxLabelChars           = 200
+	maxDescriptionChars     = 2000
+	maxWaitlist             = 10_000
+	defaultGuestsPerAddress = 50
 )
 
 // WhenFull is what the last seat does to a poll.
@@ -30,8 +33,8 @@ const (
 )
 
 // Definition is a poll as its owner describes it: a vote (Options), an
-// appointment (Schedule) or a plain sign-up (neither). Its JSON is both the
-// request body and the stored form.
+// appointment (Schedule) or a plain sign-up (neither).
+// The table keeps it in a form of its own.
 type Definition struct {
 	Title      string    `json:"title" doc:"One line of up to 500 characters."`
 	Capacity   int       `json:"capacity" minimum:"1" maximum:"1000000" doc:"Seats in all; 1,000 at most for an appointment."`
@@ -42,6 +45,16 @@ type Definition struct {
 	ClosesAt   time.Time `json:"closes_at,omitzero" required:"false"`
 	WhenFull   WhenFull  `json:"when_full" required:"false" enum:"close,stay_open" doc:"close (the default) lets the last seat end the poll. With stay_open, changes and withdrawals go on."`
 	Public     bool      `json:"public" required:"false" doc:"Whether anyone may read the poll."`
+
+	Description      string `json:"description,omitempty" doc:"Plain text of up to 2,000 characters, with line breaks."`
+	Waitlist         int    `json:"waitlist,omitempty" minimum:"0" maximum:"10000" doc:"How many may wait for a seat. Not for appointments."`
+	Final            bool   `json:"final,omitempty" doc:"A seated voter can neither change nor withdraw."`
+	Codes            bool   `json:"codes,omitempty" doc:"Each seated voter gets one code from an uploaded list. Implies final."`
+	RecordRefusals   bool   `json:"record_refusals,omitempty" doc:"Keeps each voter's first refusal after the opening, at one write each."`
+	Notify           bool   `json:"notify,omitempty" doc:"Sends the poll's ballot events to the deployment's webhook."`
+	Guests           bool   `json:"guests,omitempty" doc:"Anyone with the link may take part. Implies public."`
+	GuestsPerAddress int    `json:"guests_per_address,omitempty" minimum:"1" maximum:"1000000" doc:"The most guests from one address, or one IPv6 /64; 50 by default."`
+	ShowNames        bool   `json:"show_names,omitempty" doc:"Whoever may read an appointment sees who can attend."`
 }
 
 // Option is one thing to vote for.
@@ -51,8 +64,13 @@ type Option struct {
 	Capacity int    `json:"capacity,omitempty" minimum:"1" maximum:"1000000" doc:"The most ballots that may choose this option."`
 }
 
-// normalized fills in the defaults, so that two spellings of one poll are equal.
-func (d Definition) normalized() Definition {
+// Normalized fills in the defaults, so that two spellings of one poll are equal.
+func (d Definition) Normalized() Definition {
+	d.Final, d.Public = d.Final || d.Codes, d.Public || d.Guests
+	d.Description = strings.ReplaceAll(d.Description, "\r\n", "\n")
+	if d.Guests {
+		d.GuestsPerAddress = cmp.Or(d.GuestsPerAddress, defaultGuestsPerAddress)
+	}
 	d.WhenFull = cmp.Or(d.WhenFull, CloseWhenFull)
 	d.OpensAt, d.ClosesAt = d.OpensAt.UTC(), d.ClosesAt.UTC()
 	d.Options = append([]Option(nil), d.Options...)
@@ -85,14 +103,40 @@ func (d Definition) check() error {
 		return fault.Invalidf("closes_at must be after opens_at")
 	}
 	for i, option := range d.Options {
-		if err := cmp.Or(name.CheckID("option id", option.ID), checkLine("the label of option "+option.ID, option.Label, maxLabelChars)); err != nil {
+		labelErr := checkLine("the label of option "+option.ID, option.Label, maxLabelChars)
+		if err := cmp.Or(name.CheckID("option id", option.ID), labelErr); err != nil {
 			return err
 		}
 		if d.optionIndex(option.ID) != i {
 			return fault.Invalidf("option id %q appears twice; give each option its own id", option.ID)
 		}
 	}
-	return checkLine("title", d.Title, maxTitleChars)
+	return cmp.Or(checkLine("title", d.Title, maxTitleChars), checkDescription(d.Description), d.checkFeatures())
+}
+
+// checkFeatures refuses optional features that do not go together.
+func (d Definition) checkFeatures() error {
+	switch {
+	case d.Waitlist < 0 || d.Waitlist > maxWaitlist:
+		return fault.Invalidf("waitlist must be from 0 to %d", maxWaitlist)
+	case d.Waitlist > 0 && d.Schedule != nil:
+		return fault.Invalidf("an appointment cannot have a waitlist; remove waitlist or schedule")
+	case d.Waitlist > 0 && d.MaxChoices != 1 && len(d.cappedPools()) > 0:
+		return fault.Invalidf("with a waitlist and options that have a capacity, max_choices must be 1")
+	case d.GuestsPerAddress != 0 && !d.Guests:
+		return fault.Invalidf("guests_per_address needs guests; set guests to true, or remove it")
+	case d.ShowNames && d.Schedule == nil:
+		return fault.Invalidf("show_names is for an appointment; add a schedule, or remove it")
+	}
+	return nil
+}
+
+func checkDescription(text string) error {
+	forbidden := func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }
+	if utf8.RuneCountInString(text) > maxDescriptionChars || strings.ContainsFunc(text, forbidden) {
+		return fault.Invalidf("description must be plain text of up to %d characters", maxDescriptionChars)
+	}
+	return nil
 }
 
 func (d Definition) optionIndex(id string) int {
@@ -100,7 +144,8 @@ func (d Definition) optionIndex(id string) int {
 }
 
 func checkLine(field, text string, maxChars int) error {
-	if strings.TrimSpace(text) == "" || utf8.RuneCountInString(text) > maxChars || strings.ContainsFunc(text, unicode.IsControl) {
+	tooLong := utf8.RuneCountInString(text) > maxChars
+	if strings.TrimSpace(text) == "" || tooLong || strings.ContainsFunc(text, unicode.IsControl) {
 		return fault.Invalidf("%s must be one line of 1 to %d characters", field, maxChars)
 	}
 	return nil

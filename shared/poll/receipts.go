@@ -11,39 +11,39 @@ const choicesPerPage = 30_000
 
 // Receipt returns a voter's ballot.
 func (s *Service) Receipt(ctx context.Context, pollID, voter string) (Receipt, error) {
-	return withPoll(ctx, s, pollID, func(p Poll) (Receipt, error) {
-		switch ballot, err := s.Store.Ballot(ctx, p, voter); {
-		case err != nil:
+	return withKeptPoll(ctx, s, pollID, func(p Poll) (Receipt, error) {
+		ballot, err := s.Store.Ballot(ctx, p, voter)
+		if err != nil {
 			return Receipt{}, err
-		case ballot == nil:
-			return Receipt{}, ErrNoBallot
-		default:
-			return p.receipt(*ballot), nil
 		}
+		if ballot == nil || ballot.is(Revoked) {
+			return Receipt{}, ErrNoBallot
+		}
+		return s.completeReceipt(ctx, p, ballot)
 	})
 }
 
-// Erase forgets who cast a ballot, and keeps its seat and its votes. It works
-// in every status, and a voter without a ballot is already forgotten.
-func (s *Service) Erase(ctx context.Context, pollID, voter string) error {
-	_, err := withPoll(ctx, s, pollID, func(p Poll) (struct{}, error) {
-		ballot, err := s.Store.Ballot(ctx, p, voter)
-		if err == nil && ballot != nil {
-			err = s.Store.Erase(ctx, p, *ballot)
-		}
-		return struct{}{}, err
-	})
-	return err
+// completeReceipt adds what a voter's own item does not say: the position on the list, or a code that is still due.
+func (s *Service) completeReceipt(ctx context.Context, p Poll, ballot *Ballot) (Receipt, error) {
+	ballot, err := s.withCode(ctx, p, ballot)
+	if err != nil {
+		return Receipt{}, err
+	}
+	receipt := p.receipt(*ballot)
+	if ballot.is(Waiting) {
+		receipt.Position, err = s.position(ctx, p, ballot.Place)
+	}
+	return receipt, err
 }
 
 // Receipts returns a page of ballots, and the position after which the next
 // page starts, if there is one.
-func (s *Service) Receipts(ctx context.Context, pollID, after string, limit int) (page []Receipt, next string, err error) {
-	p, err := s.Store.Poll(ctx, pollID)
+func (s *Service) Receipts(ctx context.Context, pollID, after string, limit int) ([]Receipt, string, error) {
+	p, err := s.find(ctx, pollID)
 	if err != nil {
 		return nil, "", err
 	}
-	page = []Receipt{}
+	page := []Receipt{}
 	choices, last := 0, ""
 	for ballot, err := range s.Store.Ballots(ctx, p, after, limit+1) {
 		if err != nil {
@@ -60,7 +60,7 @@ func (s *Service) Receipts(ctx context.Context, pollID, after string, limit int)
 // AllReceipts yields every ballot of a poll once.
 func (s *Service) AllReceipts(ctx context.Context, pollID string) iter.Seq2[Receipt, error] {
 	return func(yield func(Receipt, error) bool) {
-		p, err := s.Store.Poll(ctx, pollID)
+		p, err := s.find(ctx, pollID)
 		if err != nil {
 			yield(Receipt{}, err)
 			return

@@ -1,63 +1,89 @@
 package poll
 
 import (
-	"context"
 	"maps"
 	"sync"
 	"time"
 )
 
-// staleness is how old a voter's view of a poll may be.
-const staleness = time.Second
+const (
+	// staleness is how old anything that an instance keeps may be.
+	staleness = time.Second
+	// clockSkew is how far ahead another instance's clock may be.
+	clockSkew = 100 * time.Millisecond
+)
 
-// Recent shares one read of a poll among the callers who ask within a second of
-// its start. A crowd watching a poll would otherwise read every block each time.
-type Recent struct {
-	service *Service
+// younger is true if something dated since is less than limit old. A date far in the future is not to be trusted.
+func younger(since, now time.Time, limit time.Duration) bool {
+	age := now.Sub(since)
+	return -clockSkew < age && age < limit
+}
+
+// recent keeps values for a second. The zero value is ready to use.
+type recent[T any] struct {
 	mu      sync.Mutex
-	reads   map[string]sharedRead
+	entries map[string]dated[T]
+	loading map[string]func() (dated[T], error)
 	pruned  time.Time
 }
 
-type sharedRead struct {
-	started time.Time
-	result  func() (View, error)
+// dated is a value with the time at which reading it began.
+type dated[T any] struct {
+	value T
+	since time.Time
 }
 
-// NewRecent reads through a service.
-func NewRecent(service *Service) *Recent {
-	return &Recent{service: service, reads: map[string]sharedRead{}}
-}
-
-// Read returns a view that is at most a second old. Callers must not change it.
-func (r *Recent) Read(ctx context.Context, id string) (View, error) {
-	now := r.service.Now()
-	expired := func(_ string, read sharedRead) bool { return now.Sub(read.started) >= staleness }
-
+func (r *recent[T]) get(key string, now time.Time) (dated[T], bool) {
 	r.mu.Lock()
-	if now.Sub(r.pruned) >= staleness {
-		maps.DeleteFunc(r.reads, expired)
-		r.pruned = now
-	}
-	read, ok := r.reads[id]
-	if !ok || expired(id, read) {
-		read = sharedRead{started: now, result: sync.OnceValues(func() (View, error) { return r.readForAll(ctx, id) })}
-		r.reads[id] = read
-	}
-	r.mu.Unlock()
-	return read.result()
+	defer r.mu.Unlock()
+	entry, ok := r.entries[key]
+	return entry, ok && younger(entry.since, now, staleness)
 }
 
-// readForAll outlives a first caller who hangs up, and does not keep a failure:
-// a poll that is not found now may be made in a moment.
-func (r *Recent) readForAll(ctx context.Context, id string) (View, error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), r.service.Timing.RetryBudget)
-	defer cancel()
-	view, err := r.service.Read(ctx, id)
-	if err != nil {
-		r.mu.Lock()
-		delete(r.reads, id)
-		r.mu.Unlock()
+func (r *recent[T]) put(key string, entry dated[T]) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.entries == nil {
+		r.entries = map[string]dated[T]{}
 	}
-	return view, err
+	if entry.since.Sub(r.pruned) >= staleness {
+		r.pruned = entry.since
+		maps.DeleteFunc(r.entries, func(_ string, old dated[T]) bool { return r.pruned.Sub(old.since) >= staleness })
+	}
+	r.entries[key] = entry
+}
+
+func (r *recent[T]) drop(key string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.entries, key)
+}
+
+// share returns the kept value, or else lets one call of load serve everyone who asks meanwhile. It keeps no failure.
+func (r *recent[T]) share(key string, now time.Time, load func() (dated[T], error)) (T, error) {
+	if entry, ok := r.get(key, now); ok {
+		return entry.value, nil
+	}
+	r.mu.Lock()
+	if r.loading == nil {
+		r.loading = map[string]func() (dated[T], error){}
+	}
+	if r.loading[key] == nil {
+		r.loading[key] = sync.OnceValues(func() (dated[T], error) {
+			defer func() {
+				r.mu.Lock()
+				defer r.mu.Unlock()
+				delete(r.loading, key)
+			}()
+			entry, err := load()
+			if err == nil {
+				r.put(key, entry)
+			}
+			return entry, err
+		})
+	}
+	result := r.loading[key]
+	r.mu.Unlock()
+	entry, err := result()
+	return entry.value, err
 }

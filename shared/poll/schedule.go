@@ -12,7 +12,6 @@ import (
 const (
 	maxSlots      = 3000
 	minutesPerDay = 24 * 60
-	bestTimes     = 10
 )
 
 // Schedule lays out the slots of an appointment by the clock on the wall.
@@ -21,7 +20,7 @@ type Schedule struct {
 	From            string `json:"from" example:"2027-03-02"`
 	To              string `json:"to" example:"2027-03-06" doc:"The last day, which is included."`
 	DayStart        string `json:"day_start" required:"false" example:"09:00" doc:"00:00 by default."`
-	DayEnd          string `json:"day_end" required:"false" example:"18:00" doc:"24:00 by default."`
+	DayEnd          string `json:"day_end" required:"false" example:"18:00" doc:"24:00 by default. One before day_start is on the next day."`
 	SlotMinutes     int    `json:"slot_minutes" required:"false" minimum:"1" maximum:"1440" doc:"30 by default."`
 	DurationMinutes int    `json:"duration_minutes" required:"false" minimum:"1" maximum:"4320000" doc:"The length of the meeting; one slot by default."`
 }
@@ -53,6 +52,9 @@ func (s Schedule) slots() ([]time.Time, error) {
 	to, toErr := parseDate("to", s.To)
 	start, startErr := parseClock("day_start", s.DayStart)
 	end, endErr := parseClock("day_end", s.DayEnd)
+	if end < start {
+		end += minutesPerDay
+	}
 	switch err := cmp.Or(zoneErr, fromErr, toErr, startErr, endErr); {
 	case err != nil:
 		return nil, err
@@ -72,7 +74,8 @@ func (s Schedule) slots() ([]time.Time, error) {
 	}
 	slices.SortFunc(slots, time.Time.Compare)
 	if len(s.windows(slots)) == 0 {
-		return nil, fault.Invalidf("no day of the schedule has room for a meeting of %d minutes; lower duration_minutes", s.DurationMinutes)
+		return nil, fault.Invalidf("no day of the schedule has room for a meeting of %d minutes; lower duration_minutes",
+			s.DurationMinutes)
 	}
 	return slots, nil
 }
@@ -93,7 +96,8 @@ func instants(wall time.Time, zone *time.Location) []time.Time {
 func parseDate(field, text string) (time.Time, error) {
 	date, err := time.Parse(time.DateOnly, text)
 	if err != nil || date.Year() < 1980 || date.Year() > 9998 {
-		return date, fault.Invalidf("the schedule's %s must be a date such as 2027-03-02, in the years 1980 to 9998", field)
+		return date, fault.Invalidf("the schedule's %s must be a date such as 2027-03-02, in the years 1980 to 9998",
+			field)
 	}
 	return date, nil
 }
@@ -115,56 +119,51 @@ func (s Schedule) slotsPerMeeting() int {
 	return (s.DurationMinutes + s.SlotMinutes - 1) / s.SlotMinutes
 }
 
+// byTheWall is true if a meeting is measured on the wall clock. One that lasts days, in slots longer than any clock
+// change, covers the same slots whether those days have 23 hours or 25.
+func (s Schedule) byTheWall() bool { return s.DurationMinutes >= minutesPerDay && s.SlotMinutes > 60 }
+
+// between is the time from one slot's start to a later one's.
+func (s Schedule) between(earlier, later time.Time) time.Duration {
+	if !s.byTheWall() {
+		return later.Sub(earlier)
+	}
+	return wallClock(later).Sub(wallClock(earlier))
+}
+
+// wallClock is what the zone's clocks show at an instant, given as if in UTC.
+func wallClock(instant time.Time) time.Time {
+	_, offset := instant.Zone()
+	return instant.UTC().Add(time.Duration(offset) * time.Second)
+}
+
+// adjoin is true if nothing lies between two slots, in real time or on the wall clock. The two differ where a clock
+// change makes a slot longer.
+func (s Schedule) adjoin(earlier, later time.Time) bool {
+	return later.Sub(earlier) <= s.SlotLength() || wallClock(later).Sub(wallClock(earlier)) == s.SlotLength()
+}
+
 // windows lists the slots at which a meeting can start and run without a gap.
 func (s Schedule) windows(slots []time.Time) []int {
 	var starts []int
-	unbroken := 0
+	unbroken, needed := 0, s.slotsPerMeeting()
 	for i := range slots {
-		if unbroken++; i > 0 && slots[i].Sub(slots[i-1]) > s.SlotLength() {
+		if unbroken++; i > 0 && !s.adjoin(slots[i-1], slots[i]) {
 			unbroken = 1
 		}
-		if first := i + 1 - s.slotsPerMeeting(); unbroken >= s.slotsPerMeeting() && slots[i].Sub(slots[first]) >= time.Duration(i-first)*s.SlotLength() {
+		first := i + 1 - needed
+		if unbroken >= needed && s.between(slots[first], slots[i]) >= time.Duration(needed-1)*s.SlotLength() {
 			starts = append(starts, first)
 		}
 	}
 	return starts
 }
 
-// Meeting is a time to meet, and how many voters can attend all of it.
-type Meeting struct {
-	Start     time.Time `json:"start"`
-	End       time.Time `json:"end"`
-	Available int       `json:"available"`
-}
-
-// attendance adds up an appointment's ballots.
-type attendance struct {
-	// bySlot counts the voters who chose each slot, and byStart those who chose
-	// it and the rest of a meeting that starts there.
-	bySlot, byStart []int
-	perMeeting      int
-}
-
-func (a attendance) add(choices Choices) {
-	unbroken := 0
-	for i, slot := range choices {
-		a.bySlot[slot]++
-		if unbroken++; i > 0 && choices[i-1] != slot-1 {
-			unbroken = 1
-		}
-		if unbroken >= a.perMeeting {
-			a.byStart[slot+1-a.perMeeting]++
-		}
+// end is when a meeting that starts at a slot is over.
+func (s Schedule) end(start time.Time) time.Time {
+	if !s.byTheWall() {
+		return start.Add(time.Duration(s.DurationMinutes) * time.Minute)
 	}
-}
-
-// best ranks the meetings by attendance, earliest first on ties.
-func (s Schedule) best(slots []time.Time, byStart []int) []Meeting {
-	var meetings []Meeting
-	for _, first := range s.windows(slots) {
-		start := slots[first]
-		meetings = append(meetings, Meeting{Start: start, End: start.Add(time.Duration(s.DurationMinutes) * time.Minute), Available: byStart[first]})
-	}
-	slices.SortStableFunc(meetings, func(a, b Meeting) int { return b.Available - a.Available })
-	return meetings[:min(len(meetings), bestTimes)]
+	year, month, day := start.Date()
+	return time.Date(year, month, day, start.Hour(), start.Minute()+s.DurationMinutes, 0, 0, start.Location())
 }

@@ -61,7 +61,7 @@ func TestTheBestTimesMatchATallyMinuteByMinute(t *testing.T) {
 		// Slots that divide every clock change neither overlap nor leave gaps.
 		s.SlotMinutes = min(s.SlotMinutes, 30)
 		slots, _ := s.slots()
-		tally := attendance{bySlot: make([]int, len(slots)), byStart: make([]int, len(slots)), perMeeting: s.slotsPerMeeting()}
+		var attendees []attendee
 		want := make([]Meeting, len(slots))
 		for range rapid.IntRange(1, 5).Draw(t, "voters") {
 			var choices Choices
@@ -74,7 +74,7 @@ func TestTheBestTimesMatchATallyMinuteByMinute(t *testing.T) {
 					}
 				}
 			}
-			tally.add(choices)
+			attendees = append(attendees, attendee{runs: runsOf(choices)})
 			for i, start := range slots {
 				minute := int64(0)
 				for free[start.Unix()/60+minute] && minute < int64(s.DurationMinutes) {
@@ -88,9 +88,59 @@ func TestTheBestTimesMatchATallyMinuteByMinute(t *testing.T) {
 		nobody := func(m Meeting) bool { return m.Available == 0 }
 		want = slices.DeleteFunc(want, nobody)
 		slices.SortStableFunc(want, func(a, b Meeting) int { return b.Available - a.Available })
-		got := slices.DeleteFunc(s.best(slots, tally.byStart), nobody)
+		got := slices.DeleteFunc(bestOf(s, slots, attendees), nobody)
 		if !slices.Equal(got, want[:min(10, len(want))]) {
 			t.Fatalf("got %v, want %v", got, want)
 		}
 	})
+}
+
+func bestOf(s Schedule, slots []time.Time, attendees []attendee) (meetings []Meeting) {
+	p := Poll{Definition: Definition{Schedule: &s}, Slots: slots}
+	var tally Tally
+	tally.addAttendees(p, attendees)
+	for _, best := range p.view(tally, time.Time{}).BestTimes {
+		meetings = append(meetings, best.Meeting)
+	}
+	return meetings
+}
+
+func TestAMeetingOfWholeDaysSpansAClockChange(t *testing.T) {
+	for _, c := range []struct {
+		from, to string
+		slot     int
+		want     []string
+	}{
+		{"2027-03-27", "2027-03-29", 1440, []string{"27T00:00+01 to 29T00:00+02", "28T00:00+01 to 30T00:00+02"}},
+		{"2027-10-30", "2027-11-01", 1440, []string{"30T00:00+02 to 01T00:00+01", "31T00:00+02 to 02T00:00+01"}},
+		{"2027-03-27", "2027-03-28", 720, []string{"27T00:00+01 to 29T00:00+02"}},
+	} {
+		s := Schedule{TimeZone: "Europe/Berlin", From: c.from, To: c.to, SlotMinutes: c.slot, DurationMinutes: 2880}.normalized()
+		slots, err := s.slots()
+		var got []string
+		for _, m := range bestOf(s, slots, nil) {
+			got = append(got, m.Start.Format("02T15:04-07")+" to "+m.End.Format("02T15:04-07"))
+		}
+		if err != nil || !slices.Equal(got, c.want) {
+			t.Errorf("%+v: got %v (%v)", c, got, err)
+		}
+	}
+}
+
+func TestADayThatEndsBeforeItStartsRunsPastMidnight(t *testing.T) {
+	s := Schedule{
+		TimeZone: "Asia/Seoul", From: "2027-03-02", To: "2027-03-03", DayStart: "23:00", DayEnd: "01:00",
+		SlotMinutes: 60, DurationMinutes: 120,
+	}
+	slots, err := s.slots()
+	var got []string
+	for _, slot := range slots {
+		got = append(got, slot.Format("02T15"))
+	}
+	if want := []string{"02T23", "03T00", "03T23", "04T00"}; err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %v (%v), want %v", got, err, want)
+	}
+	if got := s.windows(slots); !slices.Equal(got, []int{0, 2}) {
+		t.Errorf("meetings start at the slots %v", got)
+	}
 }

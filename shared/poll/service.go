@@ -2,112 +2,130 @@ package poll
 
 import (
 	"context"
-	"iter"
-	"log/slog"
+	"errors"
+	"sync"
 	"time"
 
 	"headcount/shared/platform/fault"
 )
 
-// Store keeps polls. A write whose conditions fail reports fault.ErrStale and
-// changes nothing.
-type Store interface {
-	DefinitionStore
-	SeatStore
-	BallotStore
-}
-
-// DefinitionStore keeps the polls themselves.
-type DefinitionStore interface {
-	// Poll reports ErrNotFound if there is none.
-	Poll(ctx context.Context, id string) (Poll, error)
-	// Polls lists polls by id, expecting to be asked for about pageSize of them.
-	Polls(ctx context.Context, after string, pageSize int) iter.Seq2[Poll, error]
-	// Create stores the blocks and then, unless its id is taken, the poll.
-	Create(ctx context.Context, p Poll, blocks []Block) error
-	// Amend applies a change of title, capacity or times as one transaction.
-	Amend(ctx context.Context, amendment Amendment) error
-	// MarkFilled sets Filled, if the poll's terms are the same.
-	MarkFilled(ctx context.Context, p Poll) error
-	// BeginClose sets Closing, after which the poll's terms cannot change.
-	BeginClose(ctx context.Context, p Poll) error
-	// EndClose sets ClosedAt, unless it is set.
-	EndClose(ctx context.Context, p Poll, at time.Time) error
-	// Discard removes the poll, and leaves its blocks and ballots to be swept.
-	Discard(ctx context.Context, p Poll, at time.Time) error
-	// Sweep removes the blocks and ballots of a poll that is no more.
-	Sweep(ctx context.Context, incarnation string) error
-	// Unswept lists the incarnations that are due to be swept.
-	Unswept(ctx context.Context, now time.Time) ([]string, error)
-}
-
-// SeatStore keeps the blocks.
-type SeatStore interface {
-	// Blocks reads blocks in the order asked. One that is gone is fault.ErrStale.
-	Blocks(ctx context.Context, p Poll, ids []BlockID) ([]Block, error)
-	// CloseBlock closes a block that is open.
-	CloseBlock(ctx context.Context, p Poll, id BlockID) error
-	// Commit applies a move as one transaction.
-	Commit(ctx context.Context, p Poll, move Move) error
-}
-
-// BallotStore keeps the ballots.
-type BallotStore interface {
-	// Ballot is nil if the voter has none. It never sees half of a move.
-	Ballot(ctx context.Context, p Poll, voter string) (*Ballot, error)
-	// Ballots lists ballots in a fixed order, with the erased ones last. One
-	// that is erased during the listing may come up twice.
-	Ballots(ctx context.Context, p Poll, after string, pageSize int) iter.Seq2[ListedBallot, error]
-	// Erase parts a ballot from its voter, if it is still at that revision.
-	Erase(ctx context.Context, p Poll, ballot Ballot) error
-}
-
-// ListedBallot is a ballot in a listing, which can resume after its Position.
-type ListedBallot struct {
-	Ballot
-	Position string
-}
-
-// Service runs polls. It keeps no state, so any number may serve one poll.
+// Service runs polls. What it keeps in memory is at most a second old and is checked against the store before it
+// decides anything, so any number of services may share one poll.
 type Service struct {
 	Store  Store
 	Now    func() time.Time
 	Timing fault.Timing
+	// HasWebhook says whether a new poll may ask for events.
+	HasWebhook bool
+
+	polls  recent[Poll]
+	views  recent[View]
+	fronts recent[[]int]
+
+	ballotReaders     chan struct{}
+	makeBallotReaders sync.Once
 }
 
 // stamp is the time as it is stored and shown.
 func (s *Service) stamp() time.Time { return s.Now().UTC().Truncate(time.Millisecond) }
 
-// withPoll runs attempt on the current poll, and again on a fresh read for as
-// long as it finds the poll changed or contended.
+// withPoll runs attempt on a poll, and again on a fresh read for as long as it finds the poll changed or contended.
+// It stays with the poll that it first found: a namesake that replaces it meanwhile is not the one that was meant.
 func withPoll[T any](ctx context.Context, s *Service, id string, attempt func(Poll) (T, error)) (T, error) {
-	return fault.Retry(ctx, s.Timing, func() (T, error) {
+	var incarnation string
+	return fault.Retry(ctx, s.Timing, func() (none T, _ error) {
 		p, err := s.load(ctx, id)
 		if err != nil {
-			var none T
 			return none, err
 		}
+		if incarnation != "" && incarnation != p.Incarnation {
+			return none, ErrNotFound
+		}
+		incarnation = p.Incarnation
 		return attempt(p)
 	})
 }
 
-// load reads a poll. If a close has begun, it finishes that first: to answer
-// "closed" while some block still took ballots would be untrue.
+// onPoll is withPoll for an attempt that has no result.
+func (s *Service) onPoll(ctx context.Context, id string, attempt func(Poll) error) error {
+	_, err := withPoll(ctx, s, id, func(p Poll) (struct{}, error) { return struct{}{}, attempt(p) })
+	return err
+}
+
+// load reads a poll. If a close or a delete has begun, it finishes that first: to answer "closed" or "not found"
+// while some block still took ballots would be untrue.
 func (s *Service) load(ctx context.Context, id string) (Poll, error) {
 	p, err := s.Store.Poll(ctx, id)
 	if err != nil {
 		return Poll{}, err
 	}
-	return s.finishClose(ctx, p)
+	if !p.Deleting {
+		return s.finishClose(ctx, p)
+	}
+	if err := s.finishDelete(ctx, p); err != nil {
+		return Poll{}, err
+	}
+	return Poll{}, ErrNotFound
 }
 
-// markFilled spares latecomers the blocks. Nothing else depends on it, since
-// the blocks of a full poll say the same.
-func (s *Service) markFilled(ctx context.Context, p Poll) {
-	if p.Filled {
-		return
+// keptPoll is load, at most once a second, since the poll's one item could not serve a read for every voter. It also
+// says when the poll was read. The caller must commit against a gated block, or read one, before it answers.
+func (s *Service) keptPoll(ctx context.Context, id string) (Poll, time.Time, error) {
+	now := s.Now()
+	if kept, ok := s.polls.get(id, now); ok {
+		return kept.value, kept.since, nil
 	}
-	if err := s.Store.MarkFilled(ctx, p); err != nil {
-		slog.DebugContext(ctx, "left the poll unmarked", "poll", p.ID, "error", err)
+	p, err := s.load(ctx, id)
+	if err == nil {
+		s.polls.put(id, dated[Poll]{value: p, since: now})
 	}
+	return p, now, err
+}
+
+// withKeptPoll runs a read on the kept poll, and then makes sure that the poll still holds.
+func withKeptPoll[T any](ctx context.Context, s *Service, id string, read func(Poll) (T, error)) (T, error) {
+	return fault.Retry(ctx, s.Timing, func() (none T, _ error) {
+		p, _, err := s.keptPoll(ctx, id)
+		if err != nil {
+			return none, err
+		}
+		result, err := read(p)
+		if _, refused := errors.AsType[*fault.Refusal](err); err == nil || refused {
+			if err := s.checkCurrent(ctx, p); err != nil {
+				return none, err
+			}
+		}
+		return result, err
+	})
+}
+
+// Public returns a poll's definition if anyone may read it. A private poll and a missing one each cost one read, so
+// that a stranger cannot tell them apart by the time that the answer takes.
+func (s *Service) Public(ctx context.Context, id string) (Definition, bool, error) {
+	now := s.Now()
+	if kept, ok := s.polls.get(id, now); ok && kept.value.Public {
+		return kept.value.Definition, true, nil
+	}
+	p, err := s.Store.Poll(ctx, id)
+	if errors.Is(err, ErrNotFound) {
+		return Definition{}, false, nil
+	}
+	if err != nil || !p.Public {
+		return Definition{}, false, err
+	}
+	if !p.Deleting && !p.halfClosed() {
+		s.polls.put(id, dated[Poll]{value: p, since: now})
+	}
+	return p.Definition, true, nil
+}
+
+// Exists reports ErrNotFound unless there is such a poll.
+func (s *Service) Exists(ctx context.Context, id string) error {
+	_, err := s.find(ctx, id)
+	return err
+}
+
+// find is load, with retries.
+func (s *Service) find(ctx context.Context, id string) (Poll, error) {
+	return withPoll(ctx, s, id, func(p Poll) (Poll, error) { return p, nil })
 }

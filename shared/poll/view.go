@@ -2,7 +2,6 @@ package poll
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -23,10 +22,12 @@ type View struct {
 	Slots     []SlotTally   `json:"slots,omitempty" doc:"An appointment's slots. A list of polls leaves them out."`
 	Status    Status        `json:"status" enum:"scheduled,open,full,closed"`
 	Taken     int           `json:"taken"`
+	Waiting   int           `json:"waiting" doc:"How many are on the waiting list."`
 	CreatedAt time.Time     `json:"created_at"`
 	ClosedAt  *time.Time    `json:"closed_at" doc:"When the poll ended: by hand, by closes_at, or by its last seat under when_full close."`
+	Chosen    *Chosen       `json:"chosen,omitempty" doc:"The time on which an appointment was settled."`
 	// BestTimes has a route of its own.
-	BestTimes []Meeting `json:"-"`
+	BestTimes []BestTime `json:"-"`
 }
 
 // OptionTally is an option with its votes.
@@ -39,80 +40,131 @@ type OptionTally struct {
 type SlotTally struct {
 	Start     time.Time `json:"start"`
 	Available int       `json:"available"`
+	// Names is a pointer so that slots can be compared with ==.
+	Names *[]string `json:"names,omitempty" nullable:"false" doc:"Under show_names, those who can attend and gave a name. A very large appointment lists only some."`
+}
+
+// Meeting is a time to meet, and how many voters can attend all of it.
+type Meeting struct {
+	Start     time.Time `json:"start"`
+	End       time.Time `json:"end"`
+	Available int       `json:"available"`
+}
+
+// BestTime is a meeting with those who can attend it.
+type BestTime struct {
+	Meeting
+	Voters []string `json:"voters,omitzero" required:"false" nullable:"false" doc:"For the backend. An erased voter is counted, and not listed."`
+	Names  []string `json:"names,omitzero" required:"false" nullable:"false" doc:"Under show_names, of those who gave one."`
+}
+
+// Chosen is the time on which an appointment was settled.
+type Chosen struct {
+	Start time.Time `json:"start"`
+	End   time.Time `json:"end"`
+	// At is when it was chosen.
+	At time.Time `json:"-"`
 }
 
 // Read returns a poll with its tallies, never stale.
 func (s *Service) Read(ctx context.Context, id string) (View, error) {
-	return withPoll(ctx, s, id, func(p Poll) (View, error) {
-		view, err := s.view(ctx, p)
-		if err != nil || p.Schedule == nil {
-			return view, err
-		}
-		return view, s.addAttendance(ctx, p, &view)
-	})
+	return withPoll(ctx, s, id, func(p Poll) (View, error) { return s.view(ctx, p) })
 }
 
-// List returns a page of polls, and the id after which the next page starts,
-// if there is one.
-func (s *Service) List(ctx context.Context, after string, limit int) (page []View, next string, err error) {
-	var ids []string
-	for p, err := range s.Store.Polls(ctx, after, limit+1) {
-		if err != nil {
-			return nil, "", err
-		}
-		if len(ids) == limit {
-			next = ids[limit-1]
-			break
-		}
-		ids = append(ids, p.ID)
+func (s *Service) view(ctx context.Context, p Poll) (View, error) {
+	tally, err := s.tally(ctx, p)
+	if err != nil {
+		return View{}, err
 	}
-	page = make([]View, len(ids))
+	return p.view(tally, s.Now()), nil
+}
+
+// List returns a page of the polls that allowed accepts, and the id after which the next page starts, if there is one.
+func (s *Service) List(ctx context.Context, after string, limit int, allowed func(id string) bool) ([]View, string, error) {
+	ids, next, err := s.pollIDs(ctx, after, limit, allowed)
+	if err != nil {
+		return nil, "", err
+	}
+	page := make([]View, len(ids))
 	readers, ctx := errgroup.WithContext(ctx)
 	readers.SetLimit(listReaders)
 	for i, id := range ids {
-		readers.Go(func() (err error) {
-			page[i], err = withPoll(ctx, s, id, func(p Poll) (View, error) { return s.view(ctx, p) })
-			if errors.Is(err, ErrNotFound) {
-				return nil // Deleted since it was listed.
-			}
-			return err
+		readers.Go(func() error {
+			return ignoreNotFound(s.onPoll(ctx, id, func(p Poll) error {
+				tally, err := s.tallyBlocks(ctx, p)
+				if err == nil {
+					page[i] = p.view(tally, s.Now())
+				}
+				return err
+			}))
 		})
 	}
 	err = readers.Wait()
 	return slices.DeleteFunc(page, func(view View) bool { return view.ID == "" }), next, err
 }
 
-// view reads what the seat blocks know, which costs the same for any number of ballots.
-func (s *Service) view(ctx context.Context, p Poll) (View, error) {
-	seen, err := s.survey(ctx, p, Seats)
-	if err != nil {
-		return View{}, err
-	}
-	full := seen.full(Seats)
-	if frozen := p.Closing || p.Filled && p.endsWhenFull(); full && !frozen {
-		if seen, err = s.confirm(ctx, p, seen, Seats); err != nil {
-			return View{}, err
+// pollIDs never ends a page on a poll that allowed refuses, because the cursor would give its id away.
+func (s *Service) pollIDs(ctx context.Context, after string, limit int, allowed func(string) bool) ([]string, string, error) {
+	ids := []string{}
+	for p, err := range s.Store.Polls(ctx, after, limit+1) {
+		switch {
+		case err != nil:
+			return nil, "", err
+		case !allowed(p.ID):
+		case len(ids) == limit:
+			return ids, ids[limit-1], nil
+		default:
+			ids = append(ids, p.ID)
 		}
-		s.markFilled(ctx, p)
 	}
-	now := s.Now()
-	view := View{ID: p.ID, Definition: p.Definition, Status: p.status(now, full), Taken: seen.taken(), CreatedAt: p.CreatedAt, ClosedAt: p.endedAt(now, seen)}
+	return ids, "", nil
+}
+
+func (p Poll) view(t Tally, now time.Time) View {
+	view := View{
+		ID: p.ID, Definition: p.Definition, Status: p.status(now, t.Full), Taken: t.Taken, Waiting: t.Waiting,
+		CreatedAt: p.CreatedAt, ClosedAt: p.endedAt(now, t),
+	}
 	for i, option := range p.Options {
-		tally := OptionTally{Option: option}
-		for _, block := range seen {
-			tally.Votes += block.Votes[i]
-		}
-		if option.Capacity > 0 {
-			// A seat that changes hands during the survey can be seen in two blocks.
-			tally.Votes = min(tally.Votes, option.Capacity)
-		}
-		view.Options = append(view.Options, tally)
+		view.Options = append(view.Options, OptionTally{Option: option, Votes: t.Votes[i]})
 	}
-	return view, nil
+	for i, slot := range t.Slots {
+		view.Slots = append(view.Slots, SlotTally{Start: p.Slots[i], Available: slot.Available})
+		if p.ShowNames {
+			view.Slots[i].Names = new(pickText(t.Names, slot.Attendees))
+		}
+	}
+	for _, window := range t.Best {
+		start := p.Slots[window.Slot]
+		best := BestTime{Meeting: Meeting{Start: start, End: p.Schedule.end(start), Available: window.Available}}
+		if t.Voters != nil {
+			best.Voters = pickText(t.Voters, window.Attendees)
+		}
+		if p.ShowNames {
+			best.Names = pickText(t.Names, window.Attendees)
+		}
+		view.BestTimes = append(view.BestTimes, best)
+	}
+	if !p.ChosenStart.IsZero() {
+		start := p.ChosenStart.In(p.Slots[0].Location())
+		view.Chosen = &Chosen{Start: start, End: p.Schedule.end(start), At: p.ChosenAt}
+	}
+	return view
+}
+
+// pickText lists the texts at the given indexes, without the empty ones.
+func pickText(texts []string, indexes []int) []string {
+	picked := []string{}
+	for _, i := range indexes {
+		if texts[i] != "" {
+			picked = append(picked, texts[i])
+		}
+	}
+	return picked
 }
 
 // endedAt is the first moment at which the poll ended in any way, if it has.
-func (p Poll) endedAt(now time.Time, seen survey) *time.Time {
+func (p Poll) endedAt(now time.Time, t Tally) *time.Time {
 	var ends []time.Time
 	if p.Closing {
 		ends = append(ends, p.ClosedAt)
@@ -120,28 +172,11 @@ func (p Poll) endedAt(now time.Time, seen survey) *time.Time {
 	if p.expired(now) {
 		ends = append(ends, p.ClosesAt)
 	}
-	if p.endsWhenFull() && seen.full(Seats) {
-		ends = append(ends, slices.MaxFunc(seen, func(a, b Block) int { return a.SeatedAt.Compare(b.SeatedAt) }).SeatedAt)
+	if p.endsWhenFull() && t.Full {
+		ends = append(ends, t.LastSeatedAt)
 	}
 	if len(ends) == 0 {
 		return nil
 	}
 	return new(slices.MinFunc(ends, time.Time.Compare))
-}
-
-// addAttendance tallies an appointment from its ballots, of which there are at
-// most 1,000: thousands of slots would not fit in an update of a block.
-func (s *Service) addAttendance(ctx context.Context, p Poll, view *View) error {
-	tally := attendance{bySlot: make([]int, len(p.Slots)), byStart: make([]int, len(p.Slots)), perMeeting: p.Schedule.slotsPerMeeting()}
-	for ballot, err := range s.eachBallot(ctx, p) {
-		if err != nil {
-			return err
-		}
-		tally.add(ballot.Choices)
-	}
-	for i, start := range p.Slots {
-		view.Slots = append(view.Slots, SlotTally{Start: start, Available: tally.bySlot[i]})
-	}
-	view.BestTimes = p.Schedule.best(p.Slots, tally.byStart)
-	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -31,8 +32,8 @@ const (
 	// A call is sent up to maxSends times, unchanged, until DynamoDB gives a
 	// definite answer or Timing.TableCall is over. A transaction keeps its token.
 	maxSends = 10
-	// maxCalls bounds the calls that one process has in flight. Time in line is
-	// no part of Timing.TableCall, so a stampede is not mistaken for a dead store.
+	// maxCalls bounds the calls that one process has in flight. A call waits in line for as long as the
+	// table answers others, so a stampede is not mistaken for a dead store.
 	maxCalls = 64
 	// itemsPerCall is how many items of a batch weigh as much as one call. Unweighed,
 	// a crowd's large batches would all time out together, and all be sent again.
@@ -45,6 +46,8 @@ type Table struct {
 	client *dynamodb.Client
 	calls  *semaphore.Weighted
 	timing fault.Timing
+	// answered is when the table last gave a definite answer, in Unix nanoseconds.
+	answered atomic.Int64
 }
 
 // Open makes a handle without calling DynamoDB. The options let a simulation replace the network.
@@ -74,24 +77,44 @@ func Open(cloud aws.Config, name string, timing fault.Timing, options ...func(*d
 // Name is the table's name in DynamoDB.
 func (t *Table) Name() string { return t.name }
 
+// operation is a method of the SDK's client.
+type operation[In, Out any] = func(context.Context, *In, ...func(*dynamodb.Options)) (*Out, error)
+
 // call runs one SDK operation within the limits above, and classifies its error.
-func call[In, Out any](ctx context.Context, t *Table, operation func(context.Context, *In, ...func(*dynamodb.Options)) (*Out, error), input *In) (*Out, error) {
-	return callForItems(ctx, t, 1, operation, input)
+func call[In, Out any](ctx context.Context, t *Table, send operation[In, Out], input *In) (*Out, error) {
+	return callForItems(ctx, t, 1, send, input)
 }
 
-func callForItems[In, Out any](ctx context.Context, t *Table, items int, operation func(context.Context, *In, ...func(*dynamodb.Options)) (*Out, error), input *In) (*Out, error) {
+func callForItems[In, Out any](ctx context.Context, t *Table, items int, send operation[In, Out], input *In) (*Out, error) {
 	weight := int64(max(1, items/itemsPerCall))
-	if err := t.calls.Acquire(ctx, weight); err != nil {
-		return nil, classify(err)
-	}
-	defer t.calls.Release(weight)
-	ctx, cancel := context.WithTimeout(ctx, t.timing.TableCall)
-	defer cancel()
-	output, err := operation(ctx, input)
+	deadline, err := t.waitInLine(ctx, weight)
 	if err != nil {
 		return nil, classify(err)
 	}
-	return output, nil
+	defer t.calls.Release(weight)
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	output, err := send(ctx, input)
+	if err != nil {
+		err = classify(err)
+	}
+	if !errors.Is(err, fault.ErrUnavailable) {
+		t.answered.Store(time.Now().UnixNano())
+	}
+	return output, err
+}
+
+// waitInLine returns the deadline of a call. Its time runs from when it joined the line, or from the table's last
+// answer if that is later. So when the table is silent, all callers give up together instead of one batch at a time.
+func (t *Table) waitInLine(ctx context.Context, weight int64) (time.Time, error) {
+	joined := time.Now().UnixNano()
+	deadline := func() time.Time { return time.Unix(0, max(joined, t.answered.Load())).Add(t.timing.TableCall) }
+	if t.calls.TryAcquire(weight) {
+		return deadline(), nil
+	}
+	// The calls ahead end by their own deadlines, which are no later than this one's, so the line always moves.
+	err := t.calls.Acquire(ctx, weight)
+	return deadline(), err
 }
 
 func classify(err error) error {

@@ -29,6 +29,39 @@ func RetryDo(ctx context.Context, timing Timing, attempt func() error) error {
 	return err
 }
 
+// Backoff paces a loop that cannot use Retry, because some of its attempts wait on purpose or need no pause after.
+type Backoff struct {
+	pace            pace
+	deadline, began time.Time
+}
+
+// NewBackoff starts the retry budget.
+func NewBackoff(timing Timing) *Backoff {
+	b := &Backoff{pace: pace{timing: timing}, deadline: time.Now().Add(timing.RetryBudget)}
+	b.pace.Reset()
+	return b
+}
+
+// Begin marks the start of the work whose slowness should lengthen the next pause.
+func (b *Backoff) Begin() { b.began = time.Now() }
+
+// Check reports ErrContended once the budget is spent.
+func (b *Backoff) Check() error {
+	if time.Now().After(b.deadline) {
+		return ErrContended
+	}
+	return nil
+}
+
+// Pause sleeps before the next attempt, or returns the cause of the last failure if the budget is spent.
+func (b *Backoff) Pause(ctx context.Context, cause error) error {
+	if b.Check() != nil {
+		return cause
+	}
+	b.pace.lastAttempt = time.Since(b.began)
+	return sleep(ctx, b.pace.NextBackOff())
+}
+
 // Retryable is true of an error after which another attempt may succeed.
 func Retryable(err error) bool { return errors.Is(err, ErrContended) || errors.Is(err, ErrStale) }
 

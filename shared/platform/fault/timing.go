@@ -28,8 +28,12 @@ func (t Timing) Scale(pause time.Duration) time.Duration {
 
 // Pause sleeps for a scaled time, or until ctx ends.
 func (t Timing) Pause(ctx context.Context, pause time.Duration) error {
+	return sleep(ctx, t.Scale(pause))
+}
+
+func sleep(ctx context.Context, pause time.Duration) error {
 	select {
-	case <-time.After(t.Scale(pause)):
+	case <-time.After(pause):
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()

@@ -4,6 +4,7 @@ package sheet
 import (
 	"encoding/csv"
 	"io"
+	"regexp"
 	"strings"
 )
 
@@ -38,6 +39,18 @@ func (w *Writer) Row(cells ...string) error {
 func (w *Writer) Flush() error {
 	w.csv.Flush()
 	return w.csv.Error()
+}
+
+// dateLike matches what a spreadsheet may turn into a date, a time or a number, such as 3-2, Mar 2 or 3월 2일.
+var dateLike = regexp.MustCompile(
+	`(?i)^(?:[\d\s./:,년월일시분-]|[ap]m|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*)+$`)
+
+// NotADate puts a ' before text for people that a spreadsheet would convert.
+func NotADate(text string) string {
+	if dateLike.MatchString(text) && strings.ContainsAny(text, "0123456789") && !needsGuard(text) {
+		return "'" + text
+	}
+	return text
 }
 
 // Unguard undoes what Row did to a cell.

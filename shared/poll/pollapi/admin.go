@@ -8,6 +8,7 @@ import (
 
 	"headcount/shared/poll"
 	"headcount/shared/web"
+	"headcount/shared/web/auth"
 )
 
 type createParams struct {
@@ -20,11 +21,13 @@ func (a api) create(ctx context.Context, in *createParams) (*web.Put[poll.View],
 	return web.NewPut(view, created), err
 }
 
-type amendment struct {
-	Title    *string   `json:"title,omitempty"`
-	Capacity *int      `json:"capacity,omitempty" minimum:"1" maximum:"1000000"`
-	OpensAt  timeLimit `json:"opens_at" required:"false" doc:"Null removes the limit."`
-	ClosesAt timeLimit `json:"closes_at" required:"false" doc:"Null removes the limit."`
+// Amendment is a change to a poll. A field that is left out stays.
+type Amendment struct {
+	Title       *string   `json:"title,omitempty"`
+	Description *string   `json:"description,omitempty" doc:"An empty one removes it."`
+	Capacity    *int      `json:"capacity,omitempty" minimum:"1" maximum:"1000000"`
+	OpensAt     timeLimit `json:"opens_at" required:"false" doc:"Null removes the limit."`
+	ClosesAt    timeLimit `json:"closes_at" required:"false" doc:"Null removes the limit."`
 }
 
 // timeLimit tells a field that is absent (nil) from one that is null (the zero time).
@@ -41,11 +44,14 @@ func (*timeLimit) Schema(huma.Registry) *huma.Schema {
 
 type amendParams struct {
 	Target
-	Body amendment
+	Body Amendment
 }
 
 func (a api) amend(ctx context.Context, in *amendParams) (*web.Reply[poll.View], error) {
-	view, err := a.polls.Amend(ctx, in.ID, poll.Patch{Title: in.Body.Title, Capacity: in.Body.Capacity, OpensAt: in.Body.OpensAt.to, ClosesAt: in.Body.ClosesAt.to})
+	view, err := a.polls.Amend(ctx, in.ID, poll.Patch{
+		Title: in.Body.Title, Description: in.Body.Description, Capacity: in.Body.Capacity,
+		OpensAt: in.Body.OpensAt.to, ClosesAt: in.Body.ClosesAt.to,
+	})
 	return &web.Reply[poll.View]{Body: view}, err
 }
 
@@ -70,6 +76,6 @@ func (a api) list(ctx context.Context, in *web.Paging) (*web.Reply[Polls], error
 	if err != nil {
 		return nil, err
 	}
-	page, next, err := a.polls.List(ctx, after, min(size, poll.MaxPollsPerPage))
+	page, next, err := a.polls.List(ctx, after, min(size, poll.MaxPollsPerPage), may(ctx, auth.ListBallots))
 	return &web.Reply[Polls]{Body: Polls{Polls: page, Next: list.After(next)}}, err
 }

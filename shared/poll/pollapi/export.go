@@ -6,13 +6,13 @@ import (
 	"io"
 	"iter"
 	"mime"
+	"slices"
 	"strings"
 	"time"
 
 	"headcount/shared/platform/fault"
 	"headcount/shared/platform/sheet"
 	"headcount/shared/poll"
-	"headcount/shared/web"
 )
 
 const (
@@ -26,29 +26,20 @@ const (
 
 var errExportTooLarge = &fault.Refusal{
 	Kind: fault.Conflict, Code: "export_too_large",
-	Detail: "the ballots come to more than the 4 MiB that fit in one reply; run `headcount polls export`, which takes any size",
-}
-
-// Ballots is a page of ballots.
-type Ballots struct {
-	Ballots []poll.Receipt `json:"ballots" nullable:"false"`
-	web.Next
-}
-
-func (a api) ballots(ctx context.Context, in *pageParams) (*web.Reply[Ballots], error) {
-	const list = web.List("ballots")
-	after, size, err := list.Page(in.Paging, 100)
-	if err != nil {
-		return nil, err
-	}
-	page, next, err := a.polls.Receipts(ctx, in.ID, after, size)
-	return &web.Reply[Ballots]{Body: Ballots{Ballots: page, Next: list.After(next)}}, err
+	Detail: "the ballots come to more than the 4 MiB that fit in one reply; " +
+		"run `headcount polls export`, which takes any size",
 }
 
 type download struct {
 	ContentType string `header:"Content-Type"`
 	Disposition string `header:"Content-Disposition"`
 	Body        []byte
+}
+
+// newDownload takes a file name that holds a poll's id and not its title, which may be any text.
+func newDownload(mediaType, filename string, body []byte) *download {
+	disposition := mime.FormatMediaType("attachment", map[string]string{"filename": filename})
+	return &download{ContentType: mediaType, Disposition: disposition, Body: body}
 }
 
 func (a api) export(ctx context.Context, in *Target) (*download, error) {
@@ -60,10 +51,15 @@ func (a api) export(ctx context.Context, in *Target) (*download, error) {
 		return nil, errExportTooLarge
 	}
 	var body boundedBuffer
-	err = WriteCSV(&body, a.polls.AllReceipts(ctx, in.ID))
-	// The name holds the id and not the title, which may be any text.
-	disposition := mime.FormatMediaType("attachment", map[string]string{"filename": in.ID + "-ballots.csv"})
-	return &download{ContentType: CSVType, Disposition: disposition, Body: body.buffer.Bytes()}, err
+	receipts := func(yield func(poll.Receipt, error) bool) {
+		for receipt, err := range a.polls.AllReceipts(ctx, in.ID) {
+			if !yield(shown(ctx, in.ID, receipt), err) {
+				return
+			}
+		}
+	}
+	err = WriteCSV(&body, receipts, view.Options...)
+	return newDownload(CSVType, in.ID+"-ballots.csv", body.buffer.Bytes()), err
 }
 
 type boundedBuffer struct{ buffer bytes.Buffer }
@@ -75,23 +71,37 @@ func (b *boundedBuffer) Write(p []byte) (int, error) {
 	return b.buffer.Write(p)
 }
 
-// WriteCSV writes one row for each ballot, with its choices parted by spaces.
-func WriteCSV(w io.Writer, receipts iter.Seq2[poll.Receipt, error]) error {
-	rows, err := sheet.NewWriter(w, "id", "voter", "choices", "cast_at", "updated_at")
+// WriteCSV writes one row for each ballot. Its choices are parted by spaces, and their labels by semicolons.
+func WriteCSV(w io.Writer, receipts iter.Seq2[poll.Receipt, error], options ...poll.OptionTally) error {
+	rows, err := sheet.NewWriter(w, "id", "voter", "choices", "cast_at", "updated_at", "state", "name", "code", "labels")
 	if err != nil {
 		return err
 	}
-	for receipt, err := range receipts {
+	for r, err := range receipts {
 		if err != nil {
 			return err
 		}
-		voter := ""
-		if receipt.Voter != nil {
-			voter = *receipt.Voter
+		var labels []string
+		for _, option := range options {
+			if slices.Contains(r.Choices, option.ID) {
+				labels = append(labels, option.Label)
+			}
 		}
-		if err := rows.Row(receipt.ID, voter, strings.Join(receipt.Choices, " "), receipt.CastAt.Format(time.RFC3339Nano), receipt.UpdatedAt.Format(time.RFC3339Nano)); err != nil {
+		err := rows.Row(
+			r.ID, orEmpty(r.Voter), strings.Join(r.Choices, " "),
+			r.CastAt.Format(time.RFC3339Nano), r.UpdatedAt.Format(time.RFC3339Nano),
+			string(r.State), r.Name, orEmpty(r.Code), sheet.NotADate(strings.Join(labels, "; ")),
+		)
+		if err != nil {
 			return err
 		}
 	}
 	return rows.Flush()
+}
+
+func orEmpty(text *string) string {
+	if text == nil {
+		return ""
+	}
+	return *text
 }

@@ -46,7 +46,7 @@ func (a api) invite(ctx context.Context, in *inviteParams) (*web.Reply[Invitatio
 	} else if !reply.ExpiresAt.After(now) {
 		return nil, fault.Invalidf("expires_at has passed; give a time in the future")
 	}
-	if _, err := a.polls.Store.Poll(ctx, in.ID); err != nil {
+	if err := a.polls.Exists(ctx, in.ID); err != nil {
 		return nil, err
 	}
 	for i, given := range in.Body.Voters {
@@ -58,7 +58,8 @@ func (a api) invite(ctx context.Context, in *inviteParams) (*web.Reply[Invitatio
 		if err != nil {
 			return nil, err
 		}
-		reply.Invitations = append(reply.Invitations, Invitation{Voter: voter, Token: token, Path: PagePath(in.ID, token)})
+		invitation := Invitation{Voter: voter, Token: token, Path: PagePath(in.ID, token)}
+		reply.Invitations = append(reply.Invitations, invitation)
 	}
 	return &web.Reply[Invitations]{Body: reply}, nil
 }

@@ -2,36 +2,47 @@ package pollapi
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"headcount/shared/platform/fault"
 	"headcount/shared/platform/name"
 	"headcount/shared/poll"
 	"headcount/shared/web"
+	"headcount/shared/web/auth"
 )
 
-func (a api) isPublic(ctx context.Context, id string) (bool, error) {
+// public tells a stranger nothing of a private poll, not even that it exists.
+func (a api) public(ctx context.Context, id string) (poll.Definition, bool, error) {
 	if name.CheckID("poll id", id) != nil {
-		return false, nil
+		return poll.Definition{}, false, nil
 	}
-	view, err := a.recent.Read(ctx, id)
-	if errors.Is(err, poll.ErrNotFound) {
-		return false, nil
-	}
-	return view.Public, err
+	return a.polls.Public(ctx, id)
+}
+
+func (a api) isPublic(ctx context.Context, id string) (bool, error) {
+	_, public, err := a.public(ctx, id)
+	return public, err
 }
 
 func (a api) view(ctx context.Context, id string) (poll.View, error) {
-	if web.From(ctx).Backend {
+	caller := web.From(ctx).Caller
+	if caller.Backend {
 		return a.polls.Read(ctx, id)
 	}
-	return a.recent.Read(ctx, id)
+	view, err := a.polls.Watch(ctx, id)
+	if err != nil {
+		return view, err
+	}
+	// A private namesake may have replaced the poll since the caller was let in.
+	return view, caller.Authorize(auth.ReadPoll, id, func() (bool, error) { return view.Public, nil })
 }
 
-func (a api) read(ctx context.Context, in *Target) (*web.Reply[poll.View], error) {
+func (a api) read(ctx context.Context, in *Target) (*web.Tagged[poll.View], error) {
 	view, err := a.view(ctx, in.ID)
-	return &web.Reply[poll.View]{Body: view}, err
+	if err != nil {
+		return nil, err
+	}
+	return web.NewTagged(ctx, view, view)
 }
 
 type pageParams struct {
@@ -41,18 +52,25 @@ type pageParams struct {
 
 // BestTimes is an appointment's best times to meet.
 type BestTimes struct {
-	Times []poll.Meeting `json:"times" nullable:"false"`
+	Times []poll.BestTime `json:"times" nullable:"false"`
 	web.Next
 }
 
-func (a api) bestTimes(ctx context.Context, in *pageParams) (*web.Reply[BestTimes], error) {
+func (a api) bestTimes(ctx context.Context, in *pageParams) (*web.Tagged[BestTimes], error) {
 	view, err := a.view(ctx, in.ID)
 	if err != nil {
 		return nil, err
 	}
 	if view.Schedule == nil {
-		return nil, fault.Invalidf("only an appointment has best times, and this poll has no schedule; read the poll for its tallies")
+		return nil, fault.Invalidf("only an appointment has best times, and this poll has no schedule; " +
+			"read the poll for its tallies")
 	}
-	times, next, err := web.Slice("times", in.Paging, view.BestTimes, func(m poll.Meeting) string { return m.Start.Format(time.RFC3339) })
-	return &web.Reply[BestTimes]{Body: BestTimes{Times: times, Next: next}}, err
+	var page BestTimes
+	page.Times, page.Next, err = web.Slice("times", in.Paging, view.BestTimes, func(t poll.BestTime) string {
+		return t.Start.Format(time.RFC3339)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return web.NewTagged(ctx, page, page)
 }

@@ -11,47 +11,80 @@ import (
 )
 
 type api struct {
-	polls  *poll.Service
-	recent *poll.Recent
-	keys   *auth.Keys
+	polls *poll.Service
+	keys  *auth.Keys
+}
+
+func newAPI(s *web.Server, polls *poll.Service) api {
+	web.NameSchema[poll.View](s, "Poll")
+	web.NameSchema[poll.Definition](s, "PollDefinition")
+	web.NameSchema[poll.Option](s, "OptionDefinition")
+	web.NameSchema[poll.Chosen](s, "ChosenTime")
+	web.NameSchema[poll.Receipt](s, "Ballot")
+	web.NameSchema[poll.Attempt](s, "VoterAttempt")
+	web.NameSchema[poll.Code](s, "UploadedCode")
+	web.NameSchema[Cast](s, "BallotRequest")
+	web.NameSchema[Amendment](s, "PollChanges")
+	web.NameSchema[Polls](s, "PollPage")
+	web.NameSchema[Ballots](s, "BallotPage")
+	web.NameSchema[Codes](s, "CodePage")
+	web.NameSchema[Invitees](s, "InvitationRequest")
+	return api{polls: polls, keys: s.Keys}
 }
 
 // AddVoteRoutes adds the routes that voters reach.
 func AddVoteRoutes(s *web.Server, polls *poll.Service) {
-	a := api{polls: polls, recent: poll.NewRecent(polls)}
+	a := newAPI(s, polls)
 	web.Handle(s, web.Route{
 		Pattern: "GET /v1/polls/{id}", ID: "read-poll", Summary: "Read a poll and its tallies",
-		Action: auth.ReadPoll, IsPublic: a.isPublic, Check: checkID,
+		Action: auth.ReadPoll, IsPublic: a.isPublic, Check: checkID, Conditional: true,
 		Description: "What the backend reads is never stale. What others read may be one second old.",
 	}, a.read)
 	web.Handle(s, web.Route{
 		Pattern: "GET /v1/polls/{id}/best-times", ID: "read-best-times", Summary: "Find an appointment's best times",
-		Action: auth.ReadPoll, IsPublic: a.isPublic, Check: checkID,
+		Action: auth.ReadPoll, IsPublic: a.isPublic, Check: checkID, Conditional: true,
 		Description: "The ten windows that most voters can attend whole, earliest first on ties.",
 	}, a.bestTimes)
 	web.Handle(s, web.Route{
+		Pattern: "GET /v1/polls/{id}/chosen.ics", ID: "read-calendar", Summary: "Get the chosen time as a calendar event",
+		Action: auth.ReadPoll, IsPublic: a.isPublic, Check: checkID, Produces: "text/calendar",
+		Description: "404 time_not_chosen until a time has been chosen.",
+	}, a.calendar)
+	web.Handle(s, web.Route{
 		Pattern: "PUT /v1/polls/{id}/ballot", ID: "cast-ballot", Summary: "Cast or change a ballot",
-		Action: auth.CastBallot, Check: checkVoter, Creates: true,
-		Description: "201 took a seat and 200 already had one: both mean seated. Refusals are 409, in this order of precedence: " +
-			"poll_closed, poll_not_open, poll_full, option_full. A refused change keeps the old ballot.",
+		Action: auth.CastBallot, Check: checkVoter, Creates: true, Queues: true,
+		Description: "201 took a seat and 200 already had one: both mean seated. 202 is a place on the waiting list. " +
+			"Refusals are 409, in this order of precedence: poll_replaced, voter_revoked, ballot_final, poll_closed, " +
+			"poll_not_open, poll_full, option_full. A refused change keeps the old ballot.",
 	}, a.cast)
 	web.Handle(s, web.Route{
 		Pattern: "GET /v1/polls/{id}/ballot", ID: "read-ballot", Summary: "Read a voter's ballot",
-		Action: auth.ReadBallot, Check: checkVoter,
+		Action: auth.ReadBallot, Check: checkVoter, Queues: true,
+		Description: "200 for a seated voter, and 202 for one who waits.",
 	}, a.ballot)
 	web.Handle(s, web.Route{
 		Pattern: "DELETE /v1/polls/{id}/ballot", ID: "withdraw-ballot", Summary: "Withdraw a ballot",
 		Action: auth.CastBallot, Check: checkVoter,
-		Description: "204 also when there is none.",
+		Description: "204 also when there is none. A voter who waits can leave the list in any status.",
 	}, a.withdraw)
+	web.Handle(s, web.Route{
+		Pattern: "POST /v1/polls/{id}/guests", ID: "admit-guest", Summary: "Get a voter token as a guest",
+		Action: auth.JoinAsGuest, IsPublic: a.takesGuests, Check: checkID, Status: http.StatusCreated,
+		Description: "Only on a poll with guests. 429 guest_limit for too many from one address. " +
+			"A poll that takes nobody more answers as it would a ballot.",
+	}, a.admitGuest)
 }
 
 // AddAdminRoutes adds the routes that only the backend reaches.
 func AddAdminRoutes(s *web.Server, polls *poll.Service) {
-	a := api{polls: polls, keys: s.Keys}
+	a := newAPI(s, polls)
+	a.addPollRoutes(s)
+	a.addVoterRoutes(s)
+}
+
+func (a api) addPollRoutes(s *web.Server) {
 	web.Handle(s, web.Route{
-		Pattern: "GET /v1/polls", ID: "list-polls", Summary: "List polls",
-		Action:      auth.ListBallots,
+		Pattern: "GET /v1/polls", ID: "list-polls", Summary: "List polls", Action: auth.ListBallots,
 		Description: "In order of id, 100 to a page at most.",
 	}, a.list)
 	web.Handle(s, web.Route{
@@ -60,41 +93,83 @@ func AddAdminRoutes(s *web.Server, polls *poll.Service) {
 		Description: "200 for the original definition again, and 409 poll_exists for another.",
 	}, a.create)
 	web.Handle(s, web.Route{
-		Pattern: "PATCH /v1/polls/{id}", ID: "amend-poll", Summary: "Change a poll's title, times or capacity",
+		Pattern: "PATCH /v1/polls/{id}", ID: "amend-poll", Summary: "Change a poll's text, times or capacity",
 		Action: auth.ManagePoll, Check: checkID, Audited: true,
-		Description: "409 capacity_below_taken if seats would be lost. The capacity and times of a poll that was closed by hand " +
-			"(poll_closed) or ended by filling (poll_full) are final.",
+		Description: "409 capacity_below_taken if seats would be lost. The capacity and times of a poll that was " +
+			"closed by hand (poll_closed) or ended by filling (poll_full) are final. New seats go to those who wait.",
 	}, a.amend)
 	web.Handle(s, web.Route{
 		Pattern: "POST /v1/polls/{id}/close", ID: "close-poll", Summary: "Close a poll for good",
 		Action: auth.ManagePoll, Check: checkID, Audited: true,
-		Description: "Once it has answered, no ballot is added, changed or withdrawn.",
+		Description: "Once it has answered, no voter can add, change or withdraw a seated ballot.",
 	}, a.close)
+	web.Handle(s, web.Route{
+		Pattern: "PUT /v1/polls/{id}/chosen", ID: "choose-time", Summary: "Settle an appointment",
+		Action: auth.ManagePoll, Check: checkID, Audited: true,
+		Description: "Closes the poll. The time can be set again.",
+	}, a.choose)
 	web.Handle(s, web.Route{
 		Pattern: "DELETE /v1/polls/{id}", ID: "delete-poll", Summary: "Remove a poll and its ballots",
 		Action: auth.ManagePoll, Check: checkID, Audited: true,
-		Description: "204 also when there is none. Ballots that take more than 15 seconds to remove go with the next scheduled flushes.",
+		Description: "204 also when there is none. " +
+			"Ballots that take more than 15 seconds to remove go with the next scheduled flushes.",
 	}, a.delete)
 	web.Handle(s, web.Route{
-		Pattern: "POST /v1/polls/{id}/erasures", ID: "erase-voter", Summary: "Forget who cast a ballot",
-		Action: auth.ManagePoll, Check: checkID, Audited: true,
-		Description: "Works in any status, and keeps the seat and the tally. 204 also when the voter has no ballot.",
-	}, a.erase)
+		Pattern: "POST /v1/polls/{id}/codes", ID: "add-codes", Summary: "Upload codes",
+		Action: auth.ManagePoll, Check: checkID, MaxBodyBytes: maxCodesBodyBytes,
+		Description: "A code that the poll has already is ignored. Seated voters who lack a code get one.",
+	}, a.addCodes)
 	web.Handle(s, web.Route{
-		Pattern: "GET /v1/polls/{id}/ballots", ID: "list-ballots", Summary: "List ballots",
+		Pattern: "GET /v1/polls/{id}/codes", ID: "list-codes", Summary: "List codes, and who has them",
+		Action: auth.ManagePoll, Check: checkID,
+		Description: "In no meaningful order, 100 to a page by default.",
+	}, a.codes)
+}
+
+func (a api) addVoterRoutes(s *web.Server) {
+	web.Handle(s, web.Route{
+		Pattern: "GET /v1/polls/{id}/ballots", ID: "list-ballots", Summary: "List the seated ballots",
 		Action: auth.ListBallots, Check: checkID,
-		Description: "In no meaningful order, 100 to a page by default. A ballot that is erased while you page may come twice, with one id.",
+		Description: "In no meaningful order, 100 to a page by default. " +
+			"A ballot that is erased while you page may come twice, with one id.",
 	}, a.ballots)
 	web.Handle(s, web.Route{
-		Pattern: "GET /v1/polls/{id}/ballots.csv", ID: "export-ballots", Summary: "Download the ballots",
+		Pattern: "GET /v1/polls/{id}/ballots.csv", ID: "export-ballots", Summary: "Download the seated ballots",
 		Action: auth.ListBallots, Check: checkID, Produces: "text/csv",
 		Description: "Over 4 MiB it is refused with 409 export_too_large: use `headcount polls export`.",
 	}, a.export)
+	web.Handle(s, web.Route{
+		Pattern: "GET /v1/polls/{id}/waitlist", ID: "list-waiting", Summary: "List those who wait",
+		Action: auth.ListBallots, Check: checkID,
+		Description: "Next in line first, 100 to a page by default.",
+	}, a.waitlist)
+	web.Handle(s, web.Route{
+		Pattern: "GET /v1/polls/{id}/attempt", ID: "read-attempt", Summary: "Look up what became of a voter",
+		Action: auth.ListBallots, Check: checkID,
+		Description: "404 attempt_not_found for a voter with no ballot, no bar and no recorded refusal.",
+	}, a.attempt)
 	web.Handle(s, web.Route{
 		Pattern: "POST /v1/polls/{id}/invitations", ID: "invite-voters", Summary: "Sign voter tokens",
 		Action: auth.ManagePoll, Check: checkID,
 		Description: "Stores nothing. A backend that has the voter secret can sign the same tokens itself.",
 	}, a.invite)
+	web.Handle(s, web.Route{
+		Pattern: "POST /v1/polls/{id}/revocations", ID: "revoke-voter", Summary: "Remove a voter, and bar them",
+		Action: auth.ManagePoll, Check: checkID, Audited: true,
+		Description: "Works in any status, and is harmless to repeat. The seat goes to the first who waits.",
+	}, a.revoke)
+	web.Handle(s, web.Route{
+		Pattern: "POST /v1/polls/{id}/erasures", ID: "erase-voter", Summary: "Forget a voter",
+		Action: auth.ManagePoll, Check: checkID, Audited: true,
+		Description: "Works in any status. A seated ballot keeps its seat, its votes and its code. " +
+			"A name, a place on the list, a recorded refusal and a bar go. 204 also when there is none of these.",
+	}, a.erase)
+	web.Handle(s, web.Route{
+		Pattern: "POST /v1/erasures", ID: "erase-voter-everywhere", Summary: "Forget a voter in every poll",
+		Action: auth.ManagePoll, Audited: true,
+		Description: "Goes through 100 of the polls that the key may manage, and lists those that knew the voter. " +
+			"Repeat it with next as the cursor until there is none.",
+	}, a.eraseEverywhere)
 }
 
 // Target is the parameter that names a poll.

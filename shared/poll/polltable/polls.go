@@ -1,4 +1,3 @@
-// Package polltable keeps polls, their blocks and their ballots in DynamoDB.
 package polltable
 
 import (
@@ -11,19 +10,12 @@ import (
 	"headcount/shared/poll"
 )
 
-// abandonedAfter is when a create that never finished is swept: far beyond the
-// life of any request.
+// abandonedAfter is when a create that never finished is swept: far beyond the life of any request.
 const abandonedAfter = time.Hour
-
-// Table implements poll.Store.
-type Table struct{ db *dynamo.Table }
-
-// New keeps polls in db.
-func New(db *dynamo.Table) *Table { return &Table{db: db} }
 
 // Poll implements poll.Store.
 func (t *Table) Poll(ctx context.Context, id string) (poll.Poll, error) {
-	switch item, err := t.db.Get(ctx, pollKey(id)); {
+	switch item, err := t.db.Get(ctx, polls.key(id)); {
 	case err != nil:
 		return poll.Poll{}, err
 	case len(item) == 0:
@@ -36,7 +28,7 @@ func (t *Table) Poll(ctx context.Context, id string) (poll.Poll, error) {
 // Polls implements poll.Store.
 func (t *Table) Polls(ctx context.Context, after string, pageSize int) iter.Seq2[poll.Poll, error] {
 	return func(yield func(poll.Poll, error) bool) {
-		for item, err := range t.db.Query(ctx, dynamo.Range{Partitions: partitions("polls"), After: after, Expect: pageSize}) {
+		for item, err := range t.db.Query(ctx, dynamo.Range{Partitions: polls.partitions(), After: after, Expect: pageSize}) {
 			var p poll.Poll
 			if err == nil {
 				p, err = decodePoll(item)
@@ -48,54 +40,74 @@ func (t *Table) Polls(ctx context.Context, after string, pageSize int) iter.Seq2
 	}
 }
 
-// Create implements poll.Store. The blocks are listed for sweeping as they are
-// written, and come off that list as the poll appears, so a create that dies
-// halfway leaves nothing for good.
+// Create implements poll.Store. The poll's parts are listed for sweeping as they are written, and come off that list
+// as the poll appears, so a create that dies halfway leaves nothing for good.
 //
-// Every write has a condition, because a send that timed out can still arrive,
-// and must then neither empty the blocks of a live poll nor have it swept.
+// Every write has a condition, because a send that timed out can still arrive, and must then neither empty the blocks
+// of a live poll nor have it swept.
 func (t *Table) Create(ctx context.Context, p poll.Poll, blocks []poll.Block) error {
-	item, err := encodePoll(p)
+	item, err := encodeNewPoll(p)
 	if err != nil {
 		return err
 	}
 	writes := []dynamo.Write{toSweep(p, p.CreatedAt.Add(abandonedAfter))}
+	put := func(key dynamo.Key, item dynamo.Item) {
+		writes = append(writes, dynamo.Write{Key: key, Put: item, If: absent})
+	}
 	for _, block := range blocks {
-		writes = append(writes, dynamo.Write{Key: blockKey(p.Incarnation, block.BlockID), Put: encodeEmptyBlock(block), If: "attribute_not_exists(pk)"})
+		put(blockKey(p.Incarnation, block.BlockID), encodeEmptyBlock(block))
+	}
+	for _, id := range markIDs(p) {
+		put(blockKey(p.Incarnation, id), marksKind.Encode(storedMarks{}))
+	}
+	for _, id := range p.LaneIDs(p.Pools()...) {
+		put(laneKey(p.Incarnation, id), laneKind.Encode(storedLane{}))
+	}
+	if p.Codes {
+		put(uploadsKey(p.Incarnation), counterKind.Encode(storedCounter{}))
 	}
 	for part := range slices.Chunk(writes, dynamo.TransactLimit) {
 		if err := t.db.Transact(ctx, part...); err != nil {
 			return err
 		}
 	}
-	return t.db.Transact(ctx,
-		dynamo.Write{Key: pollKey(p.ID), Put: item, If: "attribute_not_exists(pk)"},
-		dynamo.Write{Key: unsweptKey(p.Incarnation), Delete: true, If: "attribute_exists(pk)"},
-	)
+	chore := dynamo.Write{Key: choreKey(p.Incarnation), Delete: true}
+	if p.NeedsTending() {
+		chore = toTend(p, p.CreatedAt)
+	}
+	chore.If = exists
+	return t.db.Transact(ctx, dynamo.Write{Key: polls.key(p.ID), Put: item, If: absent}, chore)
+}
+
+// editPoll starts a change of this incarnation of a poll, and never of a namesake.
+func editPoll(p poll.Poll) *edit {
+	return new(edit).requireEqual("incarnation", dynamo.S(p.Incarnation))
+}
+
+func (t *Table) updatePoll(ctx context.Context, p poll.Poll, e *edit) error {
+	return t.db.Update(ctx, e.on(polls.key(p.ID)))
 }
 
 // Amend implements poll.Store.
 func (t *Table) Amend(ctx context.Context, a poll.Amendment) error {
-	if a.Blocks == nil {
-		return t.updatePoll(ctx, a.From, "SET title = :title", "", dynamo.Item{":title": dynamo.S(a.To.Title)})
-	}
-	update := dynamo.Write{
-		Key:    pollKey(a.From.ID),
-		Update: "SET seats = :seats, opens_at = :opens_at, closes_at = :closes_at, terms = :next_terms, seat_blocks = :seat_blocks",
-		If:     "incarnation = :incarnation AND terms = :terms AND attribute_not_exists(closing)",
-		Values: dynamo.Item{
-			":seats": dynamo.N(a.To.Capacity), ":opens_at": dynamo.Time(a.To.OpensAt), ":closes_at": dynamo.Time(a.To.ClosesAt),
-			":next_terms": dynamo.N(a.To.Terms), ":seat_blocks": dynamo.N(a.To.SeatBlocks),
-			":incarnation": dynamo.S(a.From.Incarnation), ":terms": dynamo.N(a.From.Terms),
-		},
-	}
-	// A title that was only read must not undo another caller's change of it.
+	e := editPoll(a.From)
+	// A text that was only read must not undo another caller's change of it.
 	if a.To.Title != a.From.Title {
-		update.Update += ", title = :title"
-		update.Values[":title"] = dynamo.S(a.To.Title)
+		e.set("title", dynamo.S(a.To.Title))
 	}
-	update.Update += " REMOVE filled"
-	writes := []dynamo.Write{update}
+	if a.To.Description != a.From.Description {
+		e.set("description", dynamo.S(a.To.Description))
+	}
+	if a.Blocks == nil {
+		return t.updatePoll(ctx, a.From, e)
+	}
+	e.set("seats", dynamo.N(a.To.Capacity)).set("line_seats", dynamo.N(a.To.LineSeats))
+	e.set("opens_at", dynamo.Time(a.To.OpensAt)).set("closes_at", dynamo.Time(a.To.ClosesAt))
+	e.set("terms", dynamo.N(a.To.Terms)).set("seat_blocks", dynamo.N(a.To.SeatBlocks))
+	e.requireEqual("terms", dynamo.N(a.From.Terms))
+	e.require("attribute_not_exists(closing)").require("attribute_not_exists(deleting)")
+	writes := []dynamo.Write{e.on(polls.key(a.From.ID))}
+	writes[0].Update += " REMOVE filled"
 	for _, block := range a.Blocks {
 		writes = append(writes, resize(a, block))
 	}
@@ -104,21 +116,33 @@ func (t *Table) Amend(ctx context.Context, a poll.Amendment) error {
 
 // MarkFilled implements poll.Store.
 func (t *Table) MarkFilled(ctx context.Context, p poll.Poll) error {
-	return t.updatePoll(ctx, p, "SET filled = :yes", " AND terms = :terms", dynamo.Item{":yes": dynamo.Bool(true), ":terms": dynamo.N(p.Terms)})
+	return t.updatePoll(ctx, p, editPoll(p).set("filled", dynamo.Bool(true)).requireEqual("terms", dynamo.N(p.Terms)))
 }
 
 // BeginClose implements poll.Store.
 func (t *Table) BeginClose(ctx context.Context, p poll.Poll) error {
-	return t.updatePoll(ctx, p, "SET closing = :yes", "", dynamo.Item{":yes": dynamo.Bool(true)})
+	return t.updatePoll(ctx, p, editPoll(p).set("closing", dynamo.Bool(true)))
+}
+
+// Choose implements poll.Store.
+func (t *Table) Choose(ctx context.Context, p poll.Poll) error {
+	e := editPoll(p).set("closing", dynamo.Bool(true))
+	return t.updatePoll(ctx, p, e.set("chosen_start", dynamo.Time(p.ChosenStart)).set("chosen_at", dynamo.Time(p.ChosenAt)))
 }
 
 // EndClose implements poll.Store.
 func (t *Table) EndClose(ctx context.Context, p poll.Poll, at time.Time) error {
-	return t.updatePoll(ctx, p, "SET closed_at = :closed_at", " AND attribute_not_exists(closed_at)", dynamo.Item{":closed_at": dynamo.Time(at)})
+	return t.updatePoll(ctx, p, editPoll(p).set("closed_at", dynamo.Time(at)).require("attribute_not_exists(closed_at)"))
 }
 
-// updatePoll changes this incarnation of a poll, and never a namesake.
-func (t *Table) updatePoll(ctx context.Context, p poll.Poll, update, andIf string, values dynamo.Item) error {
-	values[":incarnation"] = dynamo.S(p.Incarnation)
-	return t.db.Update(ctx, dynamo.Write{Key: pollKey(p.ID), Update: update, If: "incarnation = :incarnation" + andIf, Values: values})
+// BeginDelete implements poll.Store.
+func (t *Table) BeginDelete(ctx context.Context, p poll.Poll) error {
+	return t.updatePoll(ctx, p, editPoll(p).set("deleting", dynamo.Bool(true)).requireEqual("terms", dynamo.N(p.Terms)))
+}
+
+// Discard implements poll.Store. The terms say which blocks exist.
+func (t *Table) Discard(ctx context.Context, p poll.Poll, at time.Time) error {
+	remove := editPoll(p).requireEqual("terms", dynamo.N(p.Terms)).on(polls.key(p.ID))
+	remove.Delete = true
+	return t.db.Transact(ctx, remove, toSweep(p, at))
 }

@@ -28,6 +28,7 @@ func (b booth) bestTimes() (times []string) {
 }
 
 func TestTheBestTimesAreThoseThatMostCanAttendWhole(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 10, seoul)
 	testbed.Equal(t, "with no ballots", b.bestTimes()[:2], []string{"02T09:00-10:00=0", "02T09:30-10:30=0"})
 	b.cast("all morning", seoulSlots("02T09:00", "02T09:30", "02T10:00", "02T10:30")...).Want("201")
@@ -49,6 +50,7 @@ func TestTheBestTimesAreThoseThatMostCanAttendWhole(t *testing.T) {
 }
 
 func TestSlotsFollowTheWallClockAcrossClockChanges(t *testing.T) {
+	t.Parallel()
 	s := testbed.NewPolls(t)
 	for i, c := range []struct {
 		from, to, start, end string

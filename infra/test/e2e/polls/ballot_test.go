@@ -11,6 +11,7 @@ import (
 )
 
 func TestAChangeKeepsTheReceiptAndMovesTheVotes(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 5, options+`, "max_choices": 2`)
 	b.SetTime("2027-03-01T12:00:00Z")
 	b.ballot("v").Want("404 ballot_not_found")
@@ -25,6 +26,7 @@ func TestAChangeKeepsTheReceiptAndMovesTheVotes(t *testing.T) {
 }
 
 func TestTheLastSeatEndsAPoll(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 3, options)
 	b.SetTime("2027-03-01T12:00:00Z")
 	b.seat(2, "a")
@@ -45,6 +47,7 @@ func TestTheLastSeatEndsAPoll(t *testing.T) {
 }
 
 func TestAPollThatStaysOpenGivesAWithdrawnSeatBackOnce(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 3, options+stayOpen)
 	b.seat(3, "a")
 	b.cast("late", "a").Want("409 poll_full")
@@ -59,6 +62,7 @@ func TestAPollThatStaysOpenGivesAWithdrawnSeatBackOnce(t *testing.T) {
 }
 
 func TestAFullOptionRefusesAMoveAndKeepsItsOwnVoter(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 3, stayOpen+`, "max_choices": 2, "options": [{"id": "a", "capacity": 1}, {"id": "b", "capacity": 1}, {"id": "c"}]`)
 	b.cast("one", "a").Want("201")
 	b.cast("two", "b").Want("201")
@@ -74,6 +78,7 @@ func TestAFullOptionRefusesAMoveAndKeepsItsOwnVoter(t *testing.T) {
 }
 
 func TestAChoiceNamedTwiceIsOneVoteAndLabelsMayRepeat(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 5, `, "options": [{"id": "a", "label": "Same", "capacity": 2}, {"id": "A", "label": "Same"}]`)
 	b.cast("one", "a", "a").Want("201")
 	b.cast("two", "A").Want("201")
@@ -81,6 +86,7 @@ func TestAChoiceNamedTwiceIsOneVoteAndLabelsMayRepeat(t *testing.T) {
 }
 
 func TestABallotMayChooseFiftyCappedOptionsAndSwapHalfOfThem(t *testing.T) {
+	t.Parallel()
 	var ids, definitions []string
 	for i := range 50 {
 		ids, definitions = append(ids, fmt.Sprint(i)), append(definitions, fmt.Sprintf(`{"id": "%d", "capacity": 1000}`, i))
@@ -96,6 +102,7 @@ func TestABallotMayChooseFiftyCappedOptionsAndSwapHalfOfThem(t *testing.T) {
 }
 
 func TestASignUpTakesNoChoicesAndNeedsNoBody(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 10, "")
 	for i, body := range []string{"", "{}", `{"choices": []}`, `{"choices": null}`} {
 		testbed.Contains(t, b.forVoter("PUT", "/ballot", voter(i), body).Want("201").Body, `"choices":[]`)
@@ -105,6 +112,7 @@ func TestASignUpTakesNoChoicesAndNeedsNoBody(t *testing.T) {
 }
 
 func TestABadBallotIsRefusedByName(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 10, options)
 	for body, cause := range map[string]string{
 		"": "choices", `{"choices": []}`: "choices", `{"choices": ["z"]}`: `\"z\"`, `{"choices": ["a", "b"]}`: "max_choices",
@@ -120,6 +128,7 @@ func TestABadBallotIsRefusedByName(t *testing.T) {
 }
 
 func TestVoterIDsAreExactApartFromNormalisation(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 10, "")
 	for _, name := range []string{"caf\u00e9", "Caf\u00e9", "caf\u00e9 ", "a+b@example.com", "a b@example.com"} {
 		testbed.Equal(t, "voter", *testbed.Decode[poll.Receipt](b.cast(name).Want("201")).Voter, name)
@@ -128,6 +137,7 @@ func TestVoterIDsAreExactApartFromNormalisation(t *testing.T) {
 }
 
 func TestErasureForgetsTheVoterAndKeepsTheVote(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 2, `, "options": [{"id": "a", "capacity": 2}]`)
 	want := testbed.Decode[poll.Receipt](b.cast("to-be-forgotten", "a"))
 	b.close().Want("200")

@@ -11,6 +11,7 @@ import (
 )
 
 func TestAnExportKeepsKoreanAndColumnsAndRunsNothing(t *testing.T) {
+	t.Parallel()
 	b := booth{Stack: testbed.NewPolls(t), path: "/v1/polls/p"}
 	const title = `A // B <b>"quoted"`
 	b.Backend("PUT "+b.path, `{"title": "A // B <b>\"quoted\"", "capacity": 20, "max_choices": 2`+options+`}`).Want("201")
@@ -25,7 +26,7 @@ func TestAnExportKeepsKoreanAndColumnsAndRunsNothing(t *testing.T) {
 	testbed.Equal(t, "name", export.Header.Get("Content-Disposition"), "attachment; filename=p-ballots.csv")
 	rows, err := csv.NewReader(strings.NewReader(export.Body)).ReadAll()
 	testbed.Must(t, err)
-	testbed.Equal(t, "header", rows[0], []string{"\ufeffid", "voter", "choices", "cast_at", "updated_at"})
+	testbed.Equal(t, "header", rows[0], []string{"\ufeffid", "voter", "choices", "cast_at", "updated_at", "state", "name", "code", "labels"})
 	var voters []string
 	for _, row := range rows[1:] {
 		voters = append(voters, row[1])
@@ -36,6 +37,7 @@ func TestAnExportKeepsKoreanAndColumnsAndRunsNothing(t *testing.T) {
 }
 
 func TestAnExportTooLargeForOneReplyPointsToTheCommandLine(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 100, `, "schedule": {"time_zone": "Asia/Seoul", "from": "2027-03-01", "to": "2027-06-08", "day_end": "15:00"}`)
 	var everySlot []string
 	for _, slot := range b.read().Slots {
@@ -51,6 +53,7 @@ func TestAnExportTooLargeForOneReplyPointsToTheCommandLine(t *testing.T) {
 }
 
 func TestBallotsComeOnceEachWhateverThePageSize(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 100, "")
 	b.seat(40)
 	b.erase(voter(3)).Want("204")

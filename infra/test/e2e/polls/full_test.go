@@ -21,7 +21,7 @@ func freeSeatHops(t *testing.T) booth {
 	b.seatIn(1, "second")
 	b.cast("late", "a").Want("409 poll_full")
 	b.withdraw("second").Want("204")
-	b.Dynamo.Once(readsBlocks, contention.Fault{Only: 1, After: func() {
+	b.Dynamo.Plant(b.T, readsBlocks, contention.Fault{Only: 1, After: func() {
 		b.withdraw("first").Want("204")
 		b.seatIn(1, "third")
 	}})
@@ -29,26 +29,30 @@ func freeSeatHops(t *testing.T) booth {
 }
 
 func TestNobodyIsToldFullWhileAFreeSeatMovesBetweenBlocks(t *testing.T) {
+	t.Parallel()
 	b := freeSeatHops(t)
 	b.cast("late", "a").Want("201")
 	b.audit(2)
 }
 
 func TestTheStatusIsNotFullWhileAFreeSeatMovesBetweenBlocks(t *testing.T) {
+	t.Parallel()
 	view := freeSeatHops(t).read()
 	testbed.Equal(t, "status", view.Status, poll.Open)
 	testbed.Equal(t, "taken", view.Taken, 1)
 }
 
 func TestAPollThatFillsMeanwhileOutranksAFullOption(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 2, `, "options": [{"id": "a", "capacity": 1}, {"id": "b"}]`)
 	b.cast("first", "a").Want("201")
-	b.Dynamo.Once(readsBlocks, contention.Fault{After: func() { b.cast("last", "b").Want("201") }})
+	b.Dynamo.Plant(b.T, readsBlocks, contention.Fault{After: func() { b.cast("last", "b").Want("201") }})
 	b.cast("slow", "a").Want("409 poll_full")
 }
 
 // The version is how a second read knows that a block was full all along.
 func TestABlockThatGainsRoomChangesItsVersion(t *testing.T) {
+	t.Parallel()
 	for name, test := range map[string]struct {
 		move  func(booth) testbed.Response
 		pools []poll.Pool

@@ -158,6 +158,7 @@ func (b booth) overHTTP(a act) string {
 
 // Voters act all at once through HTTP, under conflicts and lost replies.
 func TestConcurrentHistoriesMatchTheSequentialModel(t *testing.T) {
+	t.Parallel()
 	s := testbed.NewPolls(t)
 	for seed := range uint64(6) {
 		h, b := newHistory(s, 3+int(seed)/2, seed%3 > 0)
@@ -180,6 +181,7 @@ func TestConcurrentHistoriesMatchTheSequentialModel(t *testing.T) {
 // Requests take turns at the table one call at a time, and read blocks one by
 // one. That reaches orders which a rush would hardly ever produce.
 func TestAnyInterleavingMatchesTheSequentialModel(t *testing.T) {
+	t.Parallel()
 	// Side by side, since most of the time goes in the pauses before retries.
 	testbed.AtOnce(6, func(lane int) bool {
 		return t.Run(fmt.Sprint("lane ", lane), func(t *testing.T) { interleave(t, uint64(lane)) })

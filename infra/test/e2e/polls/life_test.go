@@ -13,6 +13,7 @@ import (
 )
 
 func TestCreatingAgainNeedsTheOriginalDefinition(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 10, options+`, "closes_at": "2099-01-01T09:00:00+09:00"`)
 	b.seat(1, "a")
 	b.patch(`{"title": "New", "capacity": 20}`).Want("200")
@@ -22,6 +23,7 @@ func TestCreatingAgainNeedsTheOriginalDefinition(t *testing.T) {
 }
 
 func TestOfManyCreatesAtOnceOneWins(t *testing.T) {
+	t.Parallel()
 	b := booth{Stack: testbed.NewPolls(t), path: "/v1/polls/p"}
 	b.loseReplies()
 	replies := testbed.AtOnce(10, func(i int) testbed.Response { return b.create(5+i%2, "") })
@@ -30,6 +32,7 @@ func TestOfManyCreatesAtOnceOneWins(t *testing.T) {
 }
 
 func TestABadDefinitionIsRefusedByName(t *testing.T) {
+	t.Parallel()
 	s := testbed.NewPolls(t)
 	const good = `"title": "T", "capacity": 1`
 	for body, cause := range map[string]string{
@@ -57,6 +60,7 @@ func TestABadDefinitionIsRefusedByName(t *testing.T) {
 }
 
 func TestAPollOpensAndClosesByTheClockAlone(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 10, options+`, "opens_at": "2027-03-01T10:00:00Z", "closes_at": "2027-03-01T11:00:00Z"`)
 	b.SetTime("2027-03-01T09:59:59Z")
 	testbed.Equal(t, "status", b.read().Status, poll.Scheduled)
@@ -82,6 +86,7 @@ func TestAPollOpensAndClosesByTheClockAlone(t *testing.T) {
 }
 
 func TestACloseByHandIsFinalAndOutranksTheRest(t *testing.T) {
+	t.Parallel()
 	for i, rest := range []string{"", stayOpen, `, "opens_at": "2099-01-01T00:00:00Z"`} {
 		b := newBooth(t, 1, options+rest)
 		b.SetTime("2027-03-01T12:00:00Z")
@@ -103,6 +108,7 @@ func TestACloseByHandIsFinalAndOutranksTheRest(t *testing.T) {
 }
 
 func TestAResizeNeverRemovesAVoter(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 50, stayOpen)
 	b.seat(44)
 	b.resize(16).Want("409 capacity_below_taken")
@@ -119,6 +125,7 @@ func TestAResizeNeverRemovesAVoter(t *testing.T) {
 }
 
 func TestADeleteRemovesEveryItemAndFreesTheName(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 100, `, "options": [{"id": "a", "capacity": 80}]`)
 	b.seat(60, "a")
 	b.erase(voter(0)).Want("204")
@@ -143,6 +150,7 @@ func (b booth) sweep() {
 }
 
 func TestTheScheduleFinishesADeleteThatWasCutOff(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 100, "")
 	b.seat(30)
 	b.Dynamo.Intercept(func(call contention.Call) contention.Fault {
@@ -157,6 +165,7 @@ func TestTheScheduleFinishesADeleteThatWasCutOff(t *testing.T) {
 }
 
 func TestACreateThatDiesHalfwayLeavesNoPollAndIsSwept(t *testing.T) {
+	t.Parallel()
 	for _, dieAt := range []string{"block#", "polls#"} {
 		t.Run(dieAt, func(t *testing.T) {
 			b := booth{Stack: testbed.NewPolls(t), path: "/v1/polls/p"}
@@ -179,7 +188,7 @@ func TestASendOfACreateThatArrivesLateLeavesTheLivePollAlone(t *testing.T) {
 	t.Parallel()
 	b := booth{Stack: testbed.NewPolls(t), path: "/v1/polls/p"}
 	inUse, arrived := make(chan struct{}), make(chan struct{})
-	b.Dynamo.Once(contention.Call.Writes, contention.Fault{Before: func() { <-inUse }, After: func() { close(arrived) }})
+	b.Dynamo.Plant(b.T, contention.Call.Writes, contention.Fault{Before: func() { <-inUse }, After: func() { close(arrived) }})
 	b.create(3, options).Want("201")
 	b.seat(3, "a")
 	close(inUse)
@@ -191,6 +200,7 @@ func TestASendOfACreateThatArrivesLateLeavesTheLivePollAlone(t *testing.T) {
 }
 
 func TestPollsAreListedInPagesWithTheirTallies(t *testing.T) {
+	t.Parallel()
 	s := testbed.NewPolls(t)
 	testbed.Contains(t, s.Backend("GET /v1/polls", "").Body, `"polls":[]`)
 	var want, got []string
@@ -209,6 +219,7 @@ func TestPollsAreListedInPagesWithTheirTallies(t *testing.T) {
 }
 
 func TestOnlyOthersThanTheBackendSeeAPollASecondOld(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 5, `, "public": true`)
 	b.SetTime("2027-03-01T12:00:00Z")
 	seen := func() int { return testbed.Decode[poll.View](b.Do("GET "+b.path, "")).Taken }

@@ -17,26 +17,27 @@ import (
 // else happen just then.
 
 func (b booth) beforeTheCommit(meanwhile func()) {
-	happened := b.Dynamo.Once(commits, contention.Fault{Before: meanwhile})
-	b.T.Cleanup(func() { testbed.Equal(b.T, "the race took place", happened(), true) })
+	b.Dynamo.Plant(b.T, commits, contention.Fault{Before: meanwhile})
 }
 
 // seatIn seats a voter for the first option in a block of the test's choice.
 func (b booth) seatIn(block int, voter string) {
 	b.T.Helper()
 	p := b.stored()
-	ballot := poll.Ballot{ID: voter, Voter: voter, Choices: poll.Choices{0}, Revision: "1", Seat: poll.BlockID{Pool: poll.Seats, Index: block}}
-	testbed.Must(b.T, b.store().Commit(b.T.Context(), p, poll.Move{To: &ballot}))
+	ballot := poll.Ballot{ID: voter, State: poll.Seated, Voter: voter, Choices: poll.Choices{0}, Revision: "1", Seat: poll.BlockID{Pool: poll.Seats, Index: block}}
+	testbed.Must(b.T, b.store().Commit(b.T.Context(), p, poll.Move{To: &ballot, At: b.Now()}))
 }
 
 func TestAVoterWhoseLostReplyTookTheLastSeatIsSeated(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 1, options)
-	b.Dynamo.Once(commits, contention.Fault{DropReply: true, After: func() { b.cast("late", "a").Want("409 poll_full") }})
+	b.Dynamo.Plant(b.T, commits, contention.Fault{DropReply: true, After: func() { b.cast("late", "a").Want("409 poll_full") }})
 	b.cast("v", "a").Want("201")
 	b.audit(1)
 }
 
 func TestAVoterIsNotToldFullBetweenTheHalvesOfTheirOwnCast(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 1, options)
 	second := make(chan testbed.Response, 1)
 	var first atomic.Bool
@@ -61,6 +62,7 @@ func TestAVoterIsNotToldFullBetweenTheHalvesOfTheirOwnCast(t *testing.T) {
 }
 
 func TestACommitWithNoDefiniteAnswerIs503AndSafeToRepeat(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 1, options)
 	b.Dynamo.Intercept(func(call contention.Call) contention.Fault { return contention.Fault{FailReply: commits(call)} })
 	testbed.Equal(t, "Retry-After", b.cast("v", "a").Want("503 unavailable").Header.Get("Retry-After"), "1")
@@ -69,6 +71,7 @@ func TestACommitWithNoDefiniteAnswerIs503AndSafeToRepeat(t *testing.T) {
 }
 
 func TestAMoveThatTheLastSeatOvertakesIsRefused(t *testing.T) {
+	t.Parallel()
 	for name, move := range map[string]func(booth) testbed.Response{
 		"withdrawal": func(b booth) testbed.Response { return b.withdraw(voter(0)) },
 		"change":     func(b booth) testbed.Response { return b.cast(voter(0), "b") },
@@ -88,7 +91,7 @@ func TestAMoveThatTheLastSeatOvertakesIsRefused(t *testing.T) {
 				countsOnIt := func(call contention.Call) bool {
 					return commits(call) && call.Touches(fmt.Sprintf("block#%s#seats#%02d", p.Incarnation, free))
 				}
-				b.Dynamo.Once(countsOnIt, contention.Fault{Before: func() { b.seatIn(free, "last") }})
+				b.Dynamo.Plant(b.T, countsOnIt, contention.Fault{Before: func() { b.seatIn(free, "last") }})
 				move(b).Want("409 poll_full")
 				testbed.Equal(t, "votes", b.audit(65), votes{"a": 65})
 			})
@@ -97,6 +100,7 @@ func TestAMoveThatTheLastSeatOvertakesIsRefused(t *testing.T) {
 }
 
 func TestAMoveThatACloseOvertakesIsRefused(t *testing.T) {
+	t.Parallel()
 	slots := seoulSlots("02T09:00", "02T09:30")
 	for name, move := range map[string]func(booth) testbed.Response{
 		"cast":       func(b booth) testbed.Response { return b.cast("late", slots[1]) },
@@ -115,6 +119,7 @@ func TestAMoveThatACloseOvertakesIsRefused(t *testing.T) {
 }
 
 func TestAChangeCannotApplyToABallotThatWasCastAgain(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 64, options+stayOpen)
 	b.cast("v", "a").Want("201")
 	b.beforeTheCommit(func() {
@@ -126,6 +131,7 @@ func TestAChangeCannotApplyToABallotThatWasCastAgain(t *testing.T) {
 }
 
 func TestAnErasureThatAChangeOvertakesKeepsTheNewChoices(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 5, options)
 	b.cast("v", "a").Want("201")
 	b.beforeTheCommit(func() { b.cast("v", "b").Want("200") })
@@ -134,6 +140,7 @@ func TestAnErasureThatAChangeOvertakesKeepsTheNewChoices(t *testing.T) {
 }
 
 func TestAnOptionsLastSeatTakenMeanwhileCostsNoPollSeat(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 2, `, "options": [{"id": "a", "capacity": 1}, {"id": "b"}]`)
 	b.beforeTheCommit(func() { b.cast("quick", "a").Want("201") })
 	b.cast("slow", "a").Want("409 option_full")
@@ -142,6 +149,7 @@ func TestAnOptionsLastSeatTakenMeanwhileCostsNoPollSeat(t *testing.T) {
 }
 
 func TestAShrinkThatVotersOvertakeRemovesNobody(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 10, "")
 	b.beforeTheCommit(func() { b.seat(4) })
 	b.resize(3).Want("409 capacity_below_taken")
@@ -149,6 +157,7 @@ func TestAShrinkThatVotersOvertakeRemovesNobody(t *testing.T) {
 }
 
 func TestOfTwoResizesTheLaterCommitWinsWhole(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 3, "")
 	b.beforeTheCommit(func() {
 		b.resize(200).Want("200")
@@ -159,6 +168,7 @@ func TestOfTwoResizesTheLaterCommitWinsWhole(t *testing.T) {
 }
 
 func TestACastThatAnEarlierDeadlineOvertakesIsRefused(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 5, "")
 	b.beforeTheCommit(func() { b.patch(`{"closes_at": "2020-01-01T00:00:00Z"}`).Want("200") })
 	b.cast("v").Want("409 poll_closed")
@@ -166,6 +176,7 @@ func TestACastThatAnEarlierDeadlineOvertakesIsRefused(t *testing.T) {
 }
 
 func TestARetryAfterTheDeadlineIsRefused(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 5, `, "closes_at": "2027-03-01T12:00:00Z"`)
 	b.SetTime("2027-03-01T11:59:59Z")
 	b.Dynamo.Intercept(func(call contention.Call) contention.Fault {
@@ -178,6 +189,7 @@ func TestARetryAfterTheDeadlineIsRefused(t *testing.T) {
 }
 
 func TestWhoeverMeetsAHalfClosedPollFinishesTheClose(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 64, "")
 	b.beforeTheCommit(func() {
 		b.Dynamo.Intercept(func(call contention.Call) contention.Fault {
@@ -193,6 +205,7 @@ func TestWhoeverMeetsAHalfClosedPollFinishesTheClose(t *testing.T) {
 }
 
 func TestACastInFlightLeavesNothingInADeletedPoll(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 5, "")
 	b.beforeTheCommit(func() { b.delete().Want("204") })
 	b.cast("v").Want("404 poll_not_found")
@@ -200,18 +213,20 @@ func TestACastInFlightLeavesNothingInADeletedPoll(t *testing.T) {
 }
 
 func TestAnErasureInFlightLeavesNothingInADeletedPoll(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 2, options)
 	b.seat(1, "a")
 	b.beforeTheCommit(func() {
 		// The sweep is cut off before the ballots, with the blocks gone.
 		ctx, cutOff := context.WithCancel(t.Context())
-		b.Dynamo.Once(func(call contention.Call) bool { return call.Operation == "Query" }, contention.Fault{Before: cutOff})
+		b.Dynamo.Plant(b.T, func(call contention.Call) bool { return call.Operation == "Query" }, contention.Fault{Before: cutOff})
 		testbed.Equal(t, "the delete's error", b.Apps[0].Polls.Delete(ctx, "p"), nil)
 	})
 	b.erase(voter(0)).Want("404 poll_not_found")
 }
 
 func TestAListingMissesNoBallotThatIsErasedDuringIt(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 5, options)
 	b.seat(3, "a")
 	p := b.stored()
@@ -231,6 +246,7 @@ func TestAListingMissesNoBallotThatIsErasedDuringIt(t *testing.T) {
 }
 
 func TestAnExportHasABallotThatIsErasedDuringItOnce(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 5, options)
 	b.seat(3, "a")
 	rows := 0
@@ -244,6 +260,7 @@ func TestAnExportHasABallotThatIsErasedDuringItOnce(t *testing.T) {
 }
 
 func TestAResizeKeepsATitleThatWasChangedMeanwhile(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 3, "")
 	b.beforeTheCommit(func() { b.patch(`{"title": "Newer"}`).Want("200") })
 	b.resize(10).Want("200")
@@ -251,6 +268,7 @@ func TestAResizeKeepsATitleThatWasChangedMeanwhile(t *testing.T) {
 }
 
 func TestADeleteSparesANamesakeThatWasMadeMeanwhile(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 3, "")
 	b.beforeTheCommit(func() {
 		b.delete().Want("204")

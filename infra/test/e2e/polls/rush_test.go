@@ -22,6 +22,7 @@ func wantSeated(t *testing.T, b booth, voters, seats int) {
 }
 
 func TestARushFillsEverySeatAndNoMore(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct{ voters, seats int }{{100, 10}, {testbed.Crowd(1010), testbed.Crowd(1000)}, {testbed.Crowd(1500), testbed.Crowd(1000)}} {
 		t.Run(fmt.Sprintf("%d voters on %d seats", c.voters, c.seats), func(t *testing.T) {
 			wantSeated(t, newBooth(t, c.seats, options), c.voters, c.seats)
@@ -30,6 +31,7 @@ func TestARushFillsEverySeatAndNoMore(t *testing.T) {
 }
 
 func TestARushUnderConflictsAndThrottlingGetsNo5xx(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct{ voters, seats int }{{testbed.Crowd(1500), testbed.Crowd(1000)}, {60, 1}, {60, 7}, {130, 65}, {1, 1}, {7, 7}, {65, 65}, {200, 200}} {
 		t.Run(fmt.Sprintf("%d voters on %d seats", c.voters, c.seats), func(t *testing.T) {
 			b := newBooth(t, c.seats, options)
@@ -60,12 +62,14 @@ func (b booth) loseReplies() {
 }
 
 func TestLostRepliesSeatNobodyTwiceAndMisleadNobody(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 200, options)
 	b.loseReplies()
 	wantSeated(t, b, 300, 200)
 }
 
 func TestOneVoterWithFiftyBallotsHoldsOneSeat(t *testing.T) {
+	t.Parallel()
 	for name, choose := range map[string]func(int) []string{"the same": func(int) []string { return anyOption(0) }, "different": anyOption} {
 		t.Run(name, func(t *testing.T) {
 			b := newBooth(t, 100, options)
@@ -78,6 +82,7 @@ func TestOneVoterWithFiftyBallotsHoldsOneSeat(t *testing.T) {
 }
 
 func TestEachOptionKeepsItsOwnCapacityInARush(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 100, `, "options": [{"id": "a", "capacity": 3}, {"id": "b", "capacity": 2}, {"id": "c", "capacity": 1}]`)
 	b.loseReplies()
 	testbed.Equal(t, "outcomes", b.rush(30, anyOption), outcomes{"201": 6, "409 option_full": 24})
@@ -85,6 +90,7 @@ func TestEachOptionKeepsItsOwnCapacityInARush(t *testing.T) {
 }
 
 func TestABallotTakesASeatInEveryOptionOrInNone(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 100, `, "max_choices": 2, "options": [{"id": "a", "capacity": 70}, {"id": "b", "capacity": 20}]`)
 	b.loseReplies()
 	testbed.Equal(t, "outcomes", b.rush(60, func(int) []string { return []string{"b", "a"} }), outcomes{"201": 20, "409 option_full": 40})
@@ -92,6 +98,7 @@ func TestABallotTakesASeatInEveryOptionOrInNone(t *testing.T) {
 }
 
 func TestAHundredMembersOnTenPlacesOfAnAppointment(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 10, seoul)
 	b.Dynamo.Model(true)
 	testbed.Equal(t, "outcomes", b.rush(100, func(int) []string { return []string{"2027-03-02T00:00:00Z"} }), outcomes{"201": 10, "409 poll_full": 90})
@@ -99,6 +106,7 @@ func TestAHundredMembersOnTenPlacesOfAnAppointment(t *testing.T) {
 }
 
 func TestNothingMovesOnceACloseInARushHasAnswered(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 1000, options+stayOpen)
 	b.seat(20, "a")
 	b.loseReplies()
@@ -119,6 +127,7 @@ func TestNothingMovesOnceACloseInARushHasAnswered(t *testing.T) {
 }
 
 func TestAResizeInARushLosesNoSeat(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 60, options+stayOpen)
 	b.loseReplies()
 	testbed.Together(func() { b.rush(100, anyOption) }, func() { b.resize(80).Want("200") })
@@ -128,6 +137,7 @@ func TestAResizeInARushLosesNoSeat(t *testing.T) {
 }
 
 func TestALatecomerCostsTwoReadsAndNoWrite(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 70, options)
 	b.rush(71, anyOption)
 	b.Dynamo.TakeUsage()
@@ -136,6 +146,7 @@ func TestALatecomerCostsTwoReadsAndNoWrite(t *testing.T) {
 }
 
 func TestStoreWorkDoesNotGrowWithTheBallots(t *testing.T) {
+	t.Parallel()
 	b := newBooth(t, 1_000_000, `, "options": [{"id": "a"}, {"id": "b", "capacity": 1}]`)
 	b.cast("first", "b").Want("201")
 	work := func(name string) contention.Usage {
