@@ -88,12 +88,14 @@ function groupColumns(view, group) {
   length.addEventListener("change", () => go({ days: length.value }));
 
   const showRanking = redrawn(view, ranking, (own) => (reads ? topList(own, place) : []));
-  const showFigures = redrawn(view, figures, (own) => figuresAndChart(own, { ...place }, reads));
+  const showFigures = redrawn(view, figures, (own) => (reads || place.counter
+    ? figuresAndChart(own, { ...place }, reads)
+    : [hint("This key reads one counter at a time. Enter its key above.")]));
   const showSnippets = redrawn(view, snippetCard, () => snippets(group, place.counter, isPublic));
 
   function show() {
-    say(heading, place.counter || "Whole site");
-    toSite.hidden = !place.counter;
+    say(heading, place.counter || (reads ? "Whole site" : group));
+    toSite.hidden = !place.counter || !reads;
     showRanking(place.period);
     showFigures(`${place.days} ${place.counter}`);
     showSnippets(place.counter);

@@ -21,7 +21,7 @@ export const input = (name, attributes) => el("input", { name, autocomplete: "of
  * @param {string} [help]
  */
 export function field(label, control, help) {
-  const id = (control.id = `field-${++lastID}`);
+  const id = (control.id ||= `field-${++lastID}`);
   const caption = el("label", { for: id }, label);
   const ticked = control.type === "checkbox";
   control.setAttribute("aria-describedby", `${id}-notes`);
