@@ -11,12 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"headcount/shared/counter"
-	"headcount/shared/platform/name"
-	"headcount/shared/platform/sheet"
 )
-
-// totalLabels is what spreadsheets call a row that sums the others.
-var totalLabels = []string{"", "total", "totals", "grand total", "sum", "합계", "총계", "총합계", "gesamt", "summe"}
 
 // maxSum is where the sum of a file's rows stops growing. It is far above any totals row, and cannot overflow.
 const maxSum = 1 << 62
@@ -78,11 +73,18 @@ type baseReader struct {
 	sum    int64
 	// repeats is the rows whose key an earlier row has.
 	repeats int
+	// postID is the first key that --paths was given and that is a post's id, not its address.
+	postID *line
 }
 
 func (b *baseReader) read() (Counts, error) {
 	b.readAbove()
+	afterComment := false
 	for r := range b.rows(slices.Collect(maps.Values(b.of))...) {
+		r.afterGap = r.afterGap || afterComment
+		if afterComment = b.isGoogle && isComment(r) && !slices.ContainsFunc(r.cells, isCount); afterComment {
+			continue
+		}
 		if r.fault == causeDrawn {
 			return Counts{}, problemAt(r.number, causeDrawn)
 		}
@@ -111,7 +113,8 @@ func (b *baseReader) read() (Counts, error) {
 		}
 		return Counts{}, err
 	}
-	b.counts.Notes = slices.Concat(b.omitted.notes(), b.counts.Notes, b.keyNotes())
+	b.keyNotes()
+	b.counts.Notes = append(b.omitted.notes(), b.counts.Notes...)
 	return b.counts, nil
 }
 
@@ -133,9 +136,6 @@ func (b *baseReader) readAbove() {
 // startsAnotherTable is true of a row of names after an empty row or a comment. Outside Google's reports it must name
 // our column of counts, since a row with a misspelt count looks the same.
 func (b *baseReader) startsAnotherTable(r row) bool {
-	if b.isGoogle && isComment(r) && !slices.ContainsFunc(r.cells, isCount) {
-		return true
-	}
 	if !r.afterGap || b.CountRows || slices.ContainsFunc(r.cells, isCount) || strings.HasPrefix(r.cell(b.of[Key]), "/") {
 		return false
 	}
@@ -143,19 +143,15 @@ func (b *baseReader) startsAnotherTable(r row) bool {
 	return b.isGoogle && len(r.cells) > 1 || namesTotal && !b.repeatsHeader(r)
 }
 
-// skipRest leaves out the file from a row on, unless it has only comments.
+// skipRest leaves out the file from a row on.
 func (b *baseReader) skipRest(from row) {
-	var first, last line
-	for next, ok := from.line, true; ok; next, ok = b.lines.next() {
-		if filled(strings.Trim(next.text, separators)) && !isComment(row{line: next}) {
-			if last = next; first.number == 0 {
-				first = next
-			}
+	last := from.line
+	for next, ok := b.lines.next(); ok; next, ok = b.lines.next() {
+		if filled(next.text) {
+			last = next
 		}
 	}
-	if first.number > 0 {
-		b.notef("Left out another table, from line %d (%.50q) to line %d.", first.number, first.text, last.number)
-	}
+	b.notef("Left out another table, from line %d (%.50q) to line %d.", from.number, from.text, last.number)
 }
 
 func (b *baseReader) notef(format string, args ...any) {
@@ -213,56 +209,6 @@ func (b *baseReader) whyNotCounts(r row) string {
 		return "with no key"
 	}
 	return ""
-}
-
-// label takes an exported row's key exactly. Elsewhere spaces around a key are padding, and a row may sum the others.
-func (b *baseReader) label(r row, hasCreatedAt bool) (key string, isTotals bool) {
-	key = r.cell(b.of[Key])
-	if b.isExport && hasCreatedAt {
-		return key, false
-	}
-	key = strings.TrimSpace(key)
-	isLabel := slices.Contains(totalLabels, strings.ToLower(strings.TrimSuffix(key, ":")))
-	return key, isLabel && !b.CountRows && (key == "" || !b.TotalIsKey)
-}
-
-var errNoKey = errors.New("the row has a count but no key")
-
-// add keeps a row under its key, or adds it to the row that has that key.
-func (b *baseReader) add(read Base) error {
-	if isScientific(read.Key) && (!b.isExport || read.CreatedAt == 0) {
-		return fmt.Errorf("key %q %w", read.Key, errScientific)
-	}
-	given := sheet.Unguard(read.Key)
-	key, err := name.Key(given)
-	if b.Paths {
-		if key, err = name.Key(PageKey(given)); err != nil || placeholder.MatchString(given) {
-			b.omitted.add("with no address that embed.js could count", read.Line, given)
-			return nil
-		}
-	} else if err != nil {
-		return err
-	}
-	earlier := b.counts.Find(key)
-	if earlier == nil {
-		// The key is part of its line, which would otherwise stay in memory with it.
-		b.counts.insert(&Base{Base: read.Base, Key: strings.Clone(key), Line: read.Line, CreatedAt: read.CreatedAt})
-		return nil
-	}
-	b.repeats++
-	sum := counter.Base{PC: earlier.PC + read.PC, Mobile: earlier.Mobile + read.Mobile, Other: earlier.Other + read.Other}
-	switch {
-	case !b.addsUp():
-		return fmt.Errorf("key %.80q is on line %d too; pass --sum to add such rows up, or remove one", key, earlier.Line)
-	// Only a whole row can be recognised as the counter that it would go into, and so be kept from counting twice.
-	case b.isExport && (earlier.CreatedAt != 0 || read.CreatedAt != 0):
-		return fmt.Errorf("key %.80q is on line %d too, and the rows of an export may hold visits that this group has "+
-			"counted; remove such rows, and then the created_at column", key, earlier.Line)
-	case max(sum.PC, sum.Mobile, sum.Other) > counter.MaxBase:
-		return fmt.Errorf("the sum for key %.80q %w", key, errTooLarge)
-	}
-	earlier.Base = sum
-	return nil
 }
 
 // created is what tells an exported counter from a namesake. Another system's times need not be readable.
@@ -341,27 +287,4 @@ func (b *baseReader) checkTotals() {
 				"remove it, or pass --total-is-key if it is a counter", row.Key, row.Total(), b.sum)
 		}
 	}
-}
-
-// keyNotes says what was added up, and warns of counts that no page would show.
-func (b *baseReader) keyNotes() []string {
-	var notes []string
-	if b.repeats > 0 && !b.CountRows {
-		notes = append(notes, fmt.Sprintf("Added %s to an earlier row with the same key.", counted(b.repeats, "row")))
-	}
-	var first *Base
-	uncounted := 0
-	for _, row := range b.counts.Rows {
-		if !b.Paths && isUncounted(row.Key) {
-			if uncounted++; first == nil {
-				first = row
-			}
-		}
-	}
-	if first != nil {
-		notes = append(notes, fmt.Sprintf("Warning: embed.js would never use %s, such as %.80q on line %d: it counts that "+
-			"page as %.80q. For pages to show these counts, import with --paths.",
-			counted(uncounted, "key"), first.Key, first.Line, PageKey(first.Key)))
-	}
-	return notes
 }

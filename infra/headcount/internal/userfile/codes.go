@@ -40,7 +40,7 @@ func Codes(file File, column string) (List, error) {
 		t, found := findTable(l, sampleLines, func(t *table) bool { return codeColumns(t, column) != nil })
 		switch start := l.sample(sampleLines); {
 		case found:
-			at, err := list.chooseColumn(t, codeColumns(t, column))
+			at, err := list.chooseColumn(t, codeColumns(t, column), isTitleOfCodes)
 			if err != nil {
 				return List{}, err
 			}
@@ -77,10 +77,14 @@ func codeColumns(t *table, column string) []int {
 	return t.names.matching(codeColumn.MatchString)
 }
 
+func isTitleOfCodes(text string) bool {
+	return strings.ContainsAny(text, " "+separators) || capitalised.MatchString(text)
+}
+
 // isUnlikeCodes is true of a first line that is written like words, when no line after it is.
 func isUnlikeCodes(first line, rest []line) bool {
 	text := bare(first)
-	if strings.ContainsAny(text, ",;\t") || isComment(row{line: first}) {
+	if strings.ContainsAny(text, ",;\t") || isRemark(first) {
 		return false
 	}
 	has := func(class func(rune) bool) func(line) bool {

@@ -18,6 +18,7 @@ func TestCodesAreKeptAsWrittenAndEveryOtherLineIsNamed(t *testing.T) {
 		{"a Korean header", "쿠폰 번호\n007\nab-1\nAB-1\n", "", "as the header: line 1"},
 		{"a table under a title", "Spring\nid;Discount code;Value\n1;007;5\n2;ab-1;5\n3;AB-1;5\n", "", `line 1 ("Spring")`},
 		{"code beside coupon", "Coupon;Code\nx;007\nx;ab-1\nx;AB-1\n", "", ""},
+		{"a title above one column", "Spring drop\ncode\n007\nab-1\nAB-1\n", "", `line 1 ("Spring drop")`},
 		{"a named column", "Prize\n007\nab-1\nAB-1\n", "prize", ""},
 		{"a repeat", "007\nab-1\n007\nAB-1\n", "", `came earlier: line 3 ("007")`},
 		{"two files joined", "code\n007\ncode\nab-1\nAB-1\n", "", "with the header again: line 3"},

@@ -73,3 +73,14 @@ func isCount(cell string) bool {
 
 // isScientific is true of an id that a spreadsheet has rounded.
 func isScientific(id string) bool { return strings.ContainsAny(id, "eE") && scientific.MatchString(id) }
+
+func isNumber(id string) bool { return id != "" && strings.Trim(id, "0123456789") == "" }
+
+const pointZeroWarning = "Warning: %q is read as it is written. If a spreadsheet added the .0, format the column as " +
+	"whole numbers and save it again."
+
+// hasPointZero is true of an id that a spreadsheet may have taken for a decimal number.
+func hasPointZero(id string) bool {
+	digits, ok := strings.CutSuffix(id, ".0")
+	return ok && isNumber(digits)
+}

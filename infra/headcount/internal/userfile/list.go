@@ -32,8 +32,9 @@ type listReader struct {
 	omitted  omissions
 }
 
-// chooseColumn refuses a table in which it is not clear which column is meant, or whether the header is one.
-func (l *listReader) chooseColumn(t *table, found []int) (int, error) {
+// chooseColumn refuses a table in which it is not clear which column is meant, or whether the header is one: in a
+// bare list it could be an item, unless every line above it is a title.
+func (l *listReader) chooseColumn(t *table, found []int, isTitle func(text string) bool) (int, error) {
 	if len(found) > 1 {
 		doubt := Doubt{Problems: problemAt(t.header.number,
 			"two columns could hold the %ss; remove one, or choose with --column", l.noun)}
@@ -44,7 +45,8 @@ func (l *listReader) chooseColumn(t *table, found []int) (int, error) {
 		}
 		return 0, doubt
 	}
-	if l.column == "" && len(t.header.cells) == 1 && len(t.above) > 0 {
+	isNoItem := func(r row) bool { return isRemark(r.line) || isTitle(bare(r.line)) }
+	if l.column == "" && len(t.header.cells) == 1 && !every(t.above, isNoItem) {
 		return 0, l.headerDoubt(t.header.line, "a header under a title")
 	}
 	return found[0], nil
@@ -90,13 +92,16 @@ func (l *listReader) readLines(from *lines, add func(at line, text string)) {
 		case text == "":
 		case isDrawn(text):
 			l.problems.addf(next.number, causeDrawn)
-		case isComment(row{line: next}):
+		case isRemark(next):
 			l.omitted.add("of comment", next.number, text)
 		default:
 			add(next, text)
 		}
 	}
 }
+
+// isRemark is true of a comment, and of the line that tells Excel a file's separator.
+func isRemark(l line) bool { return isComment(row{line: l}) || bare(l) == "sep=" }
 
 // bare is a line without the separators and the quotes that a spreadsheet puts around a single cell.
 func bare(l line) string {
@@ -147,7 +152,11 @@ func (l *listReader) result() (List, error) {
 	if len(l.items) == 0 {
 		return List{}, errors.New(strings.Join(slices.Insert(l.omitted.notes(), 0, "the file names no "+l.noun), "\n"))
 	}
-	return List{Items: l.items, Notes: l.omitted.notes()}, nil
+	list := List{Items: l.items, Notes: l.omitted.notes()}
+	if i := slices.IndexFunc(l.items, hasPointZero); i >= 0 {
+		list.Notes = append(list.Notes, fmt.Sprintf(pointZeroWarning, l.items[i]))
+	}
+	return list, nil
 }
 
 // isFirstLine is true if only empty lines are above a header that findTable is trying.

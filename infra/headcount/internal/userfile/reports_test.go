@@ -68,6 +68,7 @@ func TestEachProductsReportGivesItsPagesViewsAndNamesWhatIsLeftOut(t *testing.T)
 		{"a WordPress query", "post_title\tpermalink\tpost_views\n\"Tea\" for 2\" pots\thttps://t.example/tea/\t2\n" +
 			"A 5\" cup\thttps://t.example/\t3\nDraft\thttps://t.example/new/\tNULL\n", paths, []string{"NULL: line 4"}},
 		{"devices beside a product's name", "path,pc,meta_value\n/,3,a\n/tea,2,9\n", noFlags, nil},
+		{"comments between rows", "# March\npath,views\n/,3\n# Posts\n/tea,2\n", noFlags, nil},
 		{"monthly files joined", "path,views\n/,1\n/tea,2\n\n\ufeffpath,views\n/,2\n", userfile.Options{Sum: true},
 			[]string{"with the header again: line 5"}},
 		{"a quote that is not doubled", "path,title,views\n/,\"A 5\" cup, blue\",3\n/tea,\"Tea\" time,2\n", noFlags, nil},
@@ -184,5 +185,21 @@ func TestOnlyKeysThatEmbedJSWouldNeverUseEarnAWarning(t *testing.T) {
 		counts, _ := read(t, "key,views\n"+key+",1\n", noFlags)
 		testbed.Equal(t, "a warning for "+key, strings.Contains(strings.Join(counts.Notes, ""), "--paths"), warns)
 		testbed.Equal(t, "the key", counts.Rows[0].Key, key)
+	}
+}
+
+func TestIDsThatMayHaveBeenSpoiledEarnAWarning(t *testing.T) {
+	for file, want := range map[string]string{
+		"id,views\n11,1\n":                       `"11" on line 2 is a post's id, which --paths turns into "/11"`,
+		"url,views\nhttps://t.example/?p=11,1\n": `is a post's id, which --paths turns into "/"`,
+	} {
+		counts, _ := read(t, file, paths)
+		testbed.Contains(t, strings.Join(counts.Notes, ""), want)
+	}
+	counts, _ := read(t, "id,views\n11.0,1\n", noFlags)
+	codes, err := userfile.Codes(fileOf("11.0\n"), "")
+	testbed.Must(t, err)
+	for _, notes := range [][]string{counts.Notes, codes.Notes} {
+		testbed.Contains(t, strings.Join(notes, ""), `"11.0" is read as it is written`)
 	}
 }

@@ -100,7 +100,7 @@ func addressColumns(t *table) []int {
 // but addresses or nothing but numbers.
 func isUnknownHeader(t *table) bool {
 	named := t.names.matching(func(string) bool { return true })
-	if hasAt(t.header.text) || len(named) == 0 || isComment(t.header) {
+	if hasAt(t.header.text) || len(named) == 0 || isRemark(t.header.line) {
 		return false
 	}
 	if len(named) > 1 {
@@ -115,9 +115,9 @@ func isUnknownHeader(t *table) bool {
 	}
 	sample := t.sample()
 	isAddress := func(r row) bool { return len(r.cells) <= len(t.names) && recipients(r.cell(0)) != nil }
-	isNumber := func(r row) bool { return !nonDigits.MatchString(bare(r.line)) }
+	isID := func(r row) bool { return isNumber(bare(r.line)) }
 	return len(sample) > 0 && !strings.ContainsAny(t.names[0], "0123456789") &&
-		(every(sample, isAddress) || len(sample) > 1 && every(sample, isNumber))
+		(every(sample, isAddress) || len(sample) > 1 && every(sample, isID))
 }
 
 func (v *voterReader) readTable(t *table) error {
@@ -132,7 +132,7 @@ func (v *voterReader) readTable(t *table) error {
 	if found == nil {
 		found = []int{0}
 	}
-	column, err := v.chooseColumn(t, found)
+	column, err := v.chooseColumn(t, found, func(text string) bool { return withAddresses != nil && !hasAt(text) })
 	if err != nil {
 		return err
 	}

@@ -68,6 +68,7 @@ func TestMemberListsGiveEachPersonOnceAndNameEveryOtherLine(t *testing.T) {
 		{"a form sent twice", "Timestamp,Email Address\n1," + ann + "\n2,ann@TEA.example\n3," + bo, "another case"},
 		{"a repeat", both + bo, "came earlier: line 3"},
 		{"a Korean header", "이메일 주소\n" + both, "as the header: line 1"},
+		{"a title above one column", "sep=,\nMembers\n\nEmail\n" + both, `line 2 ("Members")`},
 		{"a header in any language", "Osoite\n" + both, `as the header: line 1 ("Osoite")`},
 		{"a question as the header", "Zeit;Wie lautet Ihre Adresse?\n1;" + ann + "\n2;" + bo, "as the header: line 1"},
 		{"Microsoft Forms", "ID,Email,Your address\n1,anonymous," + ann + "\n2,anonymous," + bo, ""},
