@@ -102,10 +102,9 @@ func newTable(t *testing.T) string {
 
 // Instance is one process, with a client and a memory of its own.
 type Instance struct {
-	Table  *dynamo.Table
-	Polls  *poll.Service
-	link   *link
-	recent *poll.Recent
+	Table *dynamo.Table
+	Polls *poll.Service
+	link  *link
 }
 
 // Start returns a cold instance, which the fleet gives to nobody else.
@@ -118,7 +117,6 @@ func (f *Fleet) Start() *Instance {
 		o.HTTPClient = in.link
 	})
 	in.Polls = polling.Service(f.host, in.Table)
-	in.recent = poll.NewRecent(in.Polls)
 	return in
 }
 

@@ -21,14 +21,31 @@ func (f *Fleet) Create(definition poll.Definition) poll.View {
 	return view
 }
 
+// CreateWithoutTickets makes the fleet's poll without lanes, as version 1 stored every poll.
+func (f *Fleet) CreateWithoutTickets(definition poll.Definition) {
+	f.T.Helper()
+	ctx, polls := f.T.Context(), f.Start().Polls
+	_, _, err := polls.Create(ctx, "pattern", definition)
+	f.Must(err)
+	p, err := polls.Store.Poll(ctx, "pattern")
+	f.Must(err)
+	blocks, err := polls.Store.Blocks(ctx, p, p.BlockIDs(p.Pools()...))
+	f.Must(err)
+	p.ID, p.Incarnation, p.MarkCopies, p.LineSeats = PollID, "without-tickets", 0, 0
+	f.Must(polls.Store.Create(ctx, p, blocks))
+}
+
 // Cast asks for a seat in the fleet's poll.
 func Cast(choices ...string) Ask {
 	return func(ctx context.Context, in *Instance, voter string) (Outcome, error) {
-		_, _, err := in.Polls.Cast(ctx, PollID, voter, choices)
-		if errors.Is(err, poll.ErrFull) || errors.Is(err, poll.ErrOptionFull) {
+		switch receipt, _, err := in.Polls.Cast(ctx, PollID, voter, choices); {
+		case errors.Is(err, poll.ErrFull) || errors.Is(err, poll.ErrOptionFull):
 			return Refused, nil
+		case receipt.State == poll.Waiting:
+			return Waiting, err
+		default:
+			return Seated, err
 		}
-		return Seated, err
 	}
 }
 
@@ -58,9 +75,6 @@ func (f *Fleet) CheckExact(rush Rush, seats int) {
 	}
 }
 
-// Watch reads the fleet's poll as anyone but the backend does.
-func (in *Instance) Watch(ctx context.Context) (poll.View, error) { return in.recent.Read(ctx, PollID) }
-
 // Audience is pages that keep reading the fleet's poll.
 type Audience struct {
 	Views, Failures atomic.Int64
@@ -72,7 +86,7 @@ func (f *Fleet) Watch(pages int, pause time.Duration, serve func(page int, reque
 	audience := &Audience{}
 	view := func(in *Instance) {
 		audience.Views.Add(1)
-		if _, err := in.Watch(f.T.Context()); err != nil {
+		if _, err := in.Polls.Watch(f.T.Context(), PollID); err != nil {
 			audience.Failures.Add(1)
 		}
 	}

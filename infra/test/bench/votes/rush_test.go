@@ -116,6 +116,17 @@ func TestBurst(t *testing.T) {
 	})
 }
 
+// TestWithoutTickets shows what the tickets are worth, on a poll that has none because version 1 stored it.
+func TestWithoutTickets(t *testing.T) {
+	for name, crowd := range map[string]simulation.Crowd{"1500_for_1000_in_2s": steady, "1500_for_1000_at_once": burst} {
+		measure(t, name, *rounds, func(f *simulation.Fleet, seed uint64) []figure {
+			f.CreateWithoutTickets(vote(1000))
+			rush := fill(f, crowd, 1000, seed)
+			return append([]figure{overtaking(rush), report("Answers/s", rush.PerSecond()), writeUnits(rush)}, costs(rush)...)
+		})
+	}
+}
+
 func TestLargeRush(t *testing.T) {
 	measure(t, "20000_for_5000_in_4s_watched", *rounds, func(f *simulation.Fleet, seed uint64) []figure {
 		f.Create(vote(5000))
