@@ -14,6 +14,9 @@ import (
 const (
 	maxCrowd  = 100_000
 	maxAtOnce = 10_000
+	maxOver   = 10 * time.Minute
+	// maxWaitlist is the API's own limit.
+	maxWaitlist = 10_000
 	// indexSettle is how long DynamoDB's ranking index may trail its table.
 	indexSettle = 10 * time.Second
 )
@@ -24,26 +27,39 @@ type stampedeCmd struct {
 	Voters int `default:"1500" help:"Voters on one poll; 0 sends none."`
 	Seats  int `default:"1000" help:"Seats in that poll."`
 	AtOnce int `default:"1500" help:"The most requests in flight."`
+
+	Over     time.Duration `placeholder:"DURATION" help:"Spread each crowd evenly over this time, such as 2s."`
+	Waitlist int           `placeholder:"N" help:"Give the poll a waiting list, and audit its order and promotions."`
+	Codes    bool          `help:"Give each seated voter a code, and audit those too."`
 	output
 }
 
 func (stampedeCmd) Help() string {
-	return `It uses a counter and a poll of its own, and removes them afterwards, also on Ctrl-C. It exits 1 if what any caller was told differs from what is stored. The requests are real: they are billed, and count against the deployment's throttle.
+	return `It uses a counter and a poll of its own, and removes them afterwards, also on Ctrl-C. It exits 1 if what
+any caller was told differs from what is stored. The requests are real: they are billed, and count against the
+deployment's throttle.
 
 Examples:
 
   headcount stampede
-  headcount stampede --visits 0 --voters 100 --seats 10 --json`
+  headcount stampede --visits 0 --voters 100 --seats 10 --json
+  headcount stampede --visits 0 --over 2s --waitlist 300 --codes`
 }
 
 func (c stampedeCmd) check() error {
 	for _, flag := range []struct {
 		name               string
 		value, least, most int
-	}{{"visits", c.Visits, 0, maxCrowd}, {"voters", c.Voters, 0, maxCrowd}, {"seats", c.Seats, 1, maxCrowd}, {"at-once", c.AtOnce, 1, maxAtOnce}} {
+	}{
+		{"visits", c.Visits, 0, maxCrowd}, {"voters", c.Voters, 0, maxCrowd}, {"seats", c.Seats, 1, maxCrowd},
+		{"at-once", c.AtOnce, 1, maxAtOnce}, {"waitlist", c.Waitlist, 0, maxWaitlist},
+	} {
 		if flag.value < flag.least || flag.value > flag.most {
 			return fmt.Errorf("--%s must be from %d to %s", flag.name, flag.least, number(flag.most))
 		}
+	}
+	if c.Over < 0 || c.Over > maxOver {
+		return fmt.Errorf("--over must be from 0 to %.0f minutes", maxOver.Minutes())
 	}
 	return nil
 }
@@ -67,7 +83,10 @@ func (c stampedeCmd) Run(ctx context.Context) error {
 		fmt.Fprintln(os.Stderr, "\nStopping: waiting for the requests in flight, then cleaning up.")
 	})()
 	meter := progress(c.Visits+c.Voters, "requests")
-	report, err := stampede.Run(ctx, deployment, stampede.Plan{Visits: c.Visits, Voters: c.Voters, Seats: c.Seats, AtOnce: c.AtOnce, Settle: indexSettle, Step: meter.step})
+	report, err := stampede.Run(ctx, deployment, stampede.Plan{
+		Visits: c.Visits, Voters: c.Voters, Seats: c.Seats, Waitlist: c.Waitlist, Codes: c.Codes,
+		Over: c.Over, AtOnce: c.AtOnce, Settle: indexSettle, Step: meter.step,
+	})
 	meter.end()
 	if report.Visits == nil && report.Votes == nil {
 		return err
@@ -75,27 +94,46 @@ func (c stampedeCmd) Run(ctx context.Context) error {
 	if err == nil && !report.OK {
 		err = errors.New("the deployment failed the audit")
 	}
-	return errors.Join(err, show(c.output, report, func(t *table) { drawReport(t, report) }))
+	return errors.Join(err, show(c.output, report, func(t *table) { c.draw(t, report) }))
 }
 
-func drawReport(t *table, report stampede.Report) {
+func (c stampedeCmd) draw(t *table, report stampede.Report) {
 	if v := report.Visits; v != nil {
-		drawAudit(t, plural(v.Sent, "visit")+" to one counter", number(v.Counted)+" counted", plural(v.Stored, "visit"), v.Speed, v.Differences)
+		t.line(plural(v.Sent, "visit") + " to one counter")
+		t.row("  Told", number(v.Counted)+" counted")
+		t.row("  Stored", plural(v.Stored, "visit"))
+		drawVerdict(t, v.Speed, v.Differences)
 	}
 	if v := report.Votes; v != nil {
-		drawAudit(t, plural(v.Sent, "voter")+" on "+plural(v.Seats, "seat"), number(v.Seated)+" seated, "+number(v.Refused)+" refused as full", plural(v.Stored, "ballot"), v.Speed, v.Differences)
+		told := number(v.Seated) + " seated, "
+		if c.Waitlist > 0 {
+			told += number(v.Waiting) + " waiting, "
+		}
+		t.line(plural(v.Sent, "voter") + " on " + plural(v.Seats, "seat"))
+		t.row("  Told", told+number(v.Refused)+" refused as full")
+		t.row("  Stored", plural(v.Stored, "ballot"))
+		if v.Revoked > 0 {
+			t.row("  Revoked", plural(v.Revoked, "seat")+", for the first in line")
+		}
+		if c.Codes {
+			t.row("  Codes", number(v.Codes)+" handed out")
+		}
+		// Among voters who all leave together, the order of sending is this machine's own accident.
+		if c.Over > 0 {
+			t.row("  Overtaking", number(v.OvertakingMS)+" ms at most")
+		}
+		drawVerdict(t, v.Speed, v.Differences)
 	}
 	if report.OK {
 		t.line("Exact: what every caller was told is what is stored.")
 	}
 }
 
-func drawAudit(t *table, crowd, told, stored string, speed stampede.Speed, differences []string) {
-	t.line(crowd)
-	t.row("  Told", told)
-	t.row("  Stored", stored)
-	t.row("  Throughput", fmt.Sprintf("%s a second, for %.1f s", number(int(math.Round(speed.PerSecond))), speed.Seconds))
-	t.row("  Latency", fmt.Sprintf("p50 %s ms, p99 %s ms, max %s ms", number(speed.MedianMS), number(speed.P99MS), number(speed.MaxMS)))
+func drawVerdict(t *table, speed stampede.Speed, differences []string) {
+	perSecond := number(int(math.Round(speed.PerSecond)))
+	t.row("  Throughput", fmt.Sprintf("%s a second, for %.1f s", perSecond, speed.Seconds))
+	t.row("  Latency",
+		fmt.Sprintf("p50 %s ms, p99 %s ms, max %s ms", number(speed.MedianMS), number(speed.P99MS), number(speed.MaxMS)))
 	t.row("  Repeated", plural(speed.Repeats, "request"))
 	for _, difference := range differences {
 		t.row("  DIFFERENCE", difference)

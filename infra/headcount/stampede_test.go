@@ -78,3 +78,11 @@ func TestStampedeCleansUpOnCtrlC(t *testing.T) {
 	testbed.Contains(t, run.exits(1).stderr.String(), "interrupt")
 	testbed.Equal(t, "items left", len(s.Items()), 0)
 }
+
+func TestStampedeReportsTheOvertakingAndAuditsADrop(t *testing.T) {
+	t.Parallel()
+	sh := shellOn(t, testbed.NewPolls(t))
+	testbed.Contains(t, sh.ok(strings.Fields("stampede --voters 12 --seats 5 --waitlist 3 --codes --over 100ms")...),
+		"5 seated, 3 waiting, 4 refused as full", "3 seats, for the first in line", "8 handed out", "Overtaking", "Exact: ")
+	testbed.Contains(t, sh.fails("stampede", "--over", "11m"), "--over must be")
+}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"headcount/infra/client"
@@ -26,39 +25,57 @@ type Speed struct {
 type answer[T any] struct {
 	client.Reply[T]
 	err error
+	// sent and answered count from the release of the crowd.
+	sent, answered time.Duration
 }
 
-// release lets a crowd go together. When ctx ends no more callers start, but
-// those in flight finish: a request that was cut off could land after the
-// clean-up, and bring the counter back.
-func release[T any](ctx context.Context, size int, plan Plan, ask func(ctx context.Context, caller int) (client.Reply[T], error)) ([]answer[T], Speed, error) {
-	answers, waits := make([]answer[T], size), make([]time.Duration, size)
-	gate := make(chan struct{})
-	var taken atomic.Int64
+// release lets a crowd go, together or evenly over plan.Over. When ctx ends no more callers start, but those in
+// flight finish: a request that was cut off could land after the clean-up, and bring the counter back.
+func release[T any](
+	ctx context.Context, size int, plan Plan, ask func(ctx context.Context, caller int) (client.Reply[T], error),
+) ([]answer[T], Speed, error) {
+	answers, due := make([]answer[T], size), make(chan int)
+	var start time.Time
 	var crowd sync.WaitGroup
 	for range min(size, plan.AtOnce) {
 		crowd.Go(func() {
-			<-gate
-			for i := int(taken.Add(1)) - 1; i < size && ctx.Err() == nil; i = int(taken.Add(1)) - 1 {
-				asked := time.Now()
-				answers[i].Reply, answers[i].err = ask(context.WithoutCancel(ctx), i)
-				waits[i] = time.Since(asked)
+			for caller := range due {
+				a := &answers[caller]
+				a.sent = time.Since(start)
+				a.Reply, a.err = ask(context.WithoutCancel(ctx), caller)
+				a.answered = time.Since(start)
 				if plan.Step != nil {
 					plan.Step()
 				}
 			}
 		})
 	}
-	start := time.Now()
-	close(gate)
+	start = time.Now()
+	for caller := 0; caller < size && ctx.Err() == nil; caller++ {
+		select {
+		case <-ctx.Done():
+			continue
+		case <-time.After(time.Until(start.Add(plan.Over / time.Duration(size) * time.Duration(caller)))):
+		}
+		select {
+		case <-ctx.Done():
+		case due <- caller:
+		}
+	}
+	close(due)
 	crowd.Wait()
-	elapsed := max(time.Since(start), time.Millisecond)
+	return answers, speedOf(answers, max(time.Since(start), time.Millisecond)), context.Cause(ctx)
+}
 
-	slices.Sort(waits)
-	percentile := func(p int) int64 { return waits[(size*p+99)/100-1].Milliseconds() }
-	speed := Speed{Seconds: elapsed.Seconds(), PerSecond: float64(size) / elapsed.Seconds(), MedianMS: percentile(50), P99MS: percentile(99), MaxMS: percentile(100)}
-	for _, a := range answers {
+func speedOf[T any](answers []answer[T], elapsed time.Duration) Speed {
+	speed := Speed{Seconds: elapsed.Seconds(), PerSecond: float64(len(answers)) / elapsed.Seconds()}
+	waits := make([]time.Duration, len(answers))
+	for i, a := range answers {
+		waits[i] = a.answered - a.sent
 		speed.Repeats += a.Repeats
 	}
-	return answers, speed, context.Cause(ctx)
+	slices.Sort(waits)
+	percentile := func(p int) int64 { return waits[(len(waits)*p+99)/100-1].Milliseconds() }
+	speed.MedianMS, speed.P99MS, speed.MaxMS = percentile(50), percentile(99), percentile(100)
+	return speed
 }

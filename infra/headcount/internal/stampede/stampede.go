@@ -16,6 +16,11 @@ import (
 // Plan is the size of a stampede. A crowd of 0 is not sent.
 type Plan struct {
 	Visits, Voters, Seats int
+	// Waitlist is the length of the poll's waiting list, and Codes gives each seated voter a code.
+	Waitlist int
+	Codes    bool
+	// Over spreads each crowd evenly over a span of time. At 0 all go together.
+	Over time.Duration
 	// AtOnce is the most requests in flight.
 	AtOnce int
 	// Settle is how long the ranking index may trail the table.
@@ -44,7 +49,8 @@ func Run(ctx context.Context, c *client.Client, plan Plan) (Report, error) {
 	if plan.Voters > 0 && err == nil {
 		report.Votes, err = sendVoters(ctx, c, id, plan)
 	}
-	report.OK = err == nil && (report.Visits == nil || len(report.Visits.Differences) == 0) && (report.Votes == nil || len(report.Votes.Differences) == 0)
+	report.OK = err == nil && (report.Visits == nil || len(report.Visits.Differences) == 0) &&
+		(report.Votes == nil || len(report.Votes.Differences) == 0)
 	return report, err
 }
 

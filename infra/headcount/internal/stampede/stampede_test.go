@@ -91,10 +91,11 @@ func leftNothing(t *testing.T, s *testbed.Stack) {
 }
 
 func TestAnExactDeploymentPassesAndIsLeftClean(t *testing.T) {
+	t.Parallel()
 	for _, voters := range []int{7, 10, 15} {
 		s, plan := testbed.New(t), small
 		plan.Voters = voters
-		report, err := run(t.Context(), s, plan, func(service http.Handler) http.HandlerFunc { return service.ServeHTTP })
+		report, err := run(t.Context(), s, plan, untouched)
 		testbed.Must(t, err)
 		testbed.Equal(t, fmt.Sprint("OK with ", report.Visits, report.Votes), report.OK, true)
 		testbed.Equal(t, "counted and stored", []int64{report.Visits.Counted, report.Visits.Stored}, []int64{20, 20})
@@ -105,6 +106,7 @@ func TestAnExactDeploymentPassesAndIsLeftClean(t *testing.T) {
 }
 
 func TestLostRepliesAndATrailingIndexAreNoDifference(t *testing.T) {
+	t.Parallel()
 	plan := small
 	plan.Settle = time.Minute
 	report, err := run(t.Context(), testbed.New(t), plan, func(service http.Handler) http.HandlerFunc {
@@ -118,6 +120,7 @@ func TestLostRepliesAndATrailingIndexAreNoDifference(t *testing.T) {
 }
 
 func TestTheAuditCatchesADeploymentThatLiesOrLoses(t *testing.T) {
+	t.Parallel()
 	twice := func(service http.Handler, w http.ResponseWriter, r *http.Request) {
 		r.Header.Del("Idempotency-Key")
 		service.ServeHTTP(httptest.NewRecorder(), r)
@@ -169,6 +172,7 @@ func TestTheAuditCatchesADeploymentThatLiesOrLoses(t *testing.T) {
 }
 
 func TestAnInterruptedStampedeLetsItsRequestsLandAndThenCleansUp(t *testing.T) {
+	t.Parallel()
 	for _, during := range []string{visits, ballots} {
 		s, plan := testbed.New(t), small
 		plan.AtOnce = 2
@@ -190,6 +194,7 @@ func TestAnInterruptedStampedeLetsItsRequestsLandAndThenCleansUp(t *testing.T) {
 }
 
 func TestAFailedCleanUpNamesWhatIsLeft(t *testing.T) {
+	t.Parallel()
 	report, err := run(t.Context(), testbed.New(t), small, nth(0, "DELETE /v1/polls/", invent(false, http.StatusMethodNotAllowed, "")))
 	testbed.Contains(t, fmt.Sprint(err), "could not remove the poll stampede-")
 	testbed.Equal(t, "OK", report.OK, false)

@@ -34,11 +34,13 @@ func sendVisits(ctx context.Context, c *client.Client, id string, plan Plan) (_ 
 	if err != nil {
 		return nil, err
 	}
-	defer cleanUp(ctx, fmt.Sprintf("the counter %q in the group %s", key, id), func(ctx context.Context) error { return group.Delete(ctx, key) }, &err)
+	remove := func(ctx context.Context) error { return group.Delete(ctx, key) }
+	defer cleanUp(ctx, fmt.Sprintf("the counter %q in the group %s", key, id), remove, &err)
 
-	answers, speed, err := release(ctx, plan.Visits, plan, func(ctx context.Context, caller int) (client.Reply[counterapi.Visited], error) {
+	visit := func(ctx context.Context, caller int) (client.Reply[counterapi.Visited], error) {
 		return group.Visit(ctx, key, deviceOf(caller))
-	})
+	}
+	answers, speed, err := release(ctx, plan.Visits, plan, visit)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +56,9 @@ func sendVisits(ctx context.Context, c *client.Client, id string, plan Plan) (_ 
 	want := spell(counter.Count{Total: told.Sum(), PC: told.PC, Mobile: told.Mobile})
 	differences = append(differences, differ("the stored count", spell(stored), want)...)
 	differences = append(differences, differ("the live count", spell(live[0]), want)...)
-	return &Visits{Sent: plan.Visits, Counted: told.Sum(), Stored: stored.Total, Differences: differences, Speed: speed}, nil
+	return &Visits{
+		Sent: plan.Visits, Counted: told.Sum(), Stored: stored.Total, Differences: differences, Speed: speed,
+	}, nil
 }
 
 // auditAnswers adds up the visits that were called counted. Two may be told one
@@ -82,14 +86,15 @@ func auditAnswers(answers []answer[counterapi.Visited]) (told counter.Split, dif
 	}
 	differences = found.list()
 	if highest < told.Sum() {
-		differences = append(differences, fmt.Sprintf("the highest total told is %d, though %d visits were counted", highest, told.Sum()))
+		differences = append(differences,
+			fmt.Sprintf("the highest total told is %d, though %d visits were counted", highest, told.Sum()))
 	}
 	return told, differences
 }
 
 // storedCount reads the ranking, which unlike the other routes never asks Redis.
 // It is an index, so it gets some time to catch up with the flush.
-func storedCount(ctx context.Context, group client.Group, expected int64, settle time.Duration) (counter.Count, error) {
+func storedCount(ctx context.Context, group client.Group, want int64, settle time.Duration) (counter.Count, error) {
 	if err := group.Flush(ctx); err != nil {
 		return counter.Count{}, err
 	}
@@ -99,7 +104,7 @@ func storedCount(ctx context.Context, group client.Group, expected int64, settle
 		if len(top) > 0 {
 			stored = top[0].Count
 		}
-		if err != nil || stored.Total >= expected || time.Now().After(deadline) {
+		if err != nil || stored.Total >= want || time.Now().After(deadline) {
 			return stored, err
 		}
 	}
