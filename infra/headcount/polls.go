@@ -3,7 +3,10 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
+	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	"headcount/infra/client"
@@ -15,10 +18,26 @@ type pollsCmd struct {
 	Create createCmd        `cmd:"" help:"Create a vote, a sign-up or an appointment."`
 	Show   showCmd          `cmd:"" help:"Print a poll with its tallies."`
 	List   listCmd          `cmd:"" help:"Print every poll."`
+	Edit   editCmd          `cmd:"" help:"Change a poll's title, description, times or capacity."`
+	Resize resizeCmd        `cmd:"" help:"Change a poll's capacity."`
 	Close  closeCmd         `cmd:"" help:"Close a poll for good."`
 	Delete deleteCmd        `cmd:"" help:"Remove a poll and its ballots."`
 	Export exportBallotsCmd `cmd:"" help:"Write a poll's ballots as CSV."`
 	Invite inviteCmd        `cmd:"" help:"Make a voting link for each voter."`
+	Guest  guestCmd         `cmd:"" help:"Make a voting link for one new guest."`
+
+	Cast            castCmd            `cmd:"" help:"Cast or change a voter's ballot."`
+	Ballot          ballotCmd          `cmd:"" help:"Print a voter's ballot."`
+	Withdraw        withdrawCmd        `cmd:"" help:"Give up a voter's seat, or their place in line."`
+	Revoke          revokeCmd          `cmd:"" help:"Remove a voter from a poll, and bar them."`
+	Attempt         attemptCmd         `cmd:"" help:"Print what became of a voter."`
+	Erase           eraseCmd           `cmd:"" help:"Forget a voter in one poll."`
+	EraseEverywhere eraseEverywhereCmd `cmd:"" help:"Forget a voter in every poll."`
+
+	Waitlist waitlistCmd `cmd:"" help:"Print those who wait, next in line first."`
+	Codes    codesCmd    `cmd:"" help:"Upload and list a poll's codes."`
+	Choose   chooseCmd   `cmd:"" help:"Settle an appointment's time."`
+	Calendar calendarCmd `cmd:"" help:"Write the settled time as a calendar file."`
 }
 
 func (pollsCmd) Help() string {
@@ -44,7 +63,7 @@ Example:
 
 type shownPoll struct {
 	poll.View
-	Times []poll.Meeting `json:"best_times,omitzero"`
+	Times []poll.BestTime `json:"best_times,omitzero"`
 }
 
 func (c showCmd) Run(ctx context.Context) error {
@@ -54,22 +73,36 @@ func (c showCmd) Run(ctx context.Context) error {
 	}
 	var shown shownPoll
 	if shown.View, err = p.Read(ctx); err == nil && shown.Schedule != nil {
-		shown.Times, err = p.BestTimes(ctx)
-		shown.Times = slices.DeleteFunc(shown.Times, func(m poll.Meeting) bool { return m.Available == 0 })
+		shown.Times, err = p.BestTimesWithVoters(ctx)
+		shown.Times = slices.DeleteFunc(shown.Times, func(m poll.BestTime) bool { return m.Available == 0 })
 	}
 	if err != nil {
 		return err
 	}
 	return show(c.output, shown, func(t *table) {
-		drawPoll(t, shown.View)
+		drawPoll(t, p, shown.View)
 		for i, meeting := range shown.Times {
 			if i == 0 {
 				t.line("")
 				t.row("BEST TIMES", "CAN ATTEND")
 			}
-			t.row(meeting.Start.Format("Mon 2006-01-02 15:04")+meeting.End.Format(" to 15:04 (-07:00)"), number(meeting.Available), bar(meeting.Available, shown.Taken))
+			t.row(spellTimes(meeting.Start, meeting.End), number(meeting.Available),
+				bar(meeting.Available, shown.Taken), spellNames(meeting.Names))
 		}
 	})
+}
+
+func spellTimes(start, end time.Time) string {
+	return start.Format("Mon 2006-01-02 15:04") + end.Format(" to 15:04 (-07:00)")
+}
+
+// spellNames keeps a row to about one line. --json has every name.
+func spellNames(names []string) string {
+	const most = 5
+	if len(names) > most {
+		return strings.Join(names[:most], ", ") + " and " + number(len(names)-most) + " more"
+	}
+	return strings.Join(names, ", ")
 }
 
 func kindOf(view poll.View) string {
@@ -82,15 +115,37 @@ func kindOf(view poll.View) string {
 	return "sign-up"
 }
 
-func drawPoll(t *table, view poll.View) {
-	kind := kindOf(view)
-	if view.Public {
-		kind += ", public"
+// traitsOf is a poll's kind, and then what it has turned on.
+func traitsOf(view poll.View) string {
+	traits := kindOf(view)
+	for _, trait := range []struct {
+		name string
+		on   bool
+	}{
+		{"public", view.Public}, {"final", view.Final}, {"codes", view.Codes}, {"shows names", view.ShowNames},
+		{"records refusals", view.RecordRefusals}, {"notifies", view.Notify},
+	} {
+		if trait.on {
+			traits += ", " + trait.name
+		}
 	}
+	return traits
+}
+
+func drawPoll(t *table, p client.Poll, view poll.View) {
 	t.line(view.Title)
-	t.row("Poll", view.ID+" ("+kind+")")
+	if view.Description != "" {
+		t.line(view.Description + "\n")
+	}
+	t.row("Poll", view.ID+" ("+traitsOf(view)+")")
 	t.row("Status", string(view.Status))
 	t.row("Seats", number(view.Taken)+" of "+number(view.Capacity)+" taken")
+	if view.Waitlist > 0 {
+		t.row("Waiting", number(view.Waiting)+" of "+number(view.Waitlist))
+	}
+	if view.Guests {
+		t.row("Link", p.PageURL()+" ("+plural(view.GuestsPerAddress, "guest")+" from one address)")
+	}
 	if !view.OpensAt.IsZero() {
 		t.row("Opens", view.OpensAt.Format(time.RFC3339))
 	}
@@ -102,6 +157,9 @@ func drawPoll(t *table, view poll.View) {
 	if s := view.Schedule; s != nil {
 		t.row("Days", fmt.Sprintf("%s to %s, %s to %s in %s", s.From, s.To, s.DayStart, s.DayEnd, s.TimeZone))
 		t.row("Meeting", fmt.Sprintf("%d minutes, in slots of %d", s.DurationMinutes, s.SlotMinutes))
+	}
+	if view.Chosen != nil {
+		t.row("Chosen", spellTimes(view.Chosen.Start, view.Chosen.End))
 	}
 	for i, option := range view.Options {
 		if i == 0 {
@@ -148,31 +206,6 @@ func (c listCmd) Run(ctx context.Context) error {
 	})
 }
 
-type closeCmd struct {
-	onPoll
-	output
-}
-
-func (closeCmd) Help() string {
-	return `From then on no ballot is added, changed or withdrawn, and the poll cannot be opened again.
-
-Example:
-
-  headcount polls close bags`
-}
-
-func (c closeCmd) Run(ctx context.Context) error {
-	p, err := c.open(ctx)
-	if err != nil {
-		return err
-	}
-	view, err := p.Close(ctx)
-	if err != nil {
-		return err
-	}
-	return show(c.output, view, func(t *table) { drawPoll(t, view) })
-}
-
 type deleteCmd struct {
 	onPoll
 	Yes bool `help:"Go ahead even if the poll has ballots."`
@@ -196,8 +229,8 @@ func (c deleteCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	ballots := plural(view.Taken, "ballot")
-	if view.Taken > 0 && !c.Yes {
+	ballots := plural(view.Taken+view.Waiting, "ballot")
+	if view.Taken+view.Waiting > 0 && !c.Yes {
 		return fmt.Errorf("the poll %s has %s, which would be lost; pass --yes to delete it", c.ID, ballots)
 	}
 	if err := p.Delete(ctx); err != nil {
@@ -229,5 +262,12 @@ func (c exportBallotsCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return listing[poll.Receipt]{name: "ballots", size: view.Taken, items: p.Ballots(ctx), csv: pollapi.WriteCSV}.export(c.output, c.destination)
+	return ballotListing(view, view.Taken, p.Ballots(ctx)).export(c.output, c.destination)
+}
+
+func ballotListing(view poll.View, size int, ballots iter.Seq2[poll.Receipt, error]) listing[poll.Receipt] {
+	csv := func(w io.Writer, rows iter.Seq2[poll.Receipt, error]) error {
+		return pollapi.WriteCSV(w, rows, view.Options...)
+	}
+	return listing[poll.Receipt]{name: "ballots", size: size, items: ballots, csv: csv}
 }

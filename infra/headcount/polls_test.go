@@ -89,16 +89,17 @@ func TestAnExportOfBallotsCrossesPagesAndMatchesTheDownload(t *testing.T) {
 	t.Parallel()
 	s := testbed.NewPolls(t)
 	sh := shellOn(t, s)
-	s.Backend("PUT /v1/polls/p", `{"title":"T","capacity":2000}`).Want("201")
+	s.Backend("PUT /v1/polls/p", `{"title":"T","capacity":2000,"options":[{"id":"1","label":"토트"}]}`).Want("201")
 	voters := []string{"김민수", "=1+1", "@a", `a,"b"`}
 	for len(voters) < 1010 {
 		voters = append(voters, fmt.Sprint(len(voters)))
 	}
 	for _, voter := range voters {
-		s.Backend("PUT /v1/polls/p/ballot?voter="+url.QueryEscape(voter), "").Want("201")
+		s.Backend("PUT /v1/polls/p/ballot?voter="+url.QueryEscape(voter), `{"choices":["1"],"name":"N"}`).Want("201")
 	}
 	testbed.Contains(t, sh.start("polls", "export", "p", "-o", "p.csv").exits(0).stderr.String(), "Wrote 1,010 ballots to p.csv.")
 	testbed.Equal(t, "the same as the download", sh.read("p.csv") == s.Backend("GET /v1/polls/p/ballots.csv", "").Body, true)
+	testbed.Contains(t, sh.read("p.csv"), "id,voter,choices,cast_at,updated_at,", ",seated,N,,토트\r\n")
 	testbed.Equal(t, "ballots in JSON", len(parsed[pollapi.Ballots](t, sh.ok("polls", "export", "p", "--json")).Ballots), 1010)
 	testbed.Equal(t, "output for no poll", sh.start("polls", "export", "absent").exits(1).stdout.String(), "")
 }

@@ -1,0 +1,209 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"headcount/infra/client"
+	"headcount/shared/poll"
+	"headcount/shared/poll/pollapi"
+)
+
+// onVoter is the flags and the arguments of a command on one voter in one poll.
+type onVoter struct {
+	onPoll
+	Voter string `arg:"" help:"The voter's id."`
+	output
+}
+
+// ask makes one call, and prints its answer.
+func ask[T any](ctx context.Context, on onPoll, o output, call func(client.Poll) (T, error), draw func(*table, T)) error {
+	p, err := on.open(ctx)
+	if err != nil {
+		return err
+	}
+	answer, err := call(p)
+	if err != nil {
+		return err
+	}
+	return show(o, answer, func(t *table) { draw(t, answer) })
+}
+
+// done is what --json prints for a call that has no answer.
+type done struct {
+	Poll  string `json:"poll"`
+	Voter string `json:"voter"`
+}
+
+// do makes a call that has no answer, and then says what now holds.
+func (v onVoter) do(ctx context.Context, call func(client.Poll, context.Context, string) error, result string) error {
+	return ask(ctx, v.onPoll, v.output,
+		func(p client.Poll) (done, error) { return done{v.ID, v.Voter}, call(p, ctx, v.Voter) },
+		func(t *table, _ done) { t.line(fmt.Sprintf(result, v.Voter, v.ID)) })
+}
+
+type castCmd struct {
+	onVoter
+	Choices []string `arg:"" optional:"" name:"choice" help:"Option ids, or slot starts. A sign-up has none."`
+	Name    *string  `placeholder:"TEXT" help:"The name to show for the voter; '' removes it."`
+}
+
+func (castCmd) Help() string {
+	return `Examples:
+
+  headcount polls cast bags voter-1 a
+  headcount polls cast meetup voter-1 2027-03-02T10:00:00+09:00 --name Minsu`
+}
+
+func (c castCmd) Run(ctx context.Context) error {
+	return ask(ctx, c.onPoll, c.output, func(p client.Poll) (poll.Receipt, error) {
+		reply, err := p.CastBallot(ctx, c.Voter, pollapi.Cast{Choices: c.Choices, Name: c.Name})
+		return reply.Body, err
+	}, drawBallot)
+}
+
+func drawBallot(t *table, ballot poll.Receipt) {
+	position := ""
+	if ballot.Position > 0 {
+		position = "number " + number(ballot.Position) + " in line"
+	}
+	for _, field := range [][2]string{
+		{"Receipt", ballot.ID}, {"State", string(ballot.State)}, {"Place", position}, {"Name", ballot.Name},
+		{"Choices", strings.Join(ballot.Choices, " ")}, {"Code", orEmpty(ballot.Code)},
+		{"Cast", ballot.CastAt.Format(time.RFC3339)},
+	} {
+		if field[1] != "" {
+			t.row(field[0], field[1])
+		}
+	}
+}
+
+type ballotCmd struct{ onVoter }
+
+func (ballotCmd) Help() string {
+	return `Example:
+
+  headcount polls ballot drop voter-1`
+}
+
+func (c ballotCmd) Run(ctx context.Context) error {
+	read := func(p client.Poll) (poll.Receipt, error) { return p.Ballot(ctx, c.Voter) }
+	return ask(ctx, c.onPoll, c.output, read, drawBallot)
+}
+
+type withdrawCmd struct{ onVoter }
+
+func (withdrawCmd) Help() string {
+	return `The voter may come back. The poll's rules apply, as they would to the voter.
+
+Example:
+
+  headcount polls withdraw bags voter-1`
+}
+
+func (c withdrawCmd) Run(ctx context.Context) error {
+	return c.do(ctx, client.Poll.Withdraw, "%s holds no ballot in %s now.")
+}
+
+type revokeCmd struct{ onVoter }
+
+func (revokeCmd) Help() string {
+	return `It works in any status. The seat goes to the first who waits, and the voter's code to nobody.
+
+Example:
+
+  headcount polls revoke drop voter-1`
+}
+
+func (c revokeCmd) Run(ctx context.Context) error {
+	return c.do(ctx, client.Poll.Revoke, "%s holds no ballot in %s now, and is barred from it.")
+}
+
+type attemptCmd struct{ onVoter }
+
+func (attemptCmd) Help() string {
+	return `A refusal is known only if the poll was created with --record-refusals.
+
+Example:
+
+  headcount polls attempt drop voter-1`
+}
+
+func (c attemptCmd) Run(ctx context.Context) error {
+	read := func(p client.Poll) (poll.Attempt, error) { return p.Attempt(ctx, c.Voter) }
+	return ask(ctx, c.onPoll, c.output, read, func(t *table, attempt poll.Attempt) {
+		t.row("Outcome", attempt.Outcome)
+		if attempt.ArrivedAt != nil {
+			t.row("Arrived", attempt.ArrivedAt.Format(time.RFC3339Nano))
+		}
+	})
+}
+
+type eraseCmd struct{ onVoter }
+
+func (eraseCmd) Help() string {
+	return `A seat and its votes stay, without the voter's id or name. A place in line, a recorded refusal and a bar go.
+
+Example:
+
+  headcount polls erase bags voter-1`
+}
+
+func (c eraseCmd) Run(ctx context.Context) error {
+	return c.do(ctx, client.Poll.Erase, "Erased %s from %s.")
+}
+
+type eraseEverywhereCmd struct {
+	Voter string `arg:"" help:"The voter's id."`
+	remote
+	output
+}
+
+func (eraseEverywhereCmd) Help() string {
+	return `It is polls erase, on every poll that the key may manage. It is safe to run again.
+
+Example:
+
+  headcount polls erase-everywhere voter-1`
+}
+
+func (c eraseEverywhereCmd) Run(ctx context.Context) error {
+	deployment, err := c.dial(ctx)
+	if err != nil {
+		return err
+	}
+	ids, err := client.Collect(deployment.Erase(ctx, c.Voter), 0)
+	if err != nil {
+		return err
+	}
+	return show(c.output, map[string][]string{"polls": ids}, func(t *table) {
+		t.line("Erased " + c.Voter + " from " + plural(len(ids), "poll") + ".")
+		for _, id := range ids {
+			t.line("  " + id)
+		}
+	})
+}
+
+type guestCmd struct {
+	onPoll
+	output
+}
+
+func (guestCmd) Help() string {
+	return `It does what a browser does that opens the poll's own link, and counts against this address's guests.
+
+Example:
+
+  headcount polls guest meetup`
+}
+
+func (c guestCmd) Run(ctx context.Context) error {
+	admit := func(p client.Poll) (client.Link, error) { return p.Guest(ctx) }
+	return ask(ctx, c.onPoll, c.output, admit, func(t *table, link client.Link) {
+		t.row("Voter", link.Voter)
+		t.row("Link", link.URL)
+		t.row("Until", link.ExpiresAt.Format(time.RFC3339))
+	})
+}
