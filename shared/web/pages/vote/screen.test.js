@@ -48,7 +48,7 @@ for (const [name, facts, offered, notice] of [
   ["a guest with no token yet", opened({ ...signup, guests: true }, null, stranger), "Take a seat", ""],
   ["a latecomer", opened(full), "", words.full],
   ["a winner", opened(full, seat()), "", words.fullSeated],
-  ["a latecomer after a revocation", opened({ ...full, taken: 9 }), "", words.full],
+  ["a latecomer after a revocation", opened({ ...full, status: "open", taken: 9 }), "", words.full],
   ["a latecomer under stay_open", opened(fullForNow), "[Take a seat]", words.fullForNow],
   ["a winner under stay_open", opened(fullForNow, seat()), "Withdraw", ""],
   ["a newcomer to full options", opened(soldOut), "[Vote]", words.optionsFull],
