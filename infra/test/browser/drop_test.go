@@ -95,7 +95,7 @@ func TestAVoterWaitsMovesUpAndIsPromoted(t *testing.T) {
 
 	s.Backend("POST /v1/polls/p/revocations?voter=me", "").Want("204")
 	b.elapse(nextRead)
-	b.sees("#send", "organiser", "removed")
+	b.sees("#outcome", "no longer have an entry")
 	b.wantHidden("#receipt")
 }
 

@@ -22,14 +22,14 @@ func previews(polls *poll.Service) pages.PreviewFunc {
 		}
 		ctx, cancel := context.WithTimeout(ctx, previewTimeout)
 		defer cancel()
-		definition, err := polls.Read(ctx, id)
-		if err != nil || !definition.Public {
+		definition, public, err := polls.Public(ctx, id)
+		if err != nil || !public {
 			return pages.Preview{}
 		}
 		summary := fmt.Sprintf("Open to the first %d who take part.", definition.Capacity)
 		if definition.Schedule != nil {
 			summary = "Pick the times when you can come."
 		}
-		return pages.Preview{Title: definition.Title, Description: cmp.Or(summary)}
+		return pages.Preview{Title: definition.Title, Description: cmp.Or(definition.Description, summary)}
 	}
 }

@@ -31,7 +31,6 @@ import { including, isSeated, isWaiting, moved, refusedWith } from "./tallies.js
  * @property {Poll | null} poll As last read, and then brought up to date with the voter's own ballot.
  * @property {Ballot | null} ballot As last read or written.
  * @property {BestTime[] | null} best Null while they are being read.
- * @property {boolean} revoked
  * @property {"link" | "guest" | null} pass The kind of token that the page holds.
  * @property {"expired" | "wrongLink" | null} linkFault Why the service has turned the token down.
  * @property {boolean} guestLimit Whether the service has refused a guest token for this network.
@@ -46,7 +45,7 @@ import { including, isSeated, isWaiting, moved, refusedWith } from "./tallies.js
 
 /** @type {Facts} */
 export const NOTHING_KNOWN = {
-  poll: null, ballot: null, best: null, revoked: false, pass: null, linkFault: null, guestLimit: false,
+  poll: null, ballot: null, best: null, pass: null, linkFault: null, guestLimit: false,
   forgetful: false, readFault: null, awaited: false, draft: null, pressed: false, attempt: null, news: null,
 };
 

@@ -94,7 +94,7 @@ function pollScreen(facts, poll, now, words) {
 }
 
 /** @type {(facts: Facts, poll: Poll) => boolean} */
-const isAdmitted = ({ pass, linkFault, revoked }, poll) => !linkFault && !revoked && Boolean(pass || poll.guests);
+const isAdmitted = ({ pass, linkFault }, poll) => !linkFault && Boolean(pass || poll.guests);
 
 /**
  * Whether the voter may choose, even if it is too early to send or there is no room for now.
@@ -139,7 +139,6 @@ function changesIn(poll, now) {
 function notice(facts, poll, words) {
   const { ballot, linkFault, attempt } = facts;
   if (linkFault) return message("bad", `${words[linkFault].title}.`, words[linkFault].text);
-  if (facts.revoked) return message("bad", words.revoked);
   if (facts.guestLimit && !attempt && !facts.pass) return message("bad", words.refused.guest_limit);
   // While a write is in doubt, the seat that filled the poll may be this voter's own.
   if (!ballot && (attempt?.phase === "sending" || attempt?.phase === "unknown")) return SILENCE;
@@ -167,8 +166,7 @@ function standing(facts, poll, words) {
  * Says what became of the voter's last write or of their ballot, for as long as that is still so.
  * @type {(facts: Facts, poll: Poll, unsent: boolean, words: Words) => Message | null}
  */
-function outcome({ attempt, ballot, news, revoked }, poll, unsent, words) {
-  if (revoked) return null;
+function outcome({ attempt, ballot, news }, poll, unsent, words) {
   if (!attempt) return news && message(news === "promoted" ? "good" : "warn", words.news[news]);
   const unchanged = ballot ? `${words.lost} ${words.kept}` : words.lostNoSeat;
   switch (attempt.phase) {

@@ -60,7 +60,6 @@ for (const [name, facts, offered, notice] of [
   ["a place on a closed poll", opened({ ...listed, status: "closed" }, place(1)), "Leave the list",
     words.closedWaiting],
   ["a seat on a closed poll", opened(closed, seat()), "", words.closedSeated],
-  ["a revoked voter", opened(signup, null, { revoked: true }), "", words.revoked],
   ["a settled appointment", opened({ ...appointment, ...closed, chosen: {} }, seat("9")), "", words.settled],
 ]) {
   test(`what is offered and said to ${name}`, () => {

@@ -75,13 +75,13 @@ export function openSession(id, linkToken, onChange) {
     update({ forgetful: !guestToken.set(token) });
   }
 
-  /** @returns {Promise<{ballot: Ballot | null, revoked: boolean}>} */
+  /** @returns {Promise<Ballot | null>} */
   async function readBallot() {
     try {
-      return { ballot: await call(token, "GET", `${path}/ballot`), revoked: false };
+      return await call(token, "GET", `${path}/ballot`);
     } catch (error) {
-      if (!(error instanceof Refusal) || !["ballot_not_found", "voter_revoked"].includes(error.code)) throw error;
-      return { ballot: null, revoked: error.code === "voter_revoked" };
+      if (error instanceof Refusal && error.code === "ballot_not_found") return null;
+      throw error;
     }
   }
 
@@ -100,12 +100,12 @@ export function openSession(id, linkToken, onChange) {
       const seen = JSON.stringify(poll);
       // A ballot can change unseen in the poll, but cannot appear without changing it.
       const ballotDue = token && (facts.ballot || facts.attempt?.phase === "lost" || returned || seen !== lastSeen);
-      const { ballot, revoked } = ballotDue ? await readBallot() : facts;
+      const ballot = ballotDue ? await readBallot() : facts.ballot;
       if (poll.schedule && seen !== lastSeen) bestLooksDue = 2;
       const best = poll.schedule && bestLooksDue ? (await readBestTimes()).times : facts.best;
       if (outdated()) return;
       [lastSeen, bestLooksDue] = [seen, Math.max(bestLooksDue - 1, 0)];
-      update({ ...afterRead(facts, poll, ballot), best, revoked });
+      update({ ...afterRead(facts, poll, ballot), best });
       // Getting the token now saves a round trip in the race. Later, only those who take part use up the limit.
       if (poll.status === "scheduled" && poll.guests && !linkToken && !facts.guestLimit) await becomeGuest();
       return [poll, ballot];
@@ -158,12 +158,10 @@ export function openSession(id, linkToken, onChange) {
   async function tryWrite(poll, attempt, earlier) {
     if (!token) await becomeGuest();
     if (attempt.before || poll.schedule) {
-      const { ballot, revoked } = await readBallot();
+      const ballot = await readBallot();
       // An unanswered try, of this write or of the one before, may have been stored.
       const isOwnWork = [attempt.retried && attempt, earlier].some((own) => own && fulfils(ballot, own.wanted));
-      if (!isOwnWork && !sameBallot(ballot, attempt.before)) {
-        return { ...afterRead({ ...facts, attempt: null }, poll, ballot), revoked };
-      }
+      if (!isOwnWork && !sameBallot(ballot, attempt.before)) return afterRead({ ...facts, attempt: null }, poll, ballot);
     }
     const ballot = await store(poll, attempt.wanted);
     return afterWrite(facts, attempt, ballot);

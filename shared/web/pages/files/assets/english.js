@@ -57,7 +57,6 @@ export function english(locale, own) {
     listFull: "Every seat is taken, and the waiting list is full too.",
     finalSeated: "Your seat is final, and cannot be changed or given up.",
     finalAhead: "A seat here is final: you cannot change it or give it up.",
-    revoked: "The organiser has removed you from this poll.",
     viewOnly: "You are only viewing. To take part, open the personal link that the organiser sent you.",
     forgetful: "This browser will not remember you. If you reload or close this page, you cannot get back to your " +
       "entry, so keep a copy of your receipt.",
