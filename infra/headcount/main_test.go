@@ -17,7 +17,8 @@ import (
 // examples finds the command lines in a text, without what a shell would add or take.
 func examples(text string) (found [][]string) {
 	text = strings.ReplaceAll(text, "\\\n", "")
-	for _, line := range regexp.MustCompile(`(?m)(?:^ *(?:\$ )?(?:[A-Z_]+=\S+ )*|&& )headcount ([a-z][^&|>#\n]*)`).FindAllStringSubmatch(text, -1) {
+	command := regexp.MustCompile(`(?m)(?:^ *(?:\$ )?(?:[A-Z_]+=\S+ )*|&& )headcount ([a-z][^&|>#\n]*)`)
+	for _, line := range command.FindAllStringSubmatch(text, -1) {
 		found = append(found, regexp.MustCompile(`'[^']*'|\S+`).FindAllString(line[1], -1))
 	}
 	return found

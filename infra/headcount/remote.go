@@ -54,7 +54,8 @@ func (r remote) key(address *url.URL) (string, error) {
 	}
 	key, err := local.ReadSecret(local.APIKeyFile)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = errors.New("there is no API key; set HEADCOUNT_API_KEY, pass --api-key, or run this in the directory of `headcount dev`")
+		err = errors.New("there is no API key; set HEADCOUNT_API_KEY, pass --api-key, " +
+			"or run this in the directory of `headcount dev`")
 	}
 	return key, err
 }

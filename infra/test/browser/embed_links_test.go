@@ -82,3 +82,14 @@ func TestAnExactKeyWithVisitsOutranksThePageThatItLinksTo(t *testing.T) {
 	testbed.Equal(t, "the tag's own key, which stays exact", b.text("span"), "1")
 	testbed.Equal(t, "keys", b.visitedKeys(), []string{"/notes", "/notes/b/"})
 }
+
+func TestTheSitesFiguresTakeOneRead(t *testing.T) {
+	b := newBlog(t)
+	b.site.setBase("/a", 1200)
+	b.site.Backend("POST /v1/counters/blog/visits?key=/b&device=mobile", "").Want("200")
+	b.site.Backend("POST /v1/flush", "").Want("200")
+	const site = `<b data-headcount="total" data-scope="site">?</b><b data-headcount="mobile" data-scope="site">?</b>`
+	b.load("/a", site+totalSpan+b.tag(`data-count="false"`))
+	testbed.Equal(t, "the site's, then the page's", b.texts("b, span"), []string{"1,201", "1", "1,200"})
+	testbed.Equal(t, "reads of the totals", len(b.site.received(reads+"/totals")), 1)
+}

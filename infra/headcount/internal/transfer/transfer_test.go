@@ -84,7 +84,8 @@ func TestAnExportImportedElsewhereGivesTheSameCounts(t *testing.T) {
 		s.SetTime("2027-03-02T09:00:00Z")
 		chosen := rapid.SliceOfNDistinct(keys, 0, 6, rapid.ID).Draw(r, "keys")
 		for _, key := range chosen {
-			testbed.Must(t, from.SetBase(t.Context(), key, counter.Base{PC: count.Draw(r, "pc"), Mobile: count.Draw(r, "mobile"), Other: count.Draw(r, "other")}))
+			base := counter.Base{PC: count.Draw(r, "pc"), Mobile: count.Draw(r, "mobile"), Other: count.Draw(r, "other")}
+			testbed.Must(t, from.SetBase(t.Context(), key, base))
 		}
 		s.SetTime("2027-03-03T09:00:00Z")
 		if err := importInto(t, to, export(t, from)); err != nil {

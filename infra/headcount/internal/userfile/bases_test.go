@@ -83,15 +83,19 @@ func TestAFileAsPeopleSaveItReadsLikeACleanOne(t *testing.T) {
 
 func TestAFileThatCouldBeMisreadIsRefusedWithItsLineAndCause(t *testing.T) {
 	for _, c := range []struct{ form, file, want string }{
-		{"a point and three digits", "key,views\n/a,1\n/b,1.234\n", `line 3: "1.234" under "views" could hold a decimal point`},
-		{"a decimal comma and three zeros", "key;views\n/b;18,000\n", `line 2: "18,000" under "views" could hold a decimal point`},
+		{"a point and three digits", "key,views\n/a,1\n/b,1.234\n",
+			`line 3: "1.234" under "views" could hold a decimal point`},
+		{"a decimal comma and three zeros", "key;views\n/b;18,000\n",
+			`line 2: "18,000" under "views" could hold a decimal point`},
 		{"scientific notation", "key,views\n/b,1.2E+05\n", `line 2: "1.2E+05" under "views" is in scientific notation`},
 		{"a rounded key", "id,views\n1.23457E+11,5\n", `line 2: key "1.23457E+11" is in scientific notation`},
 		{"a negative count", "key,views\n/b,-1\n", `line 2: "-1" under "views" is negative`},
 		{"a fraction", "key,views\n/b,2.5\n", `line 2: "2.5" under "views" is not a whole number`},
 		{"badly grouped digits", "key,views\n/b,\"1,23\"\n", `line 2: "1,23" under "views" is not a whole number`},
-		{"a total just too large", "key,views\n/b,1000000000000001\n", "line 2: the total 1000000000000001 is over the limit"},
-		{"a device just too large", "key,pc\n/b,1000000000000001\n", `line 2: "1000000000000001" under "pc" is over the limit`},
+		{"a total just too large", "key,views\n/b,1000000000000001\n",
+			"line 2: the total 1000000000000001 is over the limit"},
+		{"a device just too large", "key,pc\n/b,1000000000000001\n",
+			`line 2: "1000000000000001" under "pc" is over the limit`},
 		{"more than 64 bits", "key,views\n/b,18446744073709551617\n", "is over the limit"},
 		{"no count", "key,views\n/b,\n", "line 2: the row has no count"},
 		{"no key", "key,views\n/a,1\n,5\n", "line 3: the row has a count but no key"},
@@ -105,12 +109,16 @@ func TestAFileThatCouldBeMisreadIsRefusedWithItsLineAndCause(t *testing.T) {
 		{"a long key", "key,views\n" + strings.Repeat("k", 513) + ",1\n", "line 2: key is 513 bytes long"},
 		{"Latin-1", "key,views\n/a,1\n/caf\xe9,2\n", "line 3: this is not UTF-8"},
 		{"Latin-1 after a BOM", "\ufeffkey,views\n/caf\xe9,2\n", "line 2: this is not UTF-8"},
-		{"UTF-16 with no BOM", utf16(unicode.LittleEndian, unicode.IgnoreBOM, "key,views\n/a,1\n"), "line 1: this is not UTF-8"},
-		{"a totals row that is no sum", "key,views\n/a,1\n/b,2\nTotal,4\n", `line 4: "Total" looks like a totals row, but has 4 where the other rows add up to 3`},
+		{"UTF-16 with no BOM", utf16(unicode.LittleEndian, unicode.IgnoreBOM, "key,views\n/a,1\n"),
+			"line 1: this is not UTF-8"},
+		{"a totals row that is no sum", "key,views\n/a,1\n/b,2\nTotal,4\n",
+			`line 4: "Total" looks like a totals row, but has 4 where the other rows add up to 3`},
 		{"devices above the total", "key,total,pc,mobile\n/a,5,3,3\n", "line 2: the total is 5, but the devices add up to 6"},
 		{"an edited total", exportHeader + "/a,9,1,1,1,0,,\n", "line 2: the total is 9, but the devices add up to 3"},
-		{"a reformatted export", exportHeader + "/a,1,1,0,0,0,3/2/2027 9:00,\n", `line 2: created_at "3/2/2027 9:00" is not as it was exported`},
-		{"a header sorted into the rows", "/a,1\nkey,views\nzebra,2\n", "line 1: this row has counts but is above the header on line 2"},
+		{"a reformatted export", exportHeader + "/a,1,1,0,0,0,3/2/2027 9:00,\n",
+			`line 2: created_at "3/2/2027 9:00" is not as it was exported`},
+		{"a header sorted into the rows", "/a,1\nkey,views\nzebra,2\n",
+			"line 1: this row has counts but is above the header on line 2"},
 		{"two columns of keys", "id,slug,views\n1,a,5\n", `line 1: both "id" and "slug" could be the key`},
 		{"two columns of counts", "key,views,visits\na,5,3\n", `line 1: both "views" and "visits" could be the total`},
 		{"no header", "/a,1\n/b,2\n", "line 1: no header"},
@@ -122,9 +130,11 @@ func TestAFileThatCouldBeMisreadIsRefusedWithItsLineAndCause(t *testing.T) {
 }
 
 func TestWhatATotalHasBeyondItsDevicesIsOther(t *testing.T) {
-	_, bases := read(t, "key,total,Desktop views,mobile_count\n/a,10,3,4\n/b,,1,\n/c,3000000000000000,1000000000000000,1000000000000000\n", userfile.Options{})
+	_, bases := read(t, "key,total,Desktop views,mobile_count\n/a,10,3,4\n/b,,1,\n"+
+		"/c,3000000000000000,1000000000000000,1000000000000000\n", userfile.Options{})
 	testbed.Equal(t, "bases", bases, map[string]counter.Base{
-		"/a": {PC: 3, Mobile: 4, Other: 3}, "/b": {PC: 1}, "/c": {PC: counter.MaxBase, Mobile: counter.MaxBase, Other: counter.MaxBase},
+		"/a": {PC: 3, Mobile: 4, Other: 3}, "/b": {PC: 1},
+		"/c": {PC: counter.MaxBase, Mobile: counter.MaxBase, Other: counter.MaxBase},
 	})
 }
 
@@ -139,7 +149,8 @@ func TestACounterMayBeNamedTotal(t *testing.T) {
 	_, bases := read(t, "key,views\n/a,1\ntotal,1\n", userfile.Options{TotalIsKey: true})
 	testbed.Equal(t, "with the option", bases, want)
 
-	counts, bases := read(t, exportHeader+"/a,1,0,0,1,0,2027-03-02T09:00:00Z,\ntotal,1,0,0,1,0,2027-03-02T09:00:00Z,\nTotal,2,0,0,2,0,,\n", userfile.Options{})
+	counts, bases := read(t, exportHeader+"/a,1,0,0,1,0,2027-03-02T09:00:00Z,\n"+
+		"total,1,0,0,1,0,2027-03-02T09:00:00Z,\nTotal,2,0,0,2,0,,\n", userfile.Options{})
 	testbed.Equal(t, "in an export", bases, want)
 	testbed.Equal(t, "the totals row added to it", counts.TotalsLine, 4)
 }
@@ -150,8 +161,10 @@ func TestColumnsCanBeNamed(t *testing.T) {
 	_, bases := read(t, file, named(map[userfile.Role]string{userfile.Key: "글 주소", userfile.Mobile: "Views"}))
 	testbed.Equal(t, "bases", bases, map[string]counter.Base{"/a": {Mobile: 5, Other: 4}})
 
-	testbed.Contains(t, refusal(t, file, named(map[userfile.Role]string{userfile.Total: "hits", userfile.PC: "desk"})), `no column "desk"`)
-	testbed.Contains(t, refusal(t, file, named(map[userfile.Role]string{userfile.Key: "id", userfile.Total: "id"})), `names "id" twice`)
+	testbed.Contains(t, refusal(t, file, named(map[userfile.Role]string{userfile.Total: "hits", userfile.PC: "desk"})),
+		`no column "desk"`)
+	testbed.Contains(t, refusal(t, file, named(map[userfile.Role]string{userfile.Key: "id", userfile.Total: "id"})),
+		`names "id" twice`)
 	testbed.Contains(t, refusal(t, file, named(map[userfile.Role]string{"views": "hits"})), `not "views"`)
 }
 
@@ -163,7 +176,8 @@ func TestEveryProblemIsFoundAndTheFirstTwentyAreShown(t *testing.T) {
 	_, err := userfile.Bases(fileOf(file), userfile.Options{})
 	problems, _ := errors.AsType[userfile.Problems](err)
 	testbed.Equal(t, "problems", len(problems), 25)
-	testbed.Contains(t, problems.Error(), "line 3: ", "line 41: \"x\" under \"views\" is not a whole number\nand 5 more problems")
+	testbed.Contains(t, problems.Error(), "line 3: ",
+		"line 41: \"x\" under \"views\" is not a whole number\nand 5 more problems")
 }
 
 // endless repeats a text for ever, and counts the bytes that it gives.

@@ -14,8 +14,8 @@ const maxCodeBytes = 128
 
 var (
 	// codeColumn matches the plain names that shops and people give a column of codes.
-	codeColumn = regexp.MustCompile(`^(?:coupon|voucher|promo|promotion|promotional|discount|gift|card|redeem|redemption|` +
-		`unique|serial|license|gutschein|rabatt|쿠폰|할인|프로모션|상품권)*` +
+	codeColumn = regexp.MustCompile(`^(?:coupon|voucher|promo|promotion|promotional|discount|gift|card|` +
+		`redeem|redemption|unique|serial|license|gutschein|rabatt|쿠폰|할인|프로모션|상품권)*` +
 		`(?:codes?|coupons?|vouchers?|gutschein|código|codigo|コード|코드|쿠폰)$|` +
 		`^(?:coupon|voucher|serial|license|쿠폰|상품권)(?:number|no|key|번호)$`)
 	// listHeaders is what else may head a file that has only codes.

@@ -210,8 +210,8 @@ func (o Options) noHeader(l *lines) error {
 		return Doubt{problemAt(t.header.number, "this is a log, with a row for each hit and no counts"),
 			[][]string{{"--count-rows"}}}
 	}
-	return Doubt{problemAt(t.header.number, "no header has a known column of keys and one of counts (this one is %.200q); "+
-		"name them with --column key=NAME --column total=NAME, or pass --count-rows if each row is one visit",
+	return Doubt{problemAt(t.header.number, "no header has a known column of keys and one of counts (this one is "+
+		"%.200q); name them with --column key=NAME --column total=NAME, or pass --count-rows if each row is one visit",
 		t.header.text), o.guessColumns(t)}
 }
 

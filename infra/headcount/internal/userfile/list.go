@@ -54,8 +54,8 @@ func (l *listReader) chooseColumn(t *table, found []int, isTitle func(text strin
 
 func (l *listReader) headerDoubt(at line, other string) error {
 	text := bare(at)
-	return Doubt{problemAt(at.number, "%.60q could be a %s, or %s; start the file with the line %[2]s, or pass --column %.60[1]q",
-		text, l.noun, other), [][]string{{"--column", text}}}
+	const cause = "%.60q could be a %s, or %s; start the file with the line %[2]s, or pass --column %.60[1]q"
+	return Doubt{problemAt(at.number, cause, text, l.noun, other), [][]string{{"--column", text}}}
 }
 
 // readColumn gives add each row's cell in a column.

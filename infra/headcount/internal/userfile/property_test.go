@@ -25,15 +25,19 @@ func TestMain(m *testing.M) {
 
 func TestEveryMixOfSpreadsheetHabitsReadsTheSame(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		want := rapid.MapOfN(rapid.StringMatching(`/[a-c글é,;|"' ]{0,6}[a-c]`), rapid.Int64Range(0, counter.MaxBase/8), 1, 8).Draw(t, "counts")
+		want := rapid.MapOfN(rapid.StringMatching(`/[a-c글é,;|"' ]{0,6}[a-c]`),
+			rapid.Int64Range(0, counter.MaxBase/8), 1, 8).Draw(t, "counts")
 		var text strings.Builder
 		w := csv.NewWriter(&text)
 		w.Comma, w.UseCRLF = rapid.SampledFrom([]rune(",;\t|")).Draw(t, "separator"), rapid.Bool().Draw(t, "CRLF")
-		thousands := rapid.SampledFrom([]string{"", ",", " ", "\u00a0", "'"}).Filter(func(s string) bool { return s != "," || w.Comma != ';' }).Draw(t, "thousands")
+		thousands := rapid.SampledFrom([]string{"", ",", " ", "\u00a0", "'"}).
+			Filter(func(s string) bool { return s != "," || w.Comma != ';' }).Draw(t, "thousands")
 		spell := func(n int64) string { return strings.ReplaceAll(humanize.Comma(n), ",", thousands) }
 
-		rows := rapid.SliceOfN(rapid.SampledFrom([][]string{{"Views of March"}, {"", ""}, {"Site", "blog"}}), 0, 3).Draw(t, "title")
-		rows = append(rows, []string{rapid.SampledFrom([]string{"key", "Path", "URL"}).Draw(t, "key"), rapid.SampledFrom([]string{"total", "Views", "PAGE_VIEWS"}).Draw(t, "count")})
+		rows := rapid.SliceOfN(rapid.SampledFrom([][]string{{"Views of March"}, {"", ""}, {"Site", "blog"}}), 0, 3).
+			Draw(t, "title")
+		rows = append(rows, []string{rapid.SampledFrom([]string{"key", "Path", "URL"}).Draw(t, "key"),
+			rapid.SampledFrom([]string{"total", "Views", "PAGE_VIEWS"}).Draw(t, "count")})
 		var sum int64
 		for _, key := range slices.Sorted(maps.Keys(want)) {
 			if rows, sum = append(rows, []string{key, spell(want[key])}), sum+want[key]; rapid.Bool().Draw(t, "empty row") {
@@ -46,7 +50,8 @@ func TestEveryMixOfSpreadsheetHabitsReadsTheSame(t *testing.T) {
 		if err := w.WriteAll(rows); err != nil {
 			t.Fatal(err)
 		}
-		file := rapid.SampledFrom([]string{text.String(), "\ufeff" + text.String(), utf16(unicode.LittleEndian, unicode.UseBOM, text.String())}).Draw(t, "file")
+		file := rapid.SampledFrom([]string{text.String(), "\ufeff" + text.String(),
+			utf16(unicode.LittleEndian, unicode.UseBOM, text.String())}).Draw(t, "file")
 
 		counts, err := userfile.Bases(fileOf(file), userfile.Options{})
 		got := map[string]int64{}
@@ -76,7 +81,8 @@ func TestACountIsReadOnlyAsItsOwnDigits(t *testing.T) {
 }
 
 func TestAnyFileIsRefusedOrGivesOnlyRowsThatTheAPITakes(t *testing.T) {
-	pieces := rapid.SampledFrom([]string{"key,views\n", "key;pc;total\n", "/a,", "é;1;", "1\n", "2\n", "Total,", ",", ";", "\"", "\n", "\r", "\t", "'", "=", "\xff", "\ufeff", " ", "9999999999"})
+	pieces := rapid.SampledFrom([]string{"key,views\n", "key;pc;total\n", "/a,", "é;1;", "1\n", "2\n", "Total,",
+		",", ";", "\"", "\n", "\r", "\t", "'", "=", "\xff", "\ufeff", " ", "9999999999"})
 	rapid.Check(t, func(t *rapid.T) {
 		counts, err := userfile.Bases(fileOf(strings.Join(rapid.SliceOf(pieces).Draw(t, "file"), "")), userfile.Options{})
 		if (err == nil) == (len(counts.Rows) == 0) {

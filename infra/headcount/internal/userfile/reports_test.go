@@ -55,7 +55,8 @@ func TestEachProductsReportGivesItsPagesViewsAndNamesWhatIsLeftOut(t *testing.T)
 		{"Plausible's dashboard", "name,visitors,pageviews,bounce_rate\n/,1,3,50\n/tea,1,2,\n", noFlags, nil},
 		{"Plausible's full export", "date,hostname,page,visits,visitors,pageviews\n2027-03-01,h,/,1,1,1\n" +
 			"2027-03-01,h,/tea,1,1,2\n2027-03-02,h,/,1,1,2\n", userfile.Options{Sum: true}, []string{"Added 1 row"}},
-		{"Matomo's API", utf16(unicode.LittleEndian, unicode.UseBOM, "label,nb_visits,nb_hits\n/,1,3\n/tea,1,2"), noFlags, nil},
+		{"Matomo's API", utf16(unicode.LittleEndian, unicode.UseBOM, "label,nb_visits,nb_hits\n/,1,3\n/tea,1,2"),
+			noFlags, nil},
 		{"Matomo's screen", "Label,Unique Pageviews,Pageviews,Metadata: url\n/index,1,3,https://t.example/\n" +
 			"shop,4,9,\ntea,1,2,https://t.example/tea/\n", paths, []string{"such as a folder's", "line 3"}},
 		{"GoatCounter", "2Path,Title,Event,Bot,Screen size\n" + strings.Repeat("/,Home,false,0,\"1,2,3\"\n", 3) +
@@ -87,10 +88,11 @@ func TestEachProductsReportGivesItsPagesViewsAndNamesWhatIsLeftOut(t *testing.T)
 func TestWordPressTablesGiveEachPostsViewsOnce(t *testing.T) {
 	for source, file := range map[string]string{
 		"ids beside their own links": "ID\tview_cnt\turl\n7\t3\thttps://t.example/?p=7\n8\t2\thttps://t.example/?page_id=8\n",
-		"post meta":                  "meta_id,post_id,meta_key,meta_value\n1,7,views,3\n2,7,_wc_review_count,4\n3,8,views,2\n",
-		"Post Views Counter":         "id,type,period,count\n7,0,20270301,3\n7,3,2027,3\n7,4,total,3\n8,4,total,2\n",
-		"the same, for one year":     "id,type,period,count\n7,3,2027,3\n8,3,2027,2\n",
-		"Popular Posts":              "postid,day,last_viewed,pageviews\n7,a,b,3\n8,a,b,2\n",
+		"post meta": "meta_id,post_id,meta_key,meta_value\n1,7,views,3\n" +
+			"2,7,_wc_review_count,4\n3,8,views,2\n",
+		"Post Views Counter":     "id,type,period,count\n7,0,20270301,3\n7,3,2027,3\n7,4,total,3\n8,4,total,2\n",
+		"the same, for one year": "id,type,period,count\n7,3,2027,3\n8,3,2027,2\n",
+		"Popular Posts":          "postid,day,last_viewed,pageviews\n7,a,b,3\n8,a,b,2\n",
 	} {
 		counts, _ := read(t, file, noFlags)
 		testbed.Equal(t, source, totalsOf(counts), map[string]int64{"7": 3, "8": 2})

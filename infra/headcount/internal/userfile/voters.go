@@ -26,9 +26,9 @@ var (
 		{"email1value", "primaryemail", "emails", "emailaddresses", "emailadresse", "이메일", "이메일주소", "메일주소", "전자메일주소"},
 	}
 	// idHeader matches the plain names that head a file with only voters in it.
-	idHeader = regexp.MustCompile(`^(?:(?:user|member|customer|account|employee|student|participant)s?(?:ids?|no|number|name)|` +
-		`users|members?|voters|participants?|ids?|uid|uuid|names?|login|mail|address|phone|phonenumber|` +
-		`아이디|이름|성명|학번|사번|회원|회원번호|회원id|전화번호)$`)
+	idHeader = regexp.MustCompile(`^(?:(?:user|member|customer|account|employee|student|participant)s?` +
+		`(?:ids?|no|number|name)|users|members?|voters|participants?|ids?|uid|uuid|names?|login|mail|address|` +
+		`phone|phonenumber|아이디|이름|성명|학번|사번|회원|회원번호|회원id|전화번호)$`)
 )
 
 // Person is the same for two voter ids if they are one person: mail addresses that differ only in case. Other ids are
@@ -84,12 +84,16 @@ func (v *voterReader) namedColumns(t *table) []int {
 
 func hasAt(text string) bool { return strings.Contains(text, "@") }
 
+func hasAddress(t *table, column int) func(row) bool {
+	return func(r row) bool { return len(r.cells) <= len(t.names) && recipients(r.cell(column)) != nil }
+}
+
 // addressColumns returns the columns in which the first rows have mail addresses.
 func addressColumns(t *table) []int {
 	sample := t.sample()
 	var found []int
 	for column := range t.names {
-		if slices.ContainsFunc(sample, func(r row) bool { return len(r.cells) <= len(t.names) && recipients(r.cell(column)) != nil }) {
+		if slices.ContainsFunc(sample, hasAddress(t, column)) {
 			found = append(found, column)
 		}
 	}
@@ -114,10 +118,9 @@ func isUnknownHeader(t *table) bool {
 		return true
 	}
 	sample := t.sample()
-	isAddress := func(r row) bool { return len(r.cells) <= len(t.names) && recipients(r.cell(0)) != nil }
 	isID := func(r row) bool { return isNumber(bare(r.line)) }
 	return len(sample) > 0 && !strings.ContainsAny(t.names[0], "0123456789") &&
-		(every(sample, isAddress) || len(sample) > 1 && every(sample, isID))
+		(every(sample, hasAddress(t, 0)) || len(sample) > 1 && every(sample, isID))
 }
 
 func (v *voterReader) readTable(t *table) error {

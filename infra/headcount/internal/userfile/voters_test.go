@@ -78,7 +78,8 @@ func TestMemberListsGiveEachPersonOnceAndNameEveryOtherLine(t *testing.T) {
 		{"quoted cells", `"` + ann + "\"\n\"" + bo + `"`, ""},
 		{"Google Contacts", "Name,E-mail 1 - Label,E-mail 1 - Value,E-mail 2 - Value\nA,Home," + ann + " ::: a@x.example,\n" +
 			"A again,,a@x.example,\nB,," + bo + ",b@x.example\n", `left out 1 other: line 2 ("a@x.example")`},
-		{"Outlook", "Name,Notes,E-mail Address,E-mail 2 Address\nA,\"one\ntwo\"," + ann + ",\nC,,,\nD,,n/a,\nB,," + bo + ",\n",
+		{"Outlook", "Name,Notes,E-mail Address,E-mail 2 Address\nA,\"one\ntwo\"," + ann +
+			",\nC,,,\nD,,n/a,\nB,," + bo + ",\n",
 			`2 lines with no address: line 4 ("C"), line 5`},
 		{"names above the header", "Cy\nName,Email\nA," + ann + "\nB," + bo, `above the header: line 1 ("Cy")`},
 		{"two files joined", "email\n" + ann + "\nemail\n" + bo, "with the header again: line 3"},
