@@ -2,8 +2,10 @@ package polls_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"headcount/infra/test/testbed"
 	"headcount/shared/poll/pollapi"
@@ -51,7 +53,7 @@ func TestTheBestTimesAreThoseThatMostCanAttendWhole(t *testing.T) {
 
 func TestSlotsFollowTheWallClockAcrossClockChanges(t *testing.T) {
 	t.Parallel()
-	s := testbed.NewPolls(t)
+	s := newStack(t)
 	for i, c := range []struct {
 		from, to, start, end string
 		want                 []string
@@ -68,5 +70,53 @@ func TestSlotsFollowTheWallClockAcrossClockChanges(t *testing.T) {
 		testbed.Equal(t, "slots", got, c.want)
 		b.cast("v", choices...).Want("201")
 		testbed.Equal(t, "slots chosen", len(b.audit(1)), len(c.want))
+	}
+}
+
+func TestNamesShowOnlyWhereTheyAreAskedForAndVotersOnlyToTheBackend(t *testing.T) {
+	t.Parallel()
+	s := newStack(t)
+	s.SetTime("2027-03-01T12:00:00Z")
+	const nine = `"choices": ["2027-03-02T09:00:00+09:00", "2027-03-02T09:30:00+09:00"]`
+	shown, hidden := newPoll(s, "shown", 5, seoul+`, "public": true, "show_names": true`), newPoll(s, "hidden", 5, seoul+`, "public": true`)
+	for _, b := range []booth{shown, hidden} {
+		b.forVoter("PUT", "/ballot", "voter-1", `{"name": "Typo", `+nine+`}`).Want("201")
+		b.forVoter("PUT", "/ballot", "voter-1", `{"name": " 가마 ", `+nine+`}`).Want("200")
+		testbed.Contains(t, b.forVoter("PUT", "/ballot", "voter-1", `{`+nine+`}`).Body, `"name":"가마"`)
+		b.forVoter("PUT", "/ballot", "voter-2", `{`+nine+`}`).Want("201")
+		b.forVoter("PUT", "/ballot", "voter-3", `{"name": "`+strings.Repeat("가", 81)+`", `+nine+`}`).Want("422 invalid_request")
+		testbed.Contains(t, b.Backend("GET "+b.path+"/best-times", "").Body, `"available":2,"voters":["voter-2","voter-1"]`)
+	}
+	for _, route := range []string{"", "/best-times"} {
+		for range 2 {
+			public := s.Do("GET "+shown.path+route, "").Body
+			testbed.Contains(t, public, `"available":2,"names":["가마"]`)
+			testbed.Lacks(t, public, "voter-")
+			testbed.Lacks(t, s.Do("GET "+hidden.path+route, "").Body, "가마", "voter-")
+		}
+	}
+	shown.erase("voter-1").Want("204")
+	hidden.erase("voter-1").Want("204")
+	testbed.Lacks(t, shown.everythingStored(), "가마", "tally#"+shown.stored().Incarnation)
+}
+
+func TestAChosenTimeClosesTheAppointmentAndGivesACalendarEvent(t *testing.T) {
+	t.Parallel()
+	b := newBooth(t, 5, seoul)
+	b.patch(`{"title": "Kiln, glaze; ` + strings.Repeat("가마", 40) + `", "description": "One\r\nEND:VEVENT"}`).Want("200")
+	choose := func(start string) testbed.Response { return b.Backend("PUT "+b.path+"/chosen", `{"start": "`+start+`"}`) }
+	b.Backend("GET "+b.path+"/chosen.ics", "").Want("404 time_not_chosen")
+	choose("2027-03-02T23:30:00+09:00").Want("422 invalid_request")
+	testbed.Contains(t, choose("2027-03-02T00:00:00Z").Want("200").Body, `"status":"closed"`,
+		`"chosen":{"start":"2027-03-02T09:00:00+09:00","end":"2027-03-02T10:00:00+09:00"}`)
+	b.cast("late", seoulSlots("02T09:00")...).Want("409 poll_closed")
+	choose("2027-03-03T10:00:00+09:00").Want("200")
+	event := b.Do("GET "+b.path+"/chosen.ics", "", testbed.Bearer(b.Token("v", "p"))...).Want("200").Body
+	testbed.Contains(t, strings.ReplaceAll(event, "\r\n ", ""), "\r\nDTSTART:20270303T010000Z\r\nDTEND:20270303T020000Z\r\n",
+		`SUMMARY:Kiln\, glaze\; `+strings.Repeat("가마", 40)+"\r\n", `DESCRIPTION:One\nEND:VEVENT`)
+	for line := range strings.SplitSeq(event, "\r\n") {
+		if len(line) > 75 || !utf8.ValidString(line) {
+			t.Errorf("the line %q is not folded well", line)
+		}
 	}
 }

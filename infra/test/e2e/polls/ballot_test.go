@@ -148,9 +148,5 @@ func TestErasureForgetsTheVoterAndKeepsTheVote(t *testing.T) {
 	want.Voter = nil
 	testbed.Equal(t, "ballots", b.ballots(10), []poll.Receipt{want})
 	testbed.Equal(t, "votes", b.audit(1), votes{"a": 1})
-	for _, item := range b.Items() {
-		for attribute := range item {
-			testbed.Lacks(t, item.Text(attribute), "to-be-forgotten", "voter#")
-		}
-	}
+	testbed.Lacks(t, b.everythingStored(), "to-be-forgotten", "voter#")
 }

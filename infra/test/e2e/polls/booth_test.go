@@ -11,6 +11,7 @@ import (
 	"path"
 	"strings"
 	"testing"
+	"time"
 
 	"headcount/infra/test/contention"
 	"headcount/infra/test/testbed"
@@ -38,13 +39,24 @@ type (
 type booth struct {
 	*testbed.Stack
 	path string
+	// revokes is set by a test that may revoke seats after the end.
+	revokes bool
+}
+
+// newStack is a deployment whose events stay in the outbox, since nothing delivers them. Its calls to the table are
+// patient, so that one which a test holds back is not sent again meanwhile.
+func newStack(t *testing.T, options ...testbed.Option) *testbed.Stack {
+	t.Helper()
+	return testbed.NewPolls(t, append([]testbed.Option{testbed.Timing{TableCall: time.Minute}, testbed.Settings{
+		"HEADCOUNT_WEBHOOK_URL": "http://127.0.0.1:1/unused", "HEADCOUNT_WEBHOOK_SECRET": "whsec_" + strings.Repeat("abcd", 8),
+	}}, options...)...)
 }
 
 // newBooth makes the poll "p" in a new deployment. The rest of its definition,
 // if any, starts with a comma.
 func newBooth(t *testing.T, capacity int, rest string) booth {
 	t.Helper()
-	return newPoll(testbed.NewPolls(t), "p", capacity, rest)
+	return newPoll(newStack(t), "p", capacity, rest)
 }
 
 func newPoll(s *testbed.Stack, id string, capacity int, rest string) booth {
@@ -94,11 +106,20 @@ func (b booth) read() poll.View {
 	return testbed.Decode[poll.View](b.Backend("GET "+b.path, ""))
 }
 
+func (b booth) id() string { return path.Base(b.path) }
+
+// everythingStored is the whole table as text.
+func (b booth) everythingStored() string {
+	text, err := json.Marshal(b.Items())
+	testbed.Must(b.T, err)
+	return string(text)
+}
+
 func (b booth) store() poll.Store { return b.Apps[0].Polls.Store }
 
 func (b booth) stored() poll.Poll {
 	b.T.Helper()
-	p, err := b.store().Poll(b.T.Context(), path.Base(b.path))
+	p, err := b.store().Poll(b.T.Context(), b.id())
 	testbed.Must(b.T, err)
 	return p
 }
@@ -120,10 +141,12 @@ func (b booth) seat(n int, choices ...string) {
 	}
 }
 
-func (b booth) ballots(limit int) (all []poll.Receipt) {
+func (b booth) ballots(limit int) []poll.Receipt { return b.list("/ballots", limit) }
+
+func (b booth) list(route string, limit int) (all []poll.Receipt) {
 	b.T.Helper()
 	for cursor := ""; ; {
-		page := testbed.Decode[pollapi.Ballots](b.Backend(fmt.Sprintf("GET %s/ballots?limit=%d&cursor=%s", b.path, limit, cursor), ""))
+		page := testbed.Decode[pollapi.Ballots](b.Backend(fmt.Sprintf("GET %s?limit=%d&cursor=%s", b.path+route, limit, cursor), ""))
 		if all, cursor = append(all, page.Ballots...), page.Next.Next; cursor == "" {
 			return all
 		}
@@ -144,7 +167,7 @@ func (b booth) audit(taken int) votes {
 		}
 	}
 	stored := b.stored()
-	b.auditPool(stored, poll.Seats, view.Capacity, taken)
+	b.auditPool(stored, poll.Seats, view.Capacity-b.retired(stored, view), taken)
 	for i, option := range view.Options {
 		if tallied[option.ID] = option.Votes; option.Capacity > 0 {
 			b.auditPool(stored, poll.Pool(i), option.Capacity, option.Votes)
@@ -156,6 +179,18 @@ func (b booth) audit(taken int) votes {
 	maps.DeleteFunc(tallied, func(_ string, n int) bool { return n == 0 })
 	testbed.Equal(b.T, "tally", tallied, cast)
 	return tallied
+}
+
+// retired is how many seats revocations have taken away. Only those on a poll that has ended can.
+func (b booth) retired(p poll.Poll, view poll.View) int {
+	if view.ClosedAt == nil || !b.revokes {
+		return 0
+	}
+	retired := view.Capacity
+	for _, block := range b.blocks(p, poll.Seats) {
+		retired -= block.Seats
+	}
+	return max(retired, 0)
 }
 
 func (b booth) auditPool(p poll.Poll, pool poll.Pool, seats, taken int) {
@@ -177,7 +212,7 @@ func (b booth) rush(n int, choose func(i int) []string) outcomes {
 	b.Dynamo.Intercept(nil)
 	told, stored := map[string]string{}, map[string]string{}
 	for i, reply := range replies {
-		if strings.HasPrefix(reply.Outcome(), "20") {
+		if reply.Status == 200 || reply.Status == 201 {
 			told[voter(i)] = testbed.Decode[poll.Receipt](reply).ID
 		}
 	}

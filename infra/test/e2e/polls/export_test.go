@@ -12,7 +12,7 @@ import (
 
 func TestAnExportKeepsKoreanAndColumnsAndRunsNothing(t *testing.T) {
 	t.Parallel()
-	b := booth{Stack: testbed.NewPolls(t), path: "/v1/polls/p"}
+	b := booth{Stack: newStack(t), path: "/v1/polls/p"}
 	const title = `A // B <b>"quoted"`
 	b.Backend("PUT "+b.path, `{"title": "A // B <b>\"quoted\"", "capacity": 20, "max_choices": 2`+options+`}`).Want("201")
 	testbed.Equal(t, "title", b.read().Title, title)
@@ -66,4 +66,12 @@ func TestBallotsComeOnceEachWhateverThePageSize(t *testing.T) {
 	for _, query := range []string{"cursor=nonsense", "cursor=cG9sbHM6cA", "limit=0", "limit=x"} {
 		b.Backend("GET "+b.path+"/ballots?"+query, "").Want("422 invalid_request")
 	}
+}
+
+func TestAnExportHasLabelsThatASpreadsheetLeavesAlone(t *testing.T) {
+	t.Parallel()
+	b := newBooth(t, 5, `, "max_choices": 2, "options": [{"id": "a", "label": "3-2"}, {"id": "b", "label": "가방"}]`)
+	b.cast("one", "a").Want("201")
+	b.forVoter("PUT", "/ballot", "two", `{"choices": ["b", "a"], "name": "=Two"}`).Want("201")
+	testbed.Contains(t, b.Backend("GET "+b.path+"/ballots.csv", "").Body, ",seated,,,'3-2\r\n", ",seated,'=Two,,3-2; 가방\r\n")
 }

@@ -24,7 +24,7 @@ func TestCreatingAgainNeedsTheOriginalDefinition(t *testing.T) {
 
 func TestOfManyCreatesAtOnceOneWins(t *testing.T) {
 	t.Parallel()
-	b := booth{Stack: testbed.NewPolls(t), path: "/v1/polls/p"}
+	b := booth{Stack: newStack(t), path: "/v1/polls/p"}
 	b.loseReplies()
 	replies := testbed.AtOnce(10, func(i int) testbed.Response { return b.create(5+i%2, "") })
 	testbed.Equal(t, "outcomes", testbed.Outcomes(replies), outcomes{"201": 1, "200": 4, "409 poll_exists": 5})
@@ -33,7 +33,7 @@ func TestOfManyCreatesAtOnceOneWins(t *testing.T) {
 
 func TestABadDefinitionIsRefusedByName(t *testing.T) {
 	t.Parallel()
-	s := testbed.NewPolls(t)
+	s := newStack(t)
 	const good = `"title": "T", "capacity": 1`
 	for body, cause := range map[string]string{
 		`"capacity": 1`: "title", `"title": " ", "capacity": 1`: "title", `"title": "T"`: "capacity",
@@ -145,8 +145,7 @@ func TestADeleteRemovesEveryItemAndFreesTheName(t *testing.T) {
 func (b booth) sweep() {
 	b.T.Helper()
 	b.Dynamo.Intercept(nil)
-	_, err := b.Apps[1].Upkeep.Pass(b.T.Context())
-	testbed.Must(b.T, err)
+	testbed.Must(b.T, b.Apps[1].Polls.Sweep(b.T.Context()))
 }
 
 func TestTheScheduleFinishesADeleteThatWasCutOff(t *testing.T) {
@@ -161,14 +160,14 @@ func TestTheScheduleFinishesADeleteThatWasCutOff(t *testing.T) {
 	b.cast(voter(0)).Want("201")
 	b.sweep()
 	b.audit(1)
-	testbed.Equal(t, "items: the namesake, its block and its ballot", len(b.Items()), 3)
+	testbed.Equal(t, "items: the namesake, its block, its lane, two marks and its ballot", len(b.Items()), 6)
 }
 
 func TestACreateThatDiesHalfwayLeavesNoPollAndIsSwept(t *testing.T) {
 	t.Parallel()
 	for _, dieAt := range []string{"block#", "polls#"} {
 		t.Run(dieAt, func(t *testing.T) {
-			b := booth{Stack: testbed.NewPolls(t), path: "/v1/polls/p"}
+			b := booth{Stack: newStack(t), path: "/v1/polls/p"}
 			b.Dynamo.Intercept(func(call contention.Call) contention.Fault {
 				return contention.Fault{Fail: commits(call) && strings.HasPrefix(call.Keys[0].PK, dieAt)}
 			})
@@ -178,7 +177,7 @@ func TestACreateThatDiesHalfwayLeavesNoPollAndIsSwept(t *testing.T) {
 			b.create(2, options).Want("201")
 			b.Advance(2 * time.Hour)
 			b.sweep()
-			testbed.Equal(t, "items: the poll and its blocks", len(b.Items()), 3)
+			testbed.Equal(t, "items: the poll, two blocks, its lane and two marks", len(b.Items()), 6)
 			wantSeated(t, b, 5, 2)
 		})
 	}
@@ -186,7 +185,7 @@ func TestACreateThatDiesHalfwayLeavesNoPollAndIsSwept(t *testing.T) {
 
 func TestASendOfACreateThatArrivesLateLeavesTheLivePollAlone(t *testing.T) {
 	t.Parallel()
-	b := booth{Stack: testbed.NewPolls(t), path: "/v1/polls/p"}
+	b := booth{Stack: newStack(t, testbed.Timing{TableCall: 5 * time.Second}), path: "/v1/polls/p"}
 	inUse, arrived := make(chan struct{}), make(chan struct{})
 	b.Dynamo.Plant(b.T, contention.Call.Writes, contention.Fault{Before: func() { <-inUse }, After: func() { close(arrived) }})
 	b.create(3, options).Want("201")
@@ -201,7 +200,7 @@ func TestASendOfACreateThatArrivesLateLeavesTheLivePollAlone(t *testing.T) {
 
 func TestPollsAreListedInPagesWithTheirTallies(t *testing.T) {
 	t.Parallel()
-	s := testbed.NewPolls(t)
+	s := newStack(t)
 	testbed.Contains(t, s.Backend("GET /v1/polls", "").Body, `"polls":[]`)
 	var want, got []string
 	for i := range 7 {
@@ -226,7 +225,7 @@ func TestOnlyOthersThanTheBackendSeeAPollASecondOld(t *testing.T) {
 	for range 20 {
 		seen()
 	}
-	testbed.Equal(t, "reads of the blocks by two instances", b.Dynamo.TakeUsage().Calls["BatchGetItem"], 2)
+	testbed.Equal(t, "reads of the blocks by two instances", b.Dynamo.TakeUsage().Calls["BatchGetItem"], 1)
 	b.seat(1)
 	testbed.Equal(t, "the backend", b.read().Taken, 1)
 	b.Advance(time.Second)

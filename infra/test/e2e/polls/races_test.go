@@ -3,6 +3,7 @@ package polls_test
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -277,4 +278,49 @@ func TestADeleteSparesANamesakeThatWasMadeMeanwhile(t *testing.T) {
 	})
 	b.delete().Want("204")
 	b.audit(2)
+}
+
+func TestACloseThatADeleteAndACreateOvertakeLeavesTheNamesakeOpen(t *testing.T) {
+	t.Parallel()
+	remake := func(b booth) func() {
+		return func() {
+			b.delete().Want("204")
+			b.create(7, "").Want("201")
+		}
+	}
+	for name, fault := range map[string]func(booth) contention.Fault{
+		"before its write": func(b booth) contention.Fault { return contention.Fault{Before: remake(b)} },
+		"after its write":  func(b booth) contention.Fault { return contention.Fault{After: remake(b)} },
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := newBooth(t, 3, "")
+			b.Dynamo.Plant(t, contention.Call.Writes, fault(b))
+			b.close().Want("404 poll_not_found")
+			testbed.Equal(t, "the namesake", b.read().Status, poll.Open)
+		})
+	}
+}
+
+func TestACreateThatADeleteOvertakesAnswersForItsOwnPoll(t *testing.T) {
+	t.Parallel()
+	b := booth{Stack: newStack(t), path: "/v1/polls/p"}
+	appears := func(call contention.Call) bool { return commits(call) && call.Touches("polls#") }
+	b.Dynamo.Plant(t, appears, contention.Fault{After: func() { b.delete().Want("204") }})
+	testbed.Equal(t, "capacity", testbed.Decode[poll.View](b.create(3, "").Want("201")).Capacity, 3)
+}
+
+func TestVotersGiveUpTogetherOnASilentTable(t *testing.T) {
+	t.Parallel()
+	b := newPoll(newStack(t, testbed.Timing{TableCall: 3 * time.Second}), "p", 5, "")
+	b.Dynamo.Intercept(func(contention.Call) contention.Fault { return contention.Fault{Hang: true} })
+	const voters = 500
+	replies := testbed.AtOnce(voters, func(i int) error {
+		_, _, err := b.Apps[0].Polls.Cast(t.Context(), "p", voter(i), nil)
+		return err
+	})
+	testbed.Equal(t, "any seated", slices.Contains(replies, nil), false)
+	// Had each batch of 64 waited out a deadline of its own, every voter would have sent three times.
+	if sends := b.Dynamo.TakeUsage().Calls["GetItem"]; sends > 2*voters {
+		t.Errorf("%d voters made %d sends", voters, sends)
+	}
 }

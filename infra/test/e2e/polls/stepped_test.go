@@ -2,26 +2,46 @@ package polls_test
 
 import (
 	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/smithy-go/middleware"
+
 	"headcount/infra/test/testbed"
+	"headcount/shared/platform/dynamo"
+	"headcount/shared/platform/fault"
 	"headcount/shared/poll"
+	"headcount/shared/poll/polltable"
 )
 
-// stepped is the real store, with a stop before each call.
-type stepped struct {
-	poll.Store
-	task *testbed.Task
-}
+type taskKey struct{}
 
-func (s stepped) Poll(ctx context.Context, id string) (poll.Poll, error) {
-	return testbed.Call(s.task, func() (poll.Poll, error) { return s.Store.Poll(ctx, id) })
-}
+// stopBeforeEachCall hands every call to the table over to the task in its context.
+var stopBeforeEachCall = middleware.InitializeMiddlewareFunc("step", func(
+	ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler,
+) (out middleware.InitializeOutput, metadata middleware.Metadata, err error) {
+	err = ctx.Value(taskKey{}).(*testbed.Task).Do(func() error {
+		// A second send gets a token of its own, as if the table had forgotten the first.
+		if transaction, ok := in.Parameters.(*dynamodb.TransactWriteItemsInput); ok {
+			transaction.ClientRequestToken = new(rand.Text())
+		}
+		out, metadata, err = next.HandleInitialize(ctx, in)
+		return err
+	})
+	return out, metadata, err
+})
 
-// Blocks stops before each block, since a batch is no snapshot.
-func (s stepped) Blocks(ctx context.Context, p poll.Poll, ids []poll.BlockID) (blocks []poll.Block, err error) {
+// blockByBlock reads each block in a call of its own, since a batch is no snapshot.
+type blockByBlock struct{ poll.Store }
+
+func (s blockByBlock) Blocks(ctx context.Context, p poll.Poll, ids []poll.BlockID) (blocks []poll.Block, err error) {
 	for i := range ids {
-		one, err := testbed.Call(s.task, func() ([]poll.Block, error) { return s.Store.Blocks(ctx, p, ids[i:i+1]) })
+		one, err := s.Store.Blocks(ctx, p, ids[i:i+1])
 		if err != nil {
 			return nil, err
 		}
@@ -30,34 +50,64 @@ func (s stepped) Blocks(ctx context.Context, p poll.Poll, ids []poll.BlockID) (b
 	return blocks, nil
 }
 
-func (s stepped) Ballot(ctx context.Context, p poll.Poll, voter string) (*poll.Ballot, error) {
-	return testbed.Call(s.task, func() (*poll.Ballot, error) { return s.Store.Ballot(ctx, p, voter) })
+// steppedService is an instance on the real store, whose requests stop before each call.
+func (h *history) steppedService() *poll.Service {
+	timing := fault.Timing{TableCall: time.Hour, RetryBudget: time.Minute}
+	db := dynamo.Open(h.Host().Cloud, h.Table(), timing, func(o *dynamodb.Options) {
+		o.APIOptions = append(o.APIOptions, func(stack *middleware.Stack) error {
+			return stack.Initialize.Add(stopBeforeEachCall, middleware.After)
+		})
+	})
+	return &poll.Service{Store: blockByBlock{polltable.New(db)}, Now: h.Now, Timing: timing, HasWebhook: true}
 }
 
-func (s stepped) Commit(ctx context.Context, p poll.Poll, move poll.Move) error {
-	return s.task.Do(func() error { return s.Store.Commit(ctx, p, move) })
+func (h *history) startInSteps(a act, polls *poll.Service) running {
+	ctx, kill := context.WithCancel(h.T.Context())
+	return running{act: a, kill: kill, Task: testbed.StartTask(func(task *testbed.Task) {
+		h.record(a, func(a act) string {
+			answer, err := h.perform(context.WithValue(ctx, taskKey{}, task), polls, a)
+			if refusal, refused := errors.AsType[*fault.Refusal](err); refused {
+				return strings.TrimPrefix(refusal.Code, "ballot_not_found")
+			}
+			switch {
+			case errors.Is(err, fault.ErrUnavailable) || errors.Is(err, context.Canceled):
+				return unknown
+			case err != nil:
+				return err.Error()
+			}
+			return answer
+		})
+	})}
 }
 
-func (s stepped) Erase(ctx context.Context, p poll.Poll, ballot poll.Ballot) error {
-	return s.task.Do(func() error { return s.Store.Erase(ctx, p, ballot) })
-}
-
-func (s stepped) Amend(ctx context.Context, amendment poll.Amendment) error {
-	return s.task.Do(func() error { return s.Store.Amend(ctx, amendment) })
-}
-
-func (s stepped) MarkFilled(ctx context.Context, p poll.Poll) error {
-	return s.task.Do(func() error { return s.Store.MarkFilled(ctx, p) })
-}
-
-func (s stepped) BeginClose(ctx context.Context, p poll.Poll) error {
-	return s.task.Do(func() error { return s.Store.BeginClose(ctx, p) })
-}
-
-func (s stepped) CloseBlock(ctx context.Context, p poll.Poll, id poll.BlockID) error {
-	return s.task.Do(func() error { return s.Store.CloseBlock(ctx, p, id) })
-}
-
-func (s stepped) EndClose(ctx context.Context, p poll.Poll, at time.Time) error {
-	return s.task.Do(func() error { return s.Store.EndClose(ctx, p, at) })
+func (h *history) perform(ctx context.Context, polls *poll.Service, a act) (answer string, err error) {
+	switch id, name := h.id(), voter(a.voter); a.kind {
+	case "cast":
+		receipt, created, err := polls.Cast(ctx, id, name, []string{a.choice})
+		return a.answerTo(receipt, created), err
+	case "ballot":
+		receipt, err := polls.Receipt(ctx, id, name)
+		return a.answerTo(receipt, false), err
+	case "status":
+		view, err := polls.Read(ctx, id)
+		return string(view.Status), err
+	case "withdraw":
+		err = polls.Withdraw(ctx, id, name)
+	case "erase":
+		err = polls.Erase(ctx, id, name)
+	case "revoke":
+		err = polls.Revoke(ctx, id, name)
+	case "resize":
+		_, err = polls.Amend(ctx, id, poll.Patch{Capacity: &a.capacity})
+	case "close":
+		_, err = polls.Close(ctx, id)
+	case "delete":
+		err = polls.Delete(ctx, id)
+	case "create":
+		var d poll.Definition
+		text := fmt.Appendf(nil, `{"title": "T", "capacity": %d%s}`, h.rules.capacity, h.rules.rest())
+		testbed.Must(h.T, json.Unmarshal(text, &d))
+		_, _, err = polls.Create(ctx, id, d)
+	}
+	return "ok", err
 }

@@ -1,0 +1,134 @@
+package polls_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"headcount/infra/test/contention"
+	"headcount/infra/test/testbed"
+	"headcount/shared/poll"
+)
+
+const withCodes = `, "codes": true, "notify": true`
+
+func (b booth) codeOf(voter string) *string {
+	b.T.Helper()
+	return testbed.Decode[poll.Receipt](b.ballot(voter)).Code
+}
+
+// Not parallel: a large crowd needs the processor to itself.
+func TestARushOnTooFewCodesGivesEachWinnerOneForGood(t *testing.T) {
+	winners, first := testbed.Crowd(1000), testbed.Crowd(900)
+	b := newBooth(t, winners, withCodes)
+	b.addCodes(0, first).Want("204")
+	b.Dynamo.Model(true)
+	told := map[string]string{}
+	for _, reply := range testbed.AtOnce(winners, func(i int) testbed.Response { return b.cast(voter(i)).Want("201") }) {
+		if receipt := testbed.Decode[poll.Receipt](reply); receipt.Code != nil {
+			told[*receipt.Code] = receipt.ID
+		} else {
+			testbed.Contains(t, reply.Body, `"code":null`)
+		}
+	}
+	testbed.Equal(t, "codes told at once", len(told), first)
+	b.addCodes(first-10, first+testbed.Crowd(200)).Want("204")
+	b.sweep()
+	codes, different := b.codes(), map[string]bool{}
+	for code, receipt := range told {
+		testbed.Equal(t, "the holder of "+code, codes[code], receipt)
+	}
+	for _, ballot := range b.ballots(1000) {
+		different[*ballot.Code] = true
+	}
+	testbed.Equal(t, "codes, and different ones given", []int{len(codes), len(different)}, []int{first + testbed.Crowd(200), winners})
+	b.auditDrop()
+}
+
+func TestARevokedVotersCodeIsNeverHandedOutAgain(t *testing.T) {
+	t.Parallel()
+	b := newBooth(t, 1, withCodes+`, "waitlist": 1`)
+	b.addCodes(0, 1).Want("204")
+	cheat := testbed.Decode[poll.Receipt](b.cast("cheat").Want("201"))
+	testbed.Contains(t, b.cast("next").Want("202").Body, `"code":null`)
+	b.withdraw("cheat").Want("409 ballot_final")
+	b.revoke("cheat").Want("204")
+	b.addCodes(0, 1).Want("204")
+	testbed.Equal(t, "the promoted voter's code", b.codeOf("next"), nil)
+	b.addCodes(0, 2).Want("204")
+	next := b.ballots(10)[0]
+	testbed.Equal(t, "codes", b.codes(), map[string]string{"CODE-0": cheat.ID, "CODE-1": next.ID})
+	testbed.Equal(t, "events", b.typesOf(next.ID), []poll.EventType{"ballot.waiting", "ballot.seated", "ballot.changed"})
+	testbed.Lacks(t, b.Do("GET "+b.path, "", testbed.Bearer(b.Token("next", "p"))...).Want("200").Body, "CODE-")
+}
+
+func TestAClaimThatDiedIsFinishedByAReadOrByTheSchedule(t *testing.T) {
+	t.Parallel()
+	b := newBooth(t, 5, withCodes)
+	b.seat(3)
+	b.erase(voter(2)).Want("204")
+	b.Dynamo.Intercept(func(call contention.Call) contention.Fault {
+		return contention.Fault{Fail: commits(call) && call.Touches("ballots#")}
+	})
+	b.addCodes(0, 3).Want("204")
+	b.Dynamo.Intercept(nil)
+	given := func() (n int) { return strings.Count(b.Backend("GET "+b.path+"/ballots", "").Body, "CODE-") }
+	testbed.Equal(t, "given after the crash", given(), 0)
+	code := b.codeOf(voter(0))
+	testbed.Equal(t, "given after a read", given(), 1)
+	b.sweep()
+	testbed.Equal(t, "given after the schedule, the erased ballot gaining none", given(), 2)
+	b.erase(voter(0)).Want("204")
+	testbed.Contains(t, b.Backend("GET "+b.path+"/ballots.csv", "").Body, *code)
+	b.auditDrop()
+}
+
+func TestTheScheduleLeavesAPollAloneOnceItHasEnded(t *testing.T) {
+	t.Parallel()
+	b := newBooth(t, 1, withCodes)
+	b.seat(1)
+	calls := func() map[string]int {
+		b.Advance(2 * time.Hour)
+		b.sweep()
+		b.Dynamo.TakeUsage()
+		b.sweep()
+		return b.Dynamo.TakeUsage().Calls
+	}
+	testbed.Equal(t, "calls of a run", calls(), map[string]int{"Query": 1})
+}
+
+func TestCodesAreKeptToTheByteAndBadOnesAreRefusedWhole(t *testing.T) {
+	t.Parallel()
+	b := newBooth(t, 1, withCodes)
+	upload := func(list string) testbed.Response { return b.Backend("POST "+b.path+"/codes", `{"codes": [`+list+`]}`) }
+	for _, bad := range []string{`""`, `"a\nb"`, `"` + strings.Repeat("x", 129) + `"`} {
+		testbed.Contains(t, upload(`"good", `+bad).Want("422 invalid_request").Body, "codes[1]")
+	}
+	upload(strings.Repeat(`"a", `, 1000) + `"a"`).Want("422 invalid_request")
+	upload(`"007", "a", "A", "a", "cafe\u0301"`).Want("204")
+	testbed.Equal(t, "codes", b.codes(), map[string]string{"007": "", "a": "", "A": "", "cafe\u0301": ""})
+	var longest []string
+	for i := range 1000 {
+		longest = append(longest, fmt.Sprintf(`"%0128d"`, i))
+	}
+	plain := newPoll(b.Stack, "plain", 1, "")
+	refusal := plain.Backend("POST "+plain.path+"/codes", `{"codes": [`+strings.Join(longest, ", ")+`]}`)
+	testbed.Contains(t, refusal.Want("422 invalid_request").Body, "hands out no codes")
+	testbed.Lacks(t, plain.cast("v").Want("201").Body, `"code"`)
+}
+
+func TestADeleteSweepsEveryKindOfItem(t *testing.T) {
+	t.Parallel()
+	b := newBooth(t, 2, cappedOptions+stayOpen+`, "codes": true, "waitlist": 1, "guests": true, "record_refusals": true`)
+	b.Do("POST "+b.path+"/guests", "").Want("201")
+	b.addCodes(0, 1).Want("204")
+	b.seat(2, "b")
+	b.wait("a", "waits")
+	b.cast("waits", "b").Want("202")
+	b.cast("late", "b").Want("409 poll_full")
+	b.revoke("barred").Want("204")
+	b.Do("GET "+b.path, "").Want("200")
+	b.delete().Want("204")
+	testbed.Equal(t, "items", len(b.Items()), 0)
+}
