@@ -53,19 +53,13 @@ func (s *Service) Amend(ctx context.Context, id string, patch Patch) (View, erro
 		return View{}, err
 	}
 	if asksForTerms && sent {
-		s.afterResize(ctx, amended)
+		// The tickets are advice, so the resize stands even if they cannot be started again.
+		if err := s.Store.ResetLanes(ctx, amended); err != nil {
+			slog.InfoContext(ctx, "left the tickets as they were", "poll", id, "reason", err)
+		}
+		s.catchUpBriefly(ctx, amended)
 	}
 	return s.viewAfterChange(ctx, amended)
-}
-
-// afterResize starts the tickets again, and gives new seats to those who wait. The resize stands without either: the
-// tickets are advice, and the schedule promotes whoever is left.
-func (s *Service) afterResize(ctx context.Context, p Poll) {
-	ctx, cancel := context.WithTimeout(ctx, catchUpBudget)
-	defer cancel()
-	if err := errors.Join(s.Store.ResetLanes(ctx, p), s.catchUp(ctx, p)); err != nil {
-		slog.InfoContext(ctx, "the schedule will make the remaining promotions", "poll", p.ID, "reason", err)
-	}
 }
 
 func ignoreStale(err error) error {

@@ -3,15 +3,12 @@ package poll
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"time"
 )
 
-const (
-	// tendFor is how long the schedule looks after a poll that has ended, from the last request that could leave work.
-	tendFor = time.Hour
-	// catchUpBudget is how long a resize goes on promoting, or an upload handing out codes, before it answers.
-	catchUpBudget = 5 * time.Second
-)
+// tendFor is how long the schedule looks after a poll that has ended, from the last request that could leave work.
+const tendFor = time.Hour
 
 // Chore is something for the schedule to do.
 type Chore struct {
@@ -68,6 +65,15 @@ func (s *Service) doTending(ctx context.Context, chore Chore) error {
 		return ignoreStale(s.Store.StopTending(ctx, chore))
 	}
 	return err
+}
+
+// catchUpBriefly is catchUp for a request whose own work is done. What it has no time for is left to the schedule.
+func (s *Service) catchUpBriefly(ctx context.Context, p Poll) {
+	ctx, cancel := context.WithTimeout(ctx, s.Timing.RetryBudget/4)
+	defer cancel()
+	if err := s.catchUp(ctx, p); err != nil {
+		slog.InfoContext(ctx, "the schedule will finish the promotions and codes", "poll", p.ID, "reason", err)
+	}
 }
 
 // catchUp makes a poll's outstanding promotions, and hands out its outstanding codes.

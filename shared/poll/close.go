@@ -49,6 +49,7 @@ func (s *Service) Choose(ctx context.Context, id string, start time.Time) (View,
 // viewAfterChange reads back the poll that was just changed, and never a namesake.
 func (s *Service) viewAfterChange(ctx context.Context, changed Poll) (View, error) {
 	s.polls.drop(changed.ID)
+	s.views.drop(changed.ID)
 	return withPoll(ctx, s, changed.ID, func(p Poll) (View, error) {
 		if p.Incarnation != changed.Incarnation {
 			return View{}, ErrNotFound

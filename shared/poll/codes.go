@@ -2,7 +2,6 @@ package poll
 
 import (
 	"context"
-	"log/slog"
 
 	"golang.org/x/sync/errgroup"
 
@@ -70,11 +69,7 @@ func (s *Service) AddCodes(ctx context.Context, pollID string, codes []string) e
 		if err := s.Store.AddCodes(ctx, p, codes); err != nil {
 			return err
 		}
-		ctx, cancel := context.WithTimeout(ctx, catchUpBudget)
-		defer cancel()
-		if err := s.handOutCodes(ctx, p); err != nil {
-			slog.InfoContext(ctx, "the schedule will hand out the remaining codes", "poll", p.ID, "reason", err)
-		}
+		s.catchUpBriefly(ctx, p)
 		return nil
 	})
 }

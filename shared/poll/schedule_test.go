@@ -30,9 +30,11 @@ func drawSchedule(t *rapid.T) (s Schedule, start, end int) {
 	clock := func(minutes int) string { return fmt.Sprintf("%02d:%02d", minutes/60, minutes%60) }
 	start, end = 30*rapid.IntRange(0, 6).Draw(t, "start"), minutesPerDay-30*rapid.IntRange(0, 36).Draw(t, "end")
 	return Schedule{
-		TimeZone: change[0], From: day.AddDate(0, 0, -1).Format(time.DateOnly), To: day.AddDate(0, 0, 1).Format(time.DateOnly),
+		TimeZone: change[0], From: day.AddDate(0, 0, -1).Format(time.DateOnly),
+		To:       day.AddDate(0, 0, 1).Format(time.DateOnly),
 		DayStart: clock(start), DayEnd: clock(end),
-		SlotMinutes: rapid.SampledFrom([]int{15, 30, 45, 60}).Draw(t, "slot"), DurationMinutes: 15 * rapid.IntRange(1, 8).Draw(t, "duration"),
+		SlotMinutes:     rapid.SampledFrom([]int{15, 30, 45, 60}).Draw(t, "slot"),
+		DurationMinutes: 15 * rapid.IntRange(1, 8).Draw(t, "duration"),
 	}, start, end
 }
 
@@ -45,7 +47,8 @@ func TestSlotsAreJustTheInstantsAtWhichTheWallClockShowsOne(t *testing.T) {
 		for quarter := -100; quarter < 500; quarter++ {
 			at := from.Add(time.Duration(quarter) * 15 * time.Minute).In(zone)
 			date, minute := at.Format(time.DateOnly), at.Hour()*60+at.Minute()
-			if s.From <= date && date <= s.To && minute >= start && minute+s.SlotMinutes <= end && (minute-start)%s.SlotMinutes == 0 {
+			if s.From <= date && date <= s.To && minute >= start && minute+s.SlotMinutes <= end &&
+				(minute-start)%s.SlotMinutes == 0 {
 				want = append(want, at)
 			}
 		}
@@ -81,7 +84,8 @@ func TestTheBestTimesMatchATallyMinuteByMinute(t *testing.T) {
 					minute++
 				}
 				if minute == int64(s.DurationMinutes) {
-					want[i] = Meeting{Start: start, End: start.Add(time.Duration(minute) * time.Minute), Available: want[i].Available + 1}
+					want[i] = Meeting{Start: start, End: start.Add(time.Duration(minute) * time.Minute),
+						Available: want[i].Available + 1}
 				}
 			}
 		}
@@ -115,7 +119,8 @@ func TestAMeetingOfWholeDaysSpansAClockChange(t *testing.T) {
 		{"2027-10-30", "2027-11-01", 1440, []string{"30T00:00+02 to 01T00:00+01", "31T00:00+02 to 02T00:00+01"}},
 		{"2027-03-27", "2027-03-28", 720, []string{"27T00:00+01 to 29T00:00+02"}},
 	} {
-		s := Schedule{TimeZone: "Europe/Berlin", From: c.from, To: c.to, SlotMinutes: c.slot, DurationMinutes: 2880}.normalized()
+		s := Schedule{TimeZone: "Europe/Berlin", From: c.from, To: c.to, SlotMinutes: c.slot,
+			DurationMinutes: 2880}.normalized()
 		slots, err := s.slots()
 		var got []string
 		for _, m := range bestOf(s, slots, nil) {

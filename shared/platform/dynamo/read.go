@@ -17,7 +17,8 @@ const batchGetLimit = 100
 // Get reads one item. It is empty if there is none.
 func (t *Table) Get(ctx context.Context, key Key) (Item, error) {
 	return fault.Retry(ctx, t.timing, func() (Item, error) {
-		out, err := call(ctx, t, t.client.GetItem, &dynamodb.GetItemInput{TableName: &t.name, Key: key.item(), ConsistentRead: new(true)})
+		out, err := call(ctx, t, t.client.GetItem,
+			&dynamodb.GetItemInput{TableName: &t.name, Key: key.item(), ConsistentRead: new(true)})
 		if err != nil {
 			return nil, err
 		}

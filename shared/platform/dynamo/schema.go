@@ -77,10 +77,12 @@ func (t *Table) Verify(ctx context.Context) error {
 	}
 	wantKeys = spellKeys(want.GlobalSecondaryIndexes[0].KeySchema, want.AttributeDefinitions)
 	if !slices.ContainsFunc(have.GlobalSecondaryIndexes, func(index types.GlobalSecondaryIndexDescription) bool {
-		return aws.ToString(index.IndexName) == rankingIndex && spellKeys(index.KeySchema, have.AttributeDefinitions) == wantKeys &&
+		return aws.ToString(index.IndexName) == rankingIndex &&
+			spellKeys(index.KeySchema, have.AttributeDefinitions) == wantKeys &&
 			index.Projection != nil && index.Projection.ProjectionType == types.ProjectionTypeAll
 	}) {
-		return fmt.Errorf("%w: it needs the global index %s on %s, projecting all attributes", ErrWrongSchema, rankingIndex, wantKeys)
+		return fmt.Errorf("%w: it needs the global index %s on %s, projecting all attributes", ErrWrongSchema, rankingIndex,
+			wantKeys)
 	}
 	return nil
 }

@@ -85,7 +85,8 @@ func call[In, Out any](ctx context.Context, t *Table, send operation[In, Out], i
 	return callForItems(ctx, t, 1, send, input)
 }
 
-func callForItems[In, Out any](ctx context.Context, t *Table, items int, send operation[In, Out], input *In) (*Out, error) {
+func callForItems[In, Out any](ctx context.Context, t *Table, items int, send operation[In, Out], input *In) (*Out,
+	error) {
 	weight := int64(max(1, items/itemsPerCall))
 	deadline, err := t.waitInLine(ctx, weight)
 	if err != nil {

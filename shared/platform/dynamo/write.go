@@ -91,13 +91,17 @@ func (t *Table) Transact(ctx context.Context, writes ...Write) error {
 	for i, w := range writes {
 		switch {
 		case w.Put != nil:
-			actions[i].Put = &types.Put{TableName: &t.name, Item: w.item(), ConditionExpression: w.condition(), ExpressionAttributeValues: w.Values}
+			actions[i].Put = &types.Put{TableName: &t.name, Item: w.item(), ConditionExpression: w.condition(),
+				ExpressionAttributeValues: w.Values}
 		case w.Update != "":
-			actions[i].Update = &types.Update{TableName: &t.name, Key: w.Key.item(), UpdateExpression: &w.Update, ConditionExpression: w.condition(), ExpressionAttributeValues: w.Values}
+			actions[i].Update = &types.Update{TableName: &t.name, Key: w.Key.item(), UpdateExpression: &w.Update,
+				ConditionExpression: w.condition(), ExpressionAttributeValues: w.Values}
 		case w.Delete:
-			actions[i].Delete = &types.Delete{TableName: &t.name, Key: w.Key.item(), ConditionExpression: w.condition(), ExpressionAttributeValues: w.Values}
+			actions[i].Delete = &types.Delete{TableName: &t.name, Key: w.Key.item(), ConditionExpression: w.condition(),
+				ExpressionAttributeValues: w.Values}
 		default:
-			actions[i].ConditionCheck = &types.ConditionCheck{TableName: &t.name, Key: w.Key.item(), ConditionExpression: w.condition(), ExpressionAttributeValues: w.Values}
+			actions[i].ConditionCheck = &types.ConditionCheck{TableName: &t.name, Key: w.Key.item(),
+				ConditionExpression: w.condition(), ExpressionAttributeValues: w.Values}
 		}
 	}
 	_, err := call(ctx, t, t.client.TransactWriteItems, &dynamodb.TransactWriteItemsInput{TransactItems: actions})
@@ -124,7 +128,8 @@ func (t *Table) WriteAll(ctx context.Context, writes ...Write) error {
 
 func (t *Table) writeBatch(ctx context.Context, requests []types.WriteRequest) error {
 	return fault.RetryDo(ctx, t.timing, func() error {
-		out, err := call(ctx, t, t.client.BatchWriteItem, &dynamodb.BatchWriteItemInput{RequestItems: map[string][]types.WriteRequest{t.name: requests}})
+		out, err := call(ctx, t, t.client.BatchWriteItem,
+			&dynamodb.BatchWriteItemInput{RequestItems: map[string][]types.WriteRequest{t.name: requests}})
 		if err != nil {
 			return err
 		}

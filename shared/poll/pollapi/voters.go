@@ -91,7 +91,8 @@ func (a api) eraseEverywhere(ctx context.Context, in *erasureParams) (*web.Reply
 	if err != nil {
 		return nil, err
 	}
-	ids, next, err := a.polls.EraseEverywhere(ctx, voter, after, min(size, poll.MaxPollsPerPage), may(ctx, auth.ManagePoll))
+	ids, next,
+		err := a.polls.EraseEverywhere(ctx, voter, after, min(size, poll.MaxPollsPerPage), may(ctx, auth.ManagePoll))
 	return &web.Reply[Erasures]{Body: Erasures{Polls: ids, Next: list.After(next)}}, err
 }
 

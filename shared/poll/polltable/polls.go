@@ -127,7 +127,8 @@ func (t *Table) BeginClose(ctx context.Context, p poll.Poll) error {
 // Choose implements poll.Store.
 func (t *Table) Choose(ctx context.Context, p poll.Poll) error {
 	e := editPoll(p).set("closing", dynamo.Bool(true))
-	return t.updatePoll(ctx, p, e.set("chosen_start", dynamo.Time(p.ChosenStart)).set("chosen_at", dynamo.Time(p.ChosenAt)))
+	return t.updatePoll(ctx, p,
+		e.set("chosen_start", dynamo.Time(p.ChosenStart)).set("chosen_at", dynamo.Time(p.ChosenAt)))
 }
 
 // EndClose implements poll.Store.

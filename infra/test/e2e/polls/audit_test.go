@@ -15,9 +15,13 @@ import (
 	"headcount/shared/poll/pollapi"
 )
 
-func (b booth) revoke(voter string) testbed.Response { return b.forVoter("POST", "/revocations", voter, "") }
+func (b booth) revoke(voter string) testbed.Response {
+	return b.forVoter("POST", "/revocations", voter, "")
+}
 
-func (b booth) attempt(voter string) testbed.Response { return b.forVoter("GET", "/attempt", voter, "") }
+func (b booth) attempt(voter string) testbed.Response {
+	return b.forVoter("GET", "/attempt", voter, "")
+}
 
 // addCodes uploads the codes with the numbers from first up to end.
 func (b booth) addCodes(first, end int) testbed.Response {
@@ -119,7 +123,8 @@ func (b booth) auditCodes(seated []poll.Receipt) {
 	codes := b.codes()
 	holders := slices.Sorted(maps.Values(codes))
 	anyFree := slices.Contains(holders, "")
-	if holders = slices.DeleteFunc(holders, func(id string) bool { return id == "" }); len(slices.Compact(slices.Clone(holders))) != len(holders) {
+	if holders = slices.DeleteFunc(holders,
+		func(id string) bool { return id == "" }); len(slices.Compact(slices.Clone(holders))) != len(holders) {
 		b.T.Error("a receipt has two codes")
 	}
 	for _, ballot := range seated {

@@ -63,7 +63,8 @@ func TestAPollThatStaysOpenGivesAWithdrawnSeatBackOnce(t *testing.T) {
 
 func TestAFullOptionRefusesAMoveAndKeepsItsOwnVoter(t *testing.T) {
 	t.Parallel()
-	b := newBooth(t, 3, stayOpen+`, "max_choices": 2, "options": [{"id": "a", "capacity": 1}, {"id": "b", "capacity": 1}, {"id": "c"}]`)
+	b := newBooth(t, 3,
+		stayOpen+`, "max_choices": 2, "options": [{"id": "a", "capacity": 1}, {"id": "b", "capacity": 1}, {"id": "c"}]`)
 	b.cast("one", "a").Want("201")
 	b.cast("two", "b").Want("201")
 	b.cast("two", "a").Want("409 option_full")

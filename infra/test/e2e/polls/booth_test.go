@@ -47,9 +47,11 @@ type booth struct {
 // patient, so that one which a test holds back is not sent again meanwhile.
 func newStack(t *testing.T, options ...testbed.Option) *testbed.Stack {
 	t.Helper()
-	return testbed.NewPolls(t, append([]testbed.Option{testbed.Timing{TableCall: time.Minute}, testbed.Settings{
-		"HEADCOUNT_WEBHOOK_URL": "http://127.0.0.1:1/unused", "HEADCOUNT_WEBHOOK_SECRET": "whsec_" + strings.Repeat("abcd", 8),
-	}}, options...)...)
+	return testbed.NewPolls(t,
+		append([]testbed.Option{testbed.Timing{TableCall: time.Minute, RetryBudget: time.Minute}, testbed.Settings{
+			"HEADCOUNT_WEBHOOK_URL":    "http://127.0.0.1:1/unused",
+			"HEADCOUNT_WEBHOOK_SECRET": "whsec_" + strings.Repeat("abcd", 8),
+		}}, options...)...)
 }
 
 // newBooth makes the poll "p" in a new deployment. The rest of its definition,
@@ -146,7 +148,8 @@ func (b booth) ballots(limit int) []poll.Receipt { return b.list("/ballots", lim
 func (b booth) list(route string, limit int) (all []poll.Receipt) {
 	b.T.Helper()
 	for cursor := ""; ; {
-		page := testbed.Decode[pollapi.Ballots](b.Backend(fmt.Sprintf("GET %s?limit=%d&cursor=%s", b.path+route, limit, cursor), ""))
+		page := testbed.Decode[pollapi.Ballots](b.Backend(fmt.Sprintf("GET %s?limit=%d&cursor=%s", b.path+route, limit,
+			cursor), ""))
 		if all, cursor = append(all, page.Ballots...), page.Next.Next; cursor == "" {
 			return all
 		}

@@ -42,7 +42,8 @@ func TestARushOnTooFewCodesGivesEachWinnerOneForGood(t *testing.T) {
 	for _, ballot := range b.ballots(1000) {
 		different[*ballot.Code] = true
 	}
-	testbed.Equal(t, "codes, and different ones given", []int{len(codes), len(different)}, []int{first + testbed.Crowd(200), winners})
+	testbed.Equal(t, "codes, and different ones given", []int{len(codes), len(different)},
+		[]int{first + testbed.Crowd(200), winners})
 	b.auditDrop()
 }
 

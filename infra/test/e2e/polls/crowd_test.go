@@ -124,7 +124,9 @@ func TestAnInstanceThatKeepsAPollIsNotMisled(t *testing.T) {
 		"closed":  {func(b booth) { b.close().Want("200") }, "409 poll_closed"},
 		"deleted": {func(b booth) { b.delete().Want("204") }, "404 poll_not_found"},
 		"deleted, with its sweep cut off": {func(b booth) {
-			b.Dynamo.Intercept(func(call contention.Call) contention.Fault { return contention.Fault{Fail: call.Operation == "BatchWriteItem"} })
+			b.Dynamo.Intercept(func(call contention.Call) contention.Fault {
+				return contention.Fault{Fail: call.Operation == "BatchWriteItem"}
+			})
 			b.delete().Want("204")
 		}, "404 poll_not_found"},
 		"made again": {func(b booth) {

@@ -26,7 +26,8 @@ func TestAnExportKeepsKoreanAndColumnsAndRunsNothing(t *testing.T) {
 	testbed.Equal(t, "name", export.Header.Get("Content-Disposition"), "attachment; filename=p-ballots.csv")
 	rows, err := csv.NewReader(strings.NewReader(export.Body)).ReadAll()
 	testbed.Must(t, err)
-	testbed.Equal(t, "header", rows[0], []string{"\ufeffid", "voter", "choices", "cast_at", "updated_at", "state", "name", "code", "labels"})
+	testbed.Equal(t, "header", rows[0],
+		[]string{"\ufeffid", "voter", "choices", "cast_at", "updated_at", "state", "name", "code", "labels"})
 	var voters []string
 	for _, row := range rows[1:] {
 		voters = append(voters, row[1])
@@ -38,14 +39,16 @@ func TestAnExportKeepsKoreanAndColumnsAndRunsNothing(t *testing.T) {
 
 func TestAnExportTooLargeForOneReplyPointsToTheCommandLine(t *testing.T) {
 	t.Parallel()
-	b := newBooth(t, 100, `, "schedule": {"time_zone": "Asia/Seoul", "from": "2027-03-01", "to": "2027-06-08", "day_end": "15:00"}`)
+	b := newBooth(t, 100,
+		`, "schedule": {"time_zone": "Asia/Seoul", "from": "2027-03-01", "to": "2027-06-08", "day_end": "15:00"}`)
 	var everySlot []string
 	for _, slot := range b.read().Slots {
 		everySlot = append(everySlot, slot.Start.Format("2006-01-02T15:04:05Z07:00"))
 	}
 	testbed.Equal(t, "slots", len(everySlot), 3000)
 	b.seat(55, everySlot...)
-	testbed.Contains(t, b.Backend("GET "+b.path+"/ballots.csv", "").Want("409 export_too_large").Body, "headcount polls export")
+	testbed.Contains(t, b.Backend("GET "+b.path+"/ballots.csv", "").Want("409 export_too_large").Body,
+		"headcount polls export")
 	if page := b.Backend("GET "+b.path+"/ballots?limit=1000", "").Want("200"); len(page.Body) > 1<<20 {
 		t.Errorf("a page has %d bytes", len(page.Body))
 	}
@@ -73,5 +76,6 @@ func TestAnExportHasLabelsThatASpreadsheetLeavesAlone(t *testing.T) {
 	b := newBooth(t, 5, `, "max_choices": 2, "options": [{"id": "a", "label": "3-2"}, {"id": "b", "label": "가방"}]`)
 	b.cast("one", "a").Want("201")
 	b.forVoter("PUT", "/ballot", "two", `{"choices": ["b", "a"], "name": "=Two"}`).Want("201")
-	testbed.Contains(t, b.Backend("GET "+b.path+"/ballots.csv", "").Body, ",seated,,,'3-2\r\n", ",seated,'=Two,,3-2; 가방\r\n")
+	testbed.Contains(t, b.Backend("GET "+b.path+"/ballots.csv", "").Body, ",seated,,,'3-2\r\n",
+		",seated,'=Two,,3-2; 가방\r\n")
 }

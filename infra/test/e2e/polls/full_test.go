@@ -46,7 +46,8 @@ func TestAPollThatFillsMeanwhileOutranksAFullOption(t *testing.T) {
 	t.Parallel()
 	b := newBooth(t, 2, `, "options": [{"id": "a", "capacity": 1}, {"id": "b"}]`)
 	b.cast("first", "a").Want("201")
-	b.Dynamo.Plant(b.T, readsBlocks, contention.Fault{After: func() { b.cast("last", "b").Want("201") }})
+	readsTheBallot := func(call contention.Call) bool { return call.Touches("ballots#") }
+	b.Dynamo.Plant(b.T, readsTheBallot, contention.Fault{After: func() { b.cast("last", "b").Want("201") }})
 	b.cast("slow", "a").Want("409 poll_full")
 }
 

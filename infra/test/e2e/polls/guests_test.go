@@ -34,7 +34,8 @@ func TestGuestsAreLimitedForEachAddressAndEachIPv6Network(t *testing.T) {
 	t.Parallel()
 	s := newStack(t, testbed.Settings{"HEADCOUNT_TRUSTED_PROXIES": "1"})
 	b := newPoll(s, "p", 100, `, "guests": true, "guests_per_address": 2`)
-	testbed.Equal(t, "outcomes", testbed.Outcomes(testbed.AtOnce(6, func(int) testbed.Response { return b.guest("192.0.2.1") })),
+	testbed.Equal(t, "outcomes",
+		testbed.Outcomes(testbed.AtOnce(6, func(int) testbed.Response { return b.guest("192.0.2.1") })),
 		outcomes{"201": 2, "429 guest_limit": 4})
 	for _, address := range []string{"192.0.2.2", "2001:db8::1", "2001:db8::2", "2001:db8:0:1::1"} {
 		b.guest(address).Want("201")

@@ -17,7 +17,8 @@ func TestCreatingAgainNeedsTheOriginalDefinition(t *testing.T) {
 	b := newBooth(t, 10, options+`, "closes_at": "2099-01-01T09:00:00+09:00"`)
 	b.seat(1, "a")
 	b.patch(`{"title": "New", "capacity": 20}`).Want("200")
-	again := testbed.Decode[poll.View](b.create(10, options+`, "closes_at": "2099-01-01T00:00:00Z", "max_choices": 1, "public": false`).Want("200"))
+	again := testbed.Decode[poll.View](b.create(10,
+		options+`, "closes_at": "2099-01-01T00:00:00Z", "max_choices": 1, "public": false`).Want("200"))
 	testbed.Equal(t, "capacity and taken", []int{again.Capacity, again.Taken}, []int{20, 1})
 	b.create(20, options).Want("409 poll_exists")
 }
@@ -77,7 +78,8 @@ func TestAPollOpensAndClosesByTheClockAlone(t *testing.T) {
 	testbed.Equal(t, "status", view.Status, poll.Closed)
 	testbed.Equal(t, "closed_at", view.ClosedAt, &view.ClosesAt)
 
-	testbed.Equal(t, "closed_at once extended", testbed.Decode[poll.View](b.patch(`{"closes_at": "2027-03-01T12:00:00Z"}`)).ClosedAt, nil)
+	testbed.Equal(t, "closed_at once extended",
+		testbed.Decode[poll.View](b.patch(`{"closes_at": "2027-03-01T12:00:00Z"}`)).ClosedAt, nil)
 	b.cast("late", "a").Want("201")
 	b.patch(`{"opens_at": "2027-03-01T13:00:00Z"}`).Want("422 invalid_request")
 	b.patch(`{"closes_at": null}`).Want("200")
@@ -119,7 +121,8 @@ func TestAResizeNeverRemovesAVoter(t *testing.T) {
 	b.resize(1_000_000).Want("200")
 	b.cast("late").Want("201")
 	b.resize(70).Want("200")
-	testbed.Equal(t, "outcomes", testbed.Outcomes(testbed.AtOnce(80, func(i int) testbed.Response { return b.cast(voter(i)) })),
+	testbed.Equal(t, "outcomes",
+		testbed.Outcomes(testbed.AtOnce(80, func(i int) testbed.Response { return b.cast(voter(i)) })),
 		outcomes{"200": 44, "201": 25, "409 poll_full": 11})
 	b.audit(70)
 }
@@ -187,7 +190,8 @@ func TestASendOfACreateThatArrivesLateLeavesTheLivePollAlone(t *testing.T) {
 	t.Parallel()
 	b := booth{Stack: newStack(t, testbed.Timing{TableCall: 5 * time.Second}), path: "/v1/polls/p"}
 	inUse, arrived := make(chan struct{}), make(chan struct{})
-	b.Dynamo.Plant(b.T, contention.Call.Writes, contention.Fault{Before: func() { <-inUse }, After: func() { close(arrived) }})
+	b.Dynamo.Plant(b.T, contention.Call.Writes,
+		contention.Fault{Before: func() { <-inUse }, After: func() { close(arrived) }})
 	b.create(3, options).Want("201")
 	b.seat(3, "a")
 	close(inUse)

@@ -66,7 +66,9 @@ func (s state) seated() string {
 
 func (s state) full() bool { return len(s.seated())+s.retired == s.capacity }
 
-func (s state) hasRoomFor(choice string) bool { return choice != "a" || !strings.Contains(s.seated(), "a") }
+func (s state) hasRoomFor(choice string) bool {
+	return choice != "a" || !strings.Contains(s.seated(), "a")
+}
 
 // next is the first who waits and fits, or -1.
 func (s state) next() int {

@@ -25,14 +25,16 @@ func (b booth) beforeTheCommit(meanwhile func()) {
 func (b booth) seatIn(block int, voter string) {
 	b.T.Helper()
 	p := b.stored()
-	ballot := poll.Ballot{ID: voter, State: poll.Seated, Voter: voter, Choices: poll.Choices{0}, Revision: "1", Seat: poll.BlockID{Pool: poll.Seats, Index: block}}
+	ballot := poll.Ballot{ID: voter, State: poll.Seated, Voter: voter, Choices: poll.Choices{0}, Revision: "1",
+		Seat: poll.BlockID{Pool: poll.Seats, Index: block}}
 	testbed.Must(b.T, b.store().Commit(b.T.Context(), p, poll.Move{To: &ballot, At: b.Now()}))
 }
 
 func TestAVoterWhoseLostReplyTookTheLastSeatIsSeated(t *testing.T) {
 	t.Parallel()
 	b := newBooth(t, 1, options)
-	b.Dynamo.Plant(b.T, commits, contention.Fault{DropReply: true, After: func() { b.cast("late", "a").Want("409 poll_full") }})
+	b.Dynamo.Plant(b.T, commits,
+		contention.Fault{DropReply: true, After: func() { b.cast("late", "a").Want("409 poll_full") }})
 	b.cast("v", "a").Want("201")
 	b.audit(1)
 }
@@ -55,7 +57,8 @@ func TestAVoterIsNotToldFullBetweenTheHalvesOfTheirOwnCast(t *testing.T) {
 			b.cast("late", "a").Want("409 poll_full")
 			ballotReads.Store(0)
 			go func() { second <- b.cast("v", "a") }()
-			testbed.Eventually(t, "the second request to answer or look again", func() bool { return len(second) > 0 || ballotReads.Load() > 1 })
+			testbed.Eventually(t, "the second request to answer or look again",
+				func() bool { return len(second) > 0 || ballotReads.Load() > 1 })
 		}}
 	})
 	b.cast("v", "a").Want("201")
@@ -198,6 +201,7 @@ func TestWhoeverMeetsAHalfClosedPollFinishesTheClose(t *testing.T) {
 		})
 		b.close().Want("503 unavailable")
 		b.Dynamo.Intercept(nil)
+		b.Advance(time.Second) // Until then an instance may keep the poll as it was.
 		b.cast("other").Want("409 poll_closed")
 	})
 	// Somebody has been told "closed", so this cast, in flight since before, must fail.
@@ -220,7 +224,8 @@ func TestAnErasureInFlightLeavesNothingInADeletedPoll(t *testing.T) {
 	b.beforeTheCommit(func() {
 		// The sweep is cut off before the ballots, with the blocks gone.
 		ctx, cutOff := context.WithCancel(t.Context())
-		b.Dynamo.Plant(b.T, func(call contention.Call) bool { return call.Operation == "Query" }, contention.Fault{Before: cutOff})
+		b.Dynamo.Plant(b.T, func(call contention.Call) bool { return call.Operation == "Query" },
+			contention.Fault{Before: cutOff})
 		testbed.Equal(t, "the delete's error", b.Apps[0].Polls.Delete(ctx, "p"), nil)
 	})
 	b.erase(voter(0)).Want("404 poll_not_found")

@@ -24,7 +24,9 @@ func wantSeated(t *testing.T, b booth, voters, seats int) {
 
 // Not parallel: a large crowd needs the processor to itself.
 func TestARushFillsEverySeatAndNoMore(t *testing.T) {
-	for _, c := range []struct{ voters, seats int }{{100, 10}, {testbed.Crowd(1010), testbed.Crowd(1000)}, {testbed.Crowd(1500), testbed.Crowd(1000)}} {
+	for _, c := range []struct {
+		voters, seats int
+	}{{100, 10}, {testbed.Crowd(1010), testbed.Crowd(1000)}, {testbed.Crowd(1500), testbed.Crowd(1000)}} {
 		t.Run(fmt.Sprintf("%d voters on %d seats", c.voters, c.seats), func(t *testing.T) {
 			wantSeated(t, newBooth(t, c.seats, options), c.voters, c.seats)
 		})
@@ -33,7 +35,9 @@ func TestARushFillsEverySeatAndNoMore(t *testing.T) {
 
 // Not parallel: a large crowd needs the processor to itself.
 func TestARushUnderConflictsAndThrottlingGetsNo5xx(t *testing.T) {
-	for _, c := range []struct{ voters, seats int }{{testbed.Crowd(1500), testbed.Crowd(1000)}, {60, 1}, {60, 7}, {130, 65}, {1, 1}, {7, 7}, {65, 65}, {200, 200}} {
+	for _, c := range []struct {
+		voters, seats int
+	}{{testbed.Crowd(1500), testbed.Crowd(1000)}, {60, 1}, {60, 7}, {130, 65}, {1, 1}, {7, 7}, {65, 65}, {200, 200}} {
 		t.Run(fmt.Sprintf("%d voters on %d seats", c.voters, c.seats), func(t *testing.T) {
 			b := newBooth(t, c.seats, options)
 			b.Dynamo.Model(true)
@@ -71,7 +75,9 @@ func TestLostRepliesSeatNobodyTwiceAndMisleadNobody(t *testing.T) {
 
 func TestOneVoterWithFiftyBallotsHoldsOneSeat(t *testing.T) {
 	t.Parallel()
-	for name, choose := range map[string]func(int) []string{"the same": func(int) []string { return anyOption(0) }, "different": anyOption} {
+	for name, choose := range map[string]func(int) []string{
+		"the same": func(int) []string { return anyOption(0) }, "different": anyOption,
+	} {
 		t.Run(name, func(t *testing.T) {
 			b := newBooth(t, 100, options)
 			b.Dynamo.Model(true)
@@ -84,7 +90,8 @@ func TestOneVoterWithFiftyBallotsHoldsOneSeat(t *testing.T) {
 
 func TestEachOptionKeepsItsOwnCapacityInARush(t *testing.T) {
 	t.Parallel()
-	b := newBooth(t, 100, `, "options": [{"id": "a", "capacity": 3}, {"id": "b", "capacity": 2}, {"id": "c", "capacity": 1}]`)
+	b := newBooth(t, 100,
+		`, "options": [{"id": "a", "capacity": 3}, {"id": "b", "capacity": 2}, {"id": "c", "capacity": 1}]`)
 	b.loseReplies()
 	testbed.Equal(t, "outcomes", b.rush(30, anyOption), outcomes{"201": 6, "409 option_full": 24})
 	testbed.Equal(t, "votes", b.audit(6), votes{"a": 3, "b": 2, "c": 1})
@@ -94,7 +101,8 @@ func TestABallotTakesASeatInEveryOptionOrInNone(t *testing.T) {
 	t.Parallel()
 	b := newBooth(t, 100, `, "max_choices": 2, "options": [{"id": "a", "capacity": 70}, {"id": "b", "capacity": 20}]`)
 	b.loseReplies()
-	testbed.Equal(t, "outcomes", b.rush(60, func(int) []string { return []string{"b", "a"} }), outcomes{"201": 20, "409 option_full": 40})
+	testbed.Equal(t, "outcomes", b.rush(60, func(int) []string { return []string{"b", "a"} }),
+		outcomes{"201": 20, "409 option_full": 40})
 	testbed.Equal(t, "votes", b.audit(20), votes{"a": 20, "b": 20})
 }
 
@@ -102,7 +110,8 @@ func TestAHundredMembersOnTenPlacesOfAnAppointment(t *testing.T) {
 	t.Parallel()
 	b := newBooth(t, 10, seoul)
 	b.Dynamo.Model(true)
-	testbed.Equal(t, "outcomes", b.rush(100, func(int) []string { return []string{"2027-03-02T00:00:00Z"} }), outcomes{"201": 10, "409 poll_full": 90})
+	testbed.Equal(t, "outcomes", b.rush(100, func(int) []string { return []string{"2027-03-02T00:00:00Z"} }),
+		outcomes{"201": 10, "409 poll_full": 90})
 	testbed.Equal(t, "attendance", b.audit(10), votes{"2027-03-02T09:00:00+09:00": 10})
 }
 
@@ -133,7 +142,8 @@ func TestAResizeInARushLosesNoSeat(t *testing.T) {
 	b.loseReplies()
 	testbed.Together(func() { b.rush(100, anyOption) }, func() { b.resize(80).Want("200") })
 	again := testbed.Outcomes(testbed.AtOnce(100, func(i int) testbed.Response { return b.cast(voter(i), "a") }))
-	testbed.Equal(t, fmt.Sprint("seated and refused among ", again), []int{again["200"] + again["201"], again["409 poll_full"]}, []int{80, 20})
+	testbed.Equal(t, fmt.Sprint("seated and refused among ", again),
+		[]int{again["200"] + again["201"], again["409 poll_full"]}, []int{80, 20})
 	testbed.Equal(t, "votes", b.audit(80), votes{"a": 80})
 }
 

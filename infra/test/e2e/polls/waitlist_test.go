@@ -1,8 +1,11 @@
 package polls_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -45,7 +48,8 @@ func TestARushFillsTheSeatsAndTheListAndFreedSeatsGoInOrder(t *testing.T) {
 		return true
 	})
 	want := slices.Concat(seated[leavers:], waiting[:leavers])
-	testbed.Equal(t, "the seated", slices.Sorted(slices.Values(votersOf(b.ballots(1000)))), slices.Sorted(slices.Values(want)))
+	testbed.Equal(t, "the seated", slices.Sorted(slices.Values(votersOf(b.ballots(1000)))),
+		slices.Sorted(slices.Values(want)))
 	testbed.Equal(t, "the front of the list", votersOf(b.waitlist(1000))[:places-leavers], waiting[leavers:])
 	b.auditDrop()
 }
@@ -65,7 +69,8 @@ func TestAVoterWaitsChangesAndIsPromotedUnderOneReceipt(t *testing.T) {
 
 	b.withdraw(voter(0)).Want("204")
 	promoted := testbed.Decode[poll.Receipt](b.ballot("first").Want("200"))
-	testbed.Equal(t, "receipt, state and position", fmt.Sprint(promoted.ID, promoted.State, promoted.Position), first.ID+"seated0")
+	testbed.Equal(t, "receipt, state and position", fmt.Sprint(promoted.ID, promoted.State, promoted.Position),
+		first.ID+"seated0")
 	testbed.Equal(t, "position", testbed.Decode[poll.Receipt](b.ballot("second").Want("202")).Position, 1)
 	b.wait("c", "third")
 	testbed.Equal(t, "events", b.typesOf(first.ID), []poll.EventType{"ballot.waiting", "ballot.changed", "ballot.seated"})
@@ -160,31 +165,31 @@ func TestAStalledCastCannotTakeASeatThatIsDueToTheList(t *testing.T) {
 	b.ballot("first").Want("200")
 }
 
+// queueByQueue reads the last queue, lets something happen once, and then reads the others.
+type queueByQueue struct {
+	poll.Store
+	between func()
+}
+
+func (s queueByQueue) Waiting(ctx context.Context, p poll.Poll, queues []poll.Pool, after, limit int) ([]poll.Ballot,
+	error) {
+	last, lastErr := s.Store.Waiting(ctx, p, queues[len(queues)-1:], after, limit)
+	s.between()
+	others, err := s.Store.Waiting(ctx, p, queues[:len(queues)-1], after, limit)
+	all := slices.SortedFunc(slices.Values(append(last, others...)),
+		func(a, b poll.Ballot) int { return a.Place - b.Place })
+	return all[:min(len(all), limit)], errors.Join(lastErr, err)
+}
+
 func TestAVoterWhoChangesQueuesIsNotMissedByAPromotion(t *testing.T) {
 	t.Parallel()
 	b := newBooth(t, 1, cappedOptions+stayOpen+list(5))
 	b.seat(1, "b")
 	b.wait("a", "first")
 	b.wait("b", "second")
-	// The queue for b is read before the voter joins it, and that for a after the voter has left it.
-	readB, changed := make(chan struct{}, 8), make(chan struct{})
-	b.Dynamo.Intercept(func(call contention.Call) contention.Fault {
-		switch {
-		case call.Operation != "Query":
-		case call.Reads("option00"):
-			return contention.Fault{Before: func() { <-changed }}
-		default:
-			return contention.Fault{After: func() { readB <- struct{}{} }}
-		}
-		return contention.Fault{}
-	})
-	testbed.Together(func() { b.withdraw(voter(0)).Want("204") }, func() {
-		<-readB
-		<-readB
-		b.Dynamo.Intercept(nil)
-		b.cast("first", "b").Want("202")
-		close(changed)
-	})
+	store := queueByQueue{Store: b.store(), between: sync.OnceFunc(func() { b.cast("first", "b").Want("202") })}
+	polls := &poll.Service{Store: store, Now: b.Now, Timing: b.Timing}
+	testbed.Must(t, polls.Withdraw(t.Context(), "p", voter(0)))
 	b.ballot("first").Want("200")
 }
 
@@ -296,7 +301,8 @@ func TestFeaturesThatDoNotGoTogetherAreRefusedByName(t *testing.T) {
 	t.Parallel()
 	b := booth{Stack: testbed.NewPolls(t), path: "/v1/polls/p"}
 	for rest, cause := range map[string]string{
-		`, "notify": true`: "HEADCOUNT_WEBHOOK_URL", `, "waitlist": 10001`: "waitlist", seoul + `, "waitlist": 1`: "appointment",
+		`, "notify": true`: "HEADCOUNT_WEBHOOK_URL", `, "waitlist": 10001`: "waitlist",
+		seoul + `, "waitlist": 1`:                           "appointment",
 		cappedOptions + `, "waitlist": 1, "max_choices": 2`: "max_choices", `, "guests_per_address": 5`: "guests",
 		`, "show_names": true`: "schedule", `, "description": "a\u0000"`: "description",
 	} {
