@@ -13,6 +13,7 @@ linters:
     - exhaustive
     - gocritic
     - intrange
+    - lll
     - misspell
     - modernize
     - nilnesserr
@@ -26,6 +27,9 @@ linters:
   settings:
     exhaustive:
       default-signifies-exhaustive: true
+    lll:
+      line-length: 120
+      tab-width: 1
     modernize:
       # The loops that it names build a few lines of text.
       disable: [stringsbuilder]
@@ -61,7 +65,8 @@ linters:
             - {pkg: headcount/shared/web, desc: stores are below the routes}
             - {pkg: github.com/danielgtaylor/huma, desc: stores are below the routes}
         routes-know-no-store:
-          files: ["**/shared/*/*api/*.go", "**/shared/web/*.go", "**/shared/web/auth/*.go", "**/shared/web/pages/*.go", "!$test"]
+          files: ["**/shared/*/*api/*.go", "**/shared/web/*.go", "**/shared/web/auth/*.go", "**/shared/web/pages/*.go",
+                  "**/shared/web/apikey/*.go", "**/shared/web/apikey/keyapi/*.go", "!$test"]
           deny:
             - {pkg: headcount/shared/platform/dynamo, desc: routes reach the stores through the rules}
             - {pkg: github.com/aws, desc: routes reach the stores through the rules}
@@ -83,6 +88,9 @@ linters:
             - {pkg: headcount/infra/test, desc: infra/test is only there to test the rest}
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # A struct tag cannot be split.
+      - {linters: [lll], source: '`\w+:".*"`$'}
 
 formatters:
   enable: [gofmt, goimports]

@@ -6,7 +6,8 @@ BUILD   := $(PLAIN) go build -ldflags '$(LDFLAGS)'
 BIN     ?= bin
 TOOLS   := $(PLAIN) infra/tools.sh
 
-.PHONY: help dev build install dist test test-real test-stack test-browser lint bench openapi sam-invoke sam-start-api
+.PHONY: help dev build install dist test test-real test-stack test-browser test-examples test-compat lint soak bench
+.PHONY: bundle openapi sam-invoke sam-start-api
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -34,16 +35,23 @@ dist: ## Build release archives in dist/
 
 # The tests whose crowds are smaller under the race detector.
 CROWDS := VisitsAtOnce|FlushesDuringTraffic|ARushFills|ARushUnder
-# Every package that imports go-redis would compile its inlined wrappers again,
-# which is much of a race build's time. Vetting is left to `make lint`.
-RACE := GORACE=atexit_sleep_ms=0 go test -race -vet=off -gcflags=github.com/redis/go-redis/v9=-l
+# These link the DynamoDB emulator or the bundler, which are slow to build a second time for the race detector. The
+# command line's tests run a binary that is built without it anyway.
+UNRACED := ./infra/headcount ./infra/bundle ./infra/test/simulation ./infra/test/testbed/stores
+RACED    = $(filter-out $(UNRACED:./%=headcount/%),$(shell go list ./...))
+# Compiling is most of a cold run. Debug information, optimising the large libraries and collecting the compiler's
+# garbage take much of that time, and no test needs them. Vetting is left to `make lint`.
+LARGE := github.com/aws/... github.com/redis/... github.com/klauspost/...
+RACE  := GOGC=400 GORACE=atexit_sleep_ms=0 go test -race -vet=off -gcflags=all=-dwarf=false \
+  $(LARGE:%=-gcflags='%=-dwarf=false -N -l')
 
 test: ## Run every test that needs only Go
-	$(RACE) -parallel 8 ./...
-	$(PLAIN) go test -p 1 -run '$(CROWDS)' ./infra/test/e2e/counters ./infra/test/e2e/polls
+	$(PLAIN) GOGC=400 go test -vet=off -parallel 8 $(UNRACED)
+	$(RACE) -parallel 8 $(RACED)
+	$(PLAIN) go test -vet=off -p 1 -run '$(CROWDS)' ./infra/test/e2e/counters ./infra/test/e2e/polls
 
 test-real: ## Run the store and end-to-end tests on DynamoDB Local and Valkey
-	$(TOOLS) dynamodb valkey -- $(MAKE) --no-print-directory -j2 real-standalone real-cluster
+	$(TOOLS) dynamodb valkey python -- $(MAKE) --no-print-directory -j2 real-standalone real-cluster
 
 # Side by side, because each test on a cluster waits 2 s for its new node to take writes.
 .PHONY: real-standalone real-cluster
@@ -54,17 +62,33 @@ real-cluster:
 	HEADCOUNT_TEST_REDIS=cluster infra/tools.sh tls -- $(REAL) ./infra/test/e2e/counters
 
 test-stack: ## Lint the templates, and run the functions under the Lambda emulator
-	$(TOOLS) python emulator -- go test -count=1 -tags tools ./infra/test/template
+	$(TOOLS) python emulator node -- go test -count=1 -tags tools ./infra/test/template
 
 test-browser: ## Test the pages and the embed script in headless Chromium
 	$(TOOLS) chromium -- go test -count=1 -tags browser ./infra/test/browser
 
-lint: ## Run golangci-lint and go vet
+test-examples: ## Run the Node and Java examples against `headcount dev`
+	$(TOOLS) jdk node -- go test -count=1 -tags tools ./infra/test/examples
+
+# `make test` checks that docs/openapi.json is current, and holds the rest of version 1.
+test-compat: ## Check that the API breaks no client of version 1
+	$(TOOLS) oasdiff -- oasdiff breaking --fail-on ERR infra/test/e2e/testdata/openapi-1.json docs/openapi.json
+
+lint: ## Run golangci-lint and go vet, and lint, type-check and test the JavaScript
 	$(TOOLS) golangci-lint -- golangci-lint run
 	$(PLAIN) go vet -tags real,tools,browser,bench ./...
+	$(TOOLS) node -- infra/check-js.sh
+
+FOR ?= 5m
+soak: ## Run the fuzz targets, and the property tests with fresh seeds (FOR=5m)
+	$(PLAIN) infra/soak.sh $(FOR)
 
 bench: ## Measure against the baselines, and print the tables of docs/performance.md
-	$(TOOLS) valkey emulator -- env HEADCOUNT_TEST_REDIS=standalone go test -count=1 -timeout 30m -tags bench -v -run '$(or $(ONLY),.)' ./infra/test/bench
+	$(TOOLS) valkey emulator -- env HEADCOUNT_TEST_REDIS=standalone \
+	  go test -count=1 -p 1 -timeout 60m -tags bench -v -run '$(or $(ONLY),.)' ./infra/test/bench/...
+
+bundle: ## Build the pages' scripts and styles from their source
+	$(PLAIN) go run ./infra/bundle
 
 openapi: ## Write docs/openapi.json from the routes
 	$(PLAIN) go test -count=1 -run TestTheOpenAPIDocumentIsCurrent ./infra/test/e2e -args -update

@@ -12,7 +12,8 @@ mkdir -p "$home"
 need() {
   command -v "$1" >/dev/null && return
   if [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
-    apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${@:2}" >&2
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${@:2}" >&2
   else
     echo "$1 is missing: install ${*:2}" >&2
     exit 1
@@ -46,6 +47,16 @@ tool_golangci-lint() {
   fi
   PATH=$(dirname "$program"):$PATH
 }
+
+tool_oasdiff() {
+  local program
+  program=$(gotool github.com/oasdiff/oasdiff v1.39.0)
+  PATH=$(dirname "$program"):$PATH
+}
+
+tool_node() { need npm nodejs npm; }
+
+tool_jdk() { need javac default-jdk-headless; }
 
 tool_emulator() {
   HEADCOUNT_TEST_EMULATOR=$(gotool github.com/aws/aws-lambda-runtime-interface-emulator/cmd/aws-lambda-rie v0.0.0-20261030222936-bef5c4ba774d)

@@ -100,10 +100,12 @@ func TestAWrongAddressOrKeyIsNamed(t *testing.T) {
 		{"a voter's token", s.URLs[0], s.Token("v", "*"), "refused the API key"},
 		{"a path too many", s.URLs[0] + "/console", testbed.APIKey, "it has no status at /v1/status"},
 		{"TLS to a plain port", strings.Replace(s.URLs[0], "http", "https", 1), testbed.APIKey, "cannot reach"},
-		{"a port that hangs up", serve(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }), testbed.APIKey, "cannot reach"},
+		{"a port that hangs up", serve(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }),
+			testbed.APIKey, "cannot reach"},
 		{"a web site", answering(http.StatusOK, "<html>\x1b[2J"), testbed.APIKey, "does not answer as Headcount does"},
 		{"another API", answering(http.StatusOK, "{}"), testbed.APIKey, "does not answer as Headcount does"},
-		{"another gateway", answering(http.StatusForbidden, `{"message":"\u001b[2J"}`), testbed.APIKey, "it answered 403 Forbidden"},
+		{"another gateway", answering(http.StatusForbidden, `{"message":"\u001b[2J"}`), testbed.APIKey,
+			"it answered 403 Forbidden"},
 		{"a redirect", answering(http.StatusTemporaryRedirect, ""), testbed.APIKey, "it redirects to"},
 	} {
 		t.Run(c.what, func(t *testing.T) {
@@ -116,7 +118,10 @@ func TestAWrongAddressOrKeyIsNamed(t *testing.T) {
 }
 
 func TestAMalformedURLIsRefusedWithoutBeingQuoted(t *testing.T) {
-	for _, address := range []string{"", "counts.example", "localhost:8080", "ftp://counts.example", "http://", "https://u:secret@counts.example", "http://127.0.0.1/console#key=secret"} {
+	for _, address := range []string{
+		"", "counts.example", "localhost:8080", "ftp://counts.example", "http://", "https://u:secret@counts.example",
+		"http://127.0.0.1/console#key=secret",
+	} {
 		_, err := client.ParseURL(address)
 		testbed.Contains(t, fmt.Sprint(err), "the URL must look like")
 		testbed.Lacks(t, fmt.Sprint(err), "secret")

@@ -154,6 +154,10 @@ Open the console:
   %[1]s/console#key=%[4]s
 `, base, key, local.Dir, url.QueryEscape(key))
 	for _, sample := range samples {
+		if sample.Guests {
+			text += fmt.Sprintf("\n%s (a drop: one link for everyone)\n  %s/p/%s\n", sample.Title, base, sample.ID)
+			continue
+		}
 		token, err := service.Server.Keys.Sign("you", sample.ID, time.Now().Add(devTokenLife))
 		if err != nil {
 			return err

@@ -67,6 +67,17 @@ func TestWhatDevPrintsWorksWhenPasted(t *testing.T) {
 	testbed.Eventually(t, "a flush", func() bool { return strings.Contains(sh.ok("counters", "top", "demo"), "/hello") })
 }
 
+func TestTheSampleDropGivesGuestsACodeAndThenAPlaceInLine(t *testing.T) {
+	t.Parallel()
+	sh, address := devShell(t)
+	testbed.Contains(t, sh.dev(address).stdout.String(), "http://"+address+"/p/demo-drop\n")
+	drop := "http://" + address + "/v1/polls/demo-drop"
+	for _, want := range []string{`"code":"MUG-`, `"code":"MUG-`, `"position":1`} {
+		guest := parsed[struct{ Token string }](t, strings.TrimPrefix(curl("POST "+drop+"/guests", ""), "201 Created"))
+		testbed.Contains(t, curl("PUT "+drop+"/ballot", "", testbed.Bearer(guest.Token)...), want)
+	}
+}
+
 func TestDevKeepsItsKeysAndUnflushedVisitsOverARestart(t *testing.T) {
 	t.Parallel()
 	sh, address := devShell(t)
@@ -74,13 +85,15 @@ func TestDevKeepsItsKeysAndUnflushedVisitsOverARestart(t *testing.T) {
 	key := strings.TrimSpace(sh.read(".headcount/api-key"))
 	token := regexp.MustCompile(`/p/coupons#token=(\S+)`).FindStringSubmatch(dev.stdout.String())[1]
 	for i, signal := range []os.Signal{syscall.SIGTERM, os.Interrupt} {
-		testbed.Contains(t, curl(fmt.Sprint("PUT http://", address, "/v1/polls/coupons/ballot?voter=", i), "", testbed.Bearer(key)...), "201 ")
+		testbed.Contains(t,
+			curl(fmt.Sprint("PUT http://", address, "/v1/polls/coupons/ballot?voter=", i), "", testbed.Bearer(key)...), "201 ")
 		testbed.Contains(t, curl("POST http://"+address+"/v1/counters/demo/visits?key=%EA%B8%80", ""), "200 ")
 		testbed.Equal(t, "complaints", dev.signal(signal).exits(0).stderr.String(), "")
 
 		dev = sh.dev(address)
 		testbed.Contains(t, sh.ok("counters", "get", "demo", "글", "--json"), fmt.Sprintf(`"total": %d,`, i+1))
-		testbed.Contains(t, curl("GET http://"+address+"/v1/polls/coupons", "", testbed.Bearer(token)...), fmt.Sprintf(`"taken":%d,`, i+1))
+		testbed.Contains(t, curl("GET http://"+address+"/v1/polls/coupons", "", testbed.Bearer(token)...),
+			fmt.Sprintf(`"taken":%d,`, i+1))
 	}
 	info, err := os.Stat(filepath.Join(sh.dir, ".headcount", "api-key"))
 	testbed.Must(t, err)
@@ -131,7 +144,8 @@ func TestStoresPrintsTheSettingsThatServeNeeds(t *testing.T) {
 	t.Parallel()
 	sh, address := devShell(t)
 	stores := sh.start("stores", "--dynamodb", testbed.FreeAddress(t), "--redis", testbed.FreeAddress(t)).says("redis://")
-	sh = sh.with(testbed.NewPolls(t).Environ()...).with("HEADCOUNT_POLLS_ONLY=").with(strings.Fields(stores.stdout.String())[1:]...)
+	sh = sh.with(testbed.NewPolls(t).Environ()...).with("HEADCOUNT_POLLS_ONLY=")
+	sh = sh.with(strings.Fields(stores.stdout.String())[1:]...)
 	server := sh.start("serve", "--listen", address).says("listening")
 	testbed.Contains(t, curl("POST http://"+address+"/v1/counters/blog/visits?key=a", ""), `"total":1,`)
 	server.signal(os.Interrupt).exits(0)
@@ -139,8 +153,35 @@ func TestStoresPrintsTheSettingsThatServeNeeds(t *testing.T) {
 }
 
 func TestStoresListensOnNoPublicAddress(t *testing.T) {
-	for address, allowed := range map[string]bool{":1": true, "127.0.0.1:1": true, "172.17.0.1:1": true, "0.0.0.0:1": false, "192.0.2.1:1": false, "1": false} {
+	for address, allowed := range map[string]bool{
+		":1": true, "127.0.0.1:1": true, "172.17.0.1:1": true, "0.0.0.0:1": false, "192.0.2.1:1": false, "1": false,
+	} {
 		_, err := privateAddress("--redis", address)
 		testbed.Equal(t, address+" is allowed", err == nil, allowed)
 	}
+}
+
+func TestDevReplacesAnEmptyKeyFileAndNamesOneThatIsCutShort(t *testing.T) {
+	t.Parallel()
+	sh, address := devShell(t)
+	testbed.Must(t, os.Mkdir(filepath.Join(sh.dir, ".headcount"), 0o700))
+	sh.write(".headcount/api-key", "")
+	sh.write(".headcount/voter-secret", "abc")
+	testbed.Contains(t, sh.fails("dev", "--listen", address), ".headcount/voter-secret is too short")
+	sh.write(".headcount/voter-secret", "")
+	sh.dev(address)
+	sh.ok("polls", "list")
+}
+
+// A limit of 0 on the size of files fails each write as a full disk does.
+func TestDevLeavesNoKeyFileOnAFullDisk(t *testing.T) {
+	t.Parallel()
+	sh, address := devShell(t)
+	dev := exec.CommandContext(t.Context(), "sh", "-c", `ulimit -f 0; exec "$@"`, "-", binary, "dev", "--listen", address)
+	dev.Dir, dev.Env = sh.dir, sh.env
+	complaint, _ := dev.CombinedOutput()
+	testbed.Contains(t, string(complaint), "cannot write .headcount/api-key")
+	left, err := filepath.Glob(filepath.Join(sh.dir, ".headcount", "*"))
+	testbed.Must(t, err)
+	testbed.Equal(t, "files", left, []string{filepath.Join(sh.dir, ".headcount", "lock")})
 }

@@ -43,7 +43,8 @@ Examples:
 func (c createKeyCmd) Run(ctx context.Context, line *kong.Context) error {
 	// An unset shell variable must not widen a key to every group or poll.
 	for _, flag := range line.Flags() {
-		if empty := flag.Name == "group" && len(c.Groups) == 0 || flag.Name == "poll" && len(c.Polls) == 0; empty && flag.Set {
+		empty := flag.Name == "group" && len(c.Groups) == 0 || flag.Name == "poll" && len(c.Polls) == 0
+		if empty && flag.Set {
 			return fmt.Errorf("--%s is empty; give it an id, or leave it out for a key that reaches all", flag.Name)
 		}
 	}

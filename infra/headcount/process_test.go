@@ -31,7 +31,8 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer os.RemoveAll(dir)
-	if output, err := exec.Command("make", "-s", "-C", testbed.Root(), "build", "BIN="+dir, "VERSION=v0-test").CombinedOutput(); err != nil {
+	build := exec.Command("make", "-s", "-C", testbed.Root(), "build", "BIN="+dir, "VERSION=v0-test")
+	if output, err := build.CombinedOutput(); err != nil {
 		panic(fmt.Sprintf("make build: %v\n%s", err, output))
 	}
 	binary = filepath.Join(dir, "headcount")
@@ -97,7 +98,8 @@ func (sh shell) start(args ...string) *child { return sh.feed("", args...) }
 func (sh shell) feed(stdin string, args ...string) *child {
 	ctx, kill := context.WithTimeout(context.Background(), hangLimit)
 	c := &child{t: sh.t, cmd: exec.CommandContext(ctx, binary, args...), ended: make(chan struct{})}
-	c.cmd.Dir, c.cmd.Env, c.cmd.Stdin, c.cmd.Stdout, c.cmd.Stderr = sh.dir, sh.env, strings.NewReader(stdin), &c.stdout, &c.stderr
+	c.cmd.Dir, c.cmd.Env = sh.dir, sh.env
+	c.cmd.Stdin, c.cmd.Stdout, c.cmd.Stderr = strings.NewReader(stdin), &c.stdout, &c.stderr
 	if err := c.cmd.Start(); err != nil {
 		kill()
 		sh.t.Fatal(err)

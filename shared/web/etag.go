@@ -13,7 +13,9 @@ import (
 type Tagged[T any] struct {
 	Status int
 	ETag   string `header:"ETag" doc:"Send it back as If-None-Match, to get 304 while nothing has changed."`
-	Body   T
+	// CacheControl lets a browser keep the reply and send its ETag by itself, which no-store would not.
+	CacheControl string `header:"Cache-Control"`
+	Body         T
 }
 
 // NewTagged replies with body, or with 304 if the caller has it already. The ETag is a hash of the JSON of version:
@@ -24,7 +26,8 @@ func NewTagged[T, V any](ctx context.Context, body T, version V) (*Tagged[T], er
 		return nil, err
 	}
 	// The tag is weak because it stands for the compressed reply too.
-	reply := &Tagged[T]{Status: http.StatusOK, ETag: fmt.Sprintf(`W/"%.12x"`, hash.Sum(nil)), Body: body}
+	etag := fmt.Sprintf(`W/"%.12x"`, hash.Sum(nil))
+	reply := &Tagged[T]{Status: http.StatusOK, ETag: etag, CacheControl: "private, no-cache", Body: body}
 	if NotModified(From(ctx).Request, reply.ETag) {
 		reply.Status = http.StatusNotModified
 	}

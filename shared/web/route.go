@@ -78,6 +78,9 @@ func register[In, Out any](
 	op := route.operation()
 	op.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
 		r, w := humago.Unwrap(ctx)
+		if route.Conditional {
+			w.Header().Add("Vary", "Authorization")
+		}
 		if query, err := admit(r, &route, ctx.Operation()); err != nil {
 			writeProblem(w, r, err)
 		} else if answer == nil || !answer(w, r, query) {

@@ -17,6 +17,7 @@ import (
 )
 
 func TestEveryErrorIsAProblemThatAnAllowedOriginCanRead(t *testing.T) {
+	t.Parallel()
 	s := testbed.New(t)
 	s.Backend("PUT /v1/polls/p", signUp).Want("201")
 	huge := `{"title": "` + strings.Repeat("x", 128<<10) + `"}`
@@ -43,13 +44,15 @@ func TestEveryErrorIsAProblemThatAnAllowedOriginCanRead(t *testing.T) {
 		var problem web.Problem
 		testbed.Must(t, json.Unmarshal([]byte(response.Body), &problem))
 		testbed.Equal(t, c.request,
-			[]any{response.Header.Get("Content-Type"), response.Header.Get("Access-Control-Allow-Origin"), problem.Status, problem.Detail != ""},
+			[]any{response.Header.Get("Content-Type"), response.Header.Get("Access-Control-Allow-Origin"), problem.Status,
+				problem.Detail != ""},
 			[]any{"application/problem+json", testbed.Origin, response.Status, true})
 	}
 	testbed.Equal(t, "Allow", s.Backend("POST /v1/polls/p/ballot", "").Header.Get("Allow"), "GET, HEAD, PUT, DELETE")
 }
 
 func TestABodyOfExactlyTheLimitIsTaken(t *testing.T) {
+	t.Parallel()
 	s := testbed.NewPolls(t)
 	body := signUp + strings.Repeat(" ", 128<<10-len(signUp))
 	s.Backend("PUT /v1/polls/p", body+" ").Want("413 body_too_large")
@@ -57,14 +60,21 @@ func TestABodyOfExactlyTheLimitIsTaken(t *testing.T) {
 }
 
 func TestOnlyAllowedOriginsGetCORSHeaders(t *testing.T) {
+	t.Parallel()
 	s := testbed.New(t)
-	for origin, want := range map[string]string{testbed.Origin: testbed.Origin, testbed.Origin + ".other.example": "", "null": ""} {
-		for request, outcome := range map[string]string{"OPTIONS /v1/polls/p/ballot": "204", "GET /v1/counters/blog?key=unseen": "200", "GET /v1/polls": "401 unauthorized"} {
+	for origin, want := range map[string]string{
+		testbed.Origin: testbed.Origin, testbed.Origin + ".other.example": "", "null": "",
+	} {
+		for request, outcome := range map[string]string{
+			"OPTIONS /v1/polls/p/ballot": "204", "GET /v1/counters/blog?key=unseen": "200", "GET /v1/polls": "401 unauthorized",
+		} {
 			header := s.Do(request, "", "Origin", origin).Want(outcome).Header
-			testbed.Equal(t, request, []string{header.Get("Access-Control-Allow-Origin"), header.Get("Vary")}, []string{want, "Origin"})
+			testbed.Equal(t, request, []string{header.Get("Access-Control-Allow-Origin"), header.Get("Vary")},
+				[]string{want, "Origin"})
 		}
 	}
-	preflight := s.Do("OPTIONS /v1/polls/p/ballot", "", "Origin", testbed.Origin, "Access-Control-Request-Method", "PUT").Header
+	preflight := s.Do("OPTIONS /v1/polls/p/ballot", "", "Origin", testbed.Origin, "Access-Control-Request-Method",
+		"PUT").Header
 	testbed.Contains(t, preflight.Get("Access-Control-Allow-Methods"), "PUT", "DELETE")
 	testbed.Contains(t, preflight.Get("Access-Control-Allow-Headers"), "Authorization", "Content-Type", "Idempotency-Key")
 }
@@ -81,12 +91,14 @@ func TestOnlyAFailureIsLoggedAndWithoutVotersOrKeys(t *testing.T) {
 
 	s.Dynamo.Intercept(func(call contention.Call) contention.Fault { return contention.Fault{Fail: call.Writes()} })
 	var problem web.Problem
-	testbed.Must(t, json.Unmarshal([]byte(s.Backend("DELETE /v1/polls/p/ballot?voter=member-4711", "").Want("503 unavailable").Body), &problem))
+	testbed.Must(t, json.Unmarshal([]byte(s.Backend("DELETE /v1/polls/p/ballot?voter=member-4711",
+		"").Want("503 unavailable").Body), &problem))
 	testbed.Contains(t, log.String(), `"request_id":"`+problem.RequestID+`"`, "InternalServerError")
 	testbed.Lacks(t, log.String(), "member-4711", testbed.APIKey)
 }
 
 func TestADeploymentOfPollsOnlyHasNoCounterRoutes(t *testing.T) {
+	t.Parallel()
 	s := testbed.NewPolls(t)
 	s.Backend("POST /v1/counters/blog/visits?key=a", "").Want("404 not_found")
 	testbed.Lacks(t, s.Backend("GET /v1/status", "").Want("200").Body, "counters")
@@ -96,6 +108,7 @@ func TestADeploymentOfPollsOnlyHasNoCounterRoutes(t *testing.T) {
 var update = flag.Bool("update", false, "write docs/openapi.json")
 
 func TestTheOpenAPIDocumentIsCurrent(t *testing.T) {
+	t.Parallel()
 	served := testbed.New(t).Do("GET /openapi.json", "").Want("200").Body + "\n"
 	path := filepath.Join(testbed.Root(), "docs", "openapi.json")
 	if *update {

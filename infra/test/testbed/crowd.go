@@ -9,7 +9,8 @@ import (
 // That makes every request ten times as slow, and the service's deadlines no
 // longer. `make test` runs the tests that use it once more, at full size.
 func Crowd(n int) int {
-	if build, ok := debug.ReadBuildInfo(); ok && slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	build, ok := debug.ReadBuildInfo()
+	if ok && slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		return n / 10
 	}
 	return n

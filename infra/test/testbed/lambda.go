@@ -34,7 +34,8 @@ func GatewayEvent(t testing.TB, request, body string, headers ...string) events.
 		Headers: map[string]string{"host": "api.example"}, QueryStringParameters: map[string]string{},
 	}
 	event.RequestContext.RequestID, event.RequestContext.Stage = GatewayRequestID, "$default"
-	event.RequestContext.HTTP = events.APIGatewayV2HTTPRequestContextHTTPDescription{Method: method, Path: path, SourceIP: "192.0.2.1"}
+	event.RequestContext.HTTP = events.APIGatewayV2HTTPRequestContextHTTPDescription{Method: method, Path: path,
+		SourceIP: "192.0.2.1"}
 	values, _ := url.ParseQuery(query) // The gateway passes a malformed query on.
 	for key, repeats := range values {
 		event.QueryStringParameters[key] = strings.Join(repeats, ",")
@@ -104,7 +105,8 @@ func StartLambda(t testing.TB, bootstrap string, environ []string) *Lambda {
 		connection, err := net.Dial("tcp", address)
 		return err == nil && connection.Close() == nil
 	})
-	return &Lambda{Emulator: emulator.Process, t: t, url: "http://" + address + "/2015-03-31/functions/function/invocations", log: log.Name()}
+	return &Lambda{Emulator: emulator.Process, t: t,
+		url: "http://" + address + "/2015-03-31/functions/function/invocations", log: log.Name()}
 }
 
 // Invoke sends an event, and returns the function's reply or Lambda's error.

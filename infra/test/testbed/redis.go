@@ -2,7 +2,6 @@ package testbed
 
 import (
 	"crypto/tls"
-	"fmt"
 	"net"
 	"os"
 	"os/exec"
@@ -15,7 +14,8 @@ import (
 
 // forbidden is what ElastiCache Serverless lacks, among the commands that a
 // program like this one might reach for. It lacks TIME only within a script.
-const forbidden = "-time -keys -wait -waitaof -function -fcall -fcall_ro -config -select -watch -swapdb -move -migrate -monitor -debug -object -memory -psubscribe"
+const forbidden = "-time -keys -wait -waitaof -function -fcall -fcall_ro -config -select -watch " +
+	"-swapdb -move -migrate -monitor -debug -object -memory -psubscribe"
 
 // Redis is a server that one test has to itself.
 type Redis struct {
@@ -57,7 +57,8 @@ func StartRedis(t testing.TB) *Redis {
 		r.URL = "rediss://headcount:secret@" + r.Wire.listener.Addr().String()
 		r.DirectURL = r.URL
 		Must(t, r.Admin.ClusterAddSlotsRange(t.Context(), 0, 16383).Err())
-		Eventually(t, "the cluster to form", func() bool { return strings.Contains(r.Admin.ClusterInfo(t.Context()).Val(), "cluster_state:ok") })
+		Eventually(t, "the cluster to form",
+			func() bool { return strings.Contains(r.Admin.ClusterInfo(t.Context()).Val(), "cluster_state:ok") })
 	}
 	return r
 }
@@ -68,15 +69,18 @@ func (r *Redis) runCluster(address string) {
 	r.Cluster = true
 	certificate, key := Tool(r.t, "SSL_CERT_FILE"), Tool(r.t, "HEADCOUNT_TEST_TLS_KEY")
 	acl := filepath.Join(r.t.TempDir(), "users.acl")
-	Must(r.t, os.WriteFile(acl, fmt.Appendf(nil, "user default on >admin ~* &* +@all\nuser headcount on >secret ~headcount:* +@all %s\n", forbidden), 0o600))
-	r.run("--port", "0", "--tls-port", port(address), "--tls-cert-file", certificate, "--tls-key-file", key, "--tls-ca-cert-file", certificate,
+	const users = "user default on >admin ~* &* +@all\nuser headcount on >secret ~headcount:* +@all " + forbidden + "\n"
+	Must(r.t, os.WriteFile(acl, []byte(users), 0o600))
+	r.run("--port", "0", "--tls-port", port(address), "--tls-cert-file", certificate, "--tls-key-file", key,
+		"--tls-ca-cert-file", certificate,
 		"--tls-auth-clients", "no", "--tls-cluster", "yes", "--aclfile", acl,
 		"--cluster-enabled", "yes", "--cluster-port", port(FreeAddress(r.t)),
 		"--cluster-announce-ip", "127.0.0.1", "--cluster-announce-tls-port", port(r.Wire.listener.Addr().String()))
 }
 
 func (r *Redis) run(args ...string) {
-	server := exec.Command(Tool(r.t, "HEADCOUNT_TEST_VALKEY"), append([]string{"--bind", "127.0.0.1", "--save", "", "--maxmemory-policy", "volatile-lru"}, args...)...)
+	server := exec.Command(Tool(r.t, "HEADCOUNT_TEST_VALKEY"),
+		append([]string{"--bind", "127.0.0.1", "--save", "", "--maxmemory-policy", "volatile-lru"}, args...)...)
 	server.Dir = r.t.TempDir()
 	Start(r.t, server)
 	r.Process = server.Process

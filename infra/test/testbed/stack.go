@@ -91,8 +91,12 @@ var DynamoDB = sync.OnceValue(func() string {
 // New starts a stack, in which anyone may visit the group "blog".
 func New(t testing.TB, options ...Option) *Stack {
 	t.Helper()
-	s := &Stack{T: t, Dynamo: contention.Start(DynamoDB()), client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}}}
-	t.Cleanup(s.Dynamo.Close)
+	s := &Stack{T: t, Dynamo: contention.Start(DynamoDB()),
+		client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}}}
+	t.Cleanup(func() {
+		s.Dynamo.Close()
+		countFaults(s.Dynamo.Faults())
+	})
 	s.Settings = Settings{
 		"HEADCOUNT_TABLE": "test-" + rand.Text(), "HEADCOUNT_API_KEY": APIKey, "HEADCOUNT_VOTER_SECRET": VoterSecret,
 		"HEADCOUNT_PUBLIC_GROUPS": "blog", "HEADCOUNT_ALLOWED_ORIGINS": Origin,
@@ -104,7 +108,8 @@ func New(t testing.TB, options ...Option) *Stack {
 	}
 	if s.Settings["HEADCOUNT_POLLS_ONLY"] == "" {
 		s.Redis = StartRedis(t)
-		s.Settings["HEADCOUNT_REDIS_URL"], s.Settings["HEADCOUNT_REDIS_CLUSTER"] = s.Redis.URL, strconv.FormatBool(s.Redis.Cluster)
+		s.Settings["HEADCOUNT_REDIS_URL"] = s.Redis.URL
+		s.Settings["HEADCOUNT_REDIS_CLUSTER"] = strconv.FormatBool(s.Redis.Cluster)
 	}
 	for _, likeServe := range []bool{false, true} {
 		service, err := app.Open(t.Context(), s.Host())
@@ -193,7 +198,8 @@ func (s *Stack) Pending() int {
 func (s *Stack) Items() []dynamo.Item {
 	s.T.Helper()
 	var items []dynamo.Item
-	for pages := dynamodb.NewScanPaginator(s.direct(), &dynamodb.ScanInput{TableName: new(s.Table())}); pages.HasMorePages(); {
+	pages := dynamodb.NewScanPaginator(s.direct(), &dynamodb.ScanInput{TableName: new(s.Table())})
+	for pages.HasMorePages() {
 		page, err := pages.NextPage(s.T.Context())
 		Must(s.T, err)
 		for _, item := range page.Items {

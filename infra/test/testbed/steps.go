@@ -68,6 +68,9 @@ func Call[T any](t *Task, call func() (T, error)) (result T, err error) {
 	t.waiting <- g
 	defer close(g.applied)
 	step := <-g.step
+	if step != Succeed {
+		countFaults(1)
+	}
 	if step == LoseReply || step == SendTwice {
 		_, _ = call()
 	}

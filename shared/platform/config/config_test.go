@@ -37,7 +37,8 @@ func TestABadSettingIsNamedAndASecretIsNotShown(t *testing.T) {
 	}
 	for variable, values := range map[string][]string{
 		"HEADCOUNT_TABLE":                 {"", "a b"},
-		"HEADCOUNT_API_KEY":               {"", "hidden"},
+		"HEADCOUNT_API_KEY":               {"", "hidden", strings.Repeat("hidden\n", 9)},
+		"HEADCOUNT_TRUSTED_PROXIES":       {"-1", "nginx", "10.0.0.0/33", "2,10.0.0.0/8"},
 		"HEADCOUNT_VOTER_SECRET_PREVIOUS": {"hidden"},
 		"HEADCOUNT_REDIS_URL":             {""},
 		"HEADCOUNT_REDIS_CLUSTER":         {"yes please"},
@@ -49,7 +50,8 @@ func TestABadSettingIsNamedAndASecretIsNotShown(t *testing.T) {
 		"HEADCOUNT_ALLOWED_ORIGINS":       {"example.com", "https://example.com/blog", "https://*.example.com"},
 	} {
 		for _, value := range values {
-			if message := fmt.Sprint(check(with(variable, value))); !strings.Contains(message, variable) || strings.Contains(message, "hidden") {
+			if message := fmt.Sprint(check(with(variable, value))); !strings.Contains(message, variable) ||
+				strings.Contains(message, "hidden") {
 				t.Errorf("%s=%s: %s", variable, value, message)
 			}
 		}
@@ -57,8 +59,10 @@ func TestABadSettingIsNamedAndASecretIsNotShown(t *testing.T) {
 }
 
 func TestOriginsAreSpeltAsABrowserSendsThem(t *testing.T) {
-	access, err := with("HEADCOUNT_ALLOWED_ORIGINS", " https://Example.com/, https://a.example:443,,http://localhost:8080 ").Access()
-	if want := []string{"https://example.com", "https://a.example", "http://localhost:8080"}; !slices.Equal(access.AllowedOrigins, want) {
+	access, err := with("HEADCOUNT_ALLOWED_ORIGINS",
+		" https://Example.com/, https://a.example:443,,http://localhost:8080 ").Access()
+	if want := []string{"https://example.com", "https://a.example",
+		"http://localhost:8080"}; !slices.Equal(access.AllowedOrigins, want) {
 		t.Errorf("got %v (%v), want %v", access.AllowedOrigins, err, want)
 	}
 }

@@ -42,13 +42,19 @@ func TestALineHasTheFieldsThatLambdaFiltersOnAndTheRequestID(t *testing.T) {
 	}
 }
 
+func TestADerivedLoggerKeepsTheRequestID(t *testing.T) {
+	line := logged(t, func() { slog.With("poll", "p").InfoContext(telemetry.WithRequestID(t.Context(), "r-1"), "hello") })
+	expect(t, line, map[string]string{"poll": `"p"`, "request_id": `"r-1"`})
+}
+
 func TestMetricsAreInTheEmbeddedMetricFormat(t *testing.T) {
 	line := logged(t, func() {
 		telemetry.Emit(t.Context(), "flush", "counts", telemetry.Metric{Name: "FlushLag", Unit: "Seconds", Value: 1.5})
 	})
 	expect(t, line, map[string]string{
 		"Table": `"counts"`, "FlushLag": "1.5",
-		"_aws": fmt.Sprintf(`{"Timestamp":%d,"CloudWatchMetrics":[{"Namespace":"Headcount","Dimensions":[["Table"]],"Metrics":[{"Name":"FlushLag","Unit":"Seconds"}]}]}`,
+		"_aws": fmt.Sprintf(`{"Timestamp":%d,"CloudWatchMetrics":[{"Namespace":"Headcount","Dimensions":[["Table"]],`+
+			`"Metrics":[{"Name":"FlushLag","Unit":"Seconds"}]}]}`,
 			time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC).UnixMilli()),
 	})
 }

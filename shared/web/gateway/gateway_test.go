@@ -28,7 +28,8 @@ func TestAnyPathQueryAndBodyReachTheHandlerUnchanged(t *testing.T) {
 	}))
 	text := rapid.OneOf(rapid.String(), rapid.StringOf(rapid.RuneFrom([]rune("%25/?#&+=;, 글"))))
 	rapid.Check(t, func(r *rapid.T) {
-		path, keys, body := "/"+text.Draw(r, "path"), rapid.SliceOfN(text, 1, 3).Draw(r, "keys"), rapid.SliceOf(rapid.Byte()).Draw(r, "body")
+		path, keys, body := "/"+text.Draw(r, "path"), rapid.SliceOfN(text, 1, 3).Draw(r, "keys"),
+			rapid.SliceOf(rapid.Byte()).Draw(r, "body")
 		target := url.URL{Path: path, RawQuery: url.Values{"key": keys}.Encode()}
 		through(t, handler, "PUT "+target.RequestURI(), string(body))
 		if got.URL.Path != path || got.URL.RawQuery != target.RawQuery || string(gotBody) != string(body) {
@@ -39,14 +40,16 @@ func TestAnyPathQueryAndBodyReachTheHandlerUnchanged(t *testing.T) {
 
 func TestAHashInTheQueryStaysInTheKey(t *testing.T) {
 	handler := gateway.Adapt(testbed.New(t).Apps[0].Server)
-	testbed.Contains(t, through(t, handler, "POST /v1/counters/blog/visits?key=c#sharp", "").Want("200").Body, `"key":"c#sharp"`)
+	testbed.Contains(t, through(t, handler, "POST /v1/counters/blog/visits?key=c#sharp", "").Want("200").Body,
+		`"key":"c#sharp"`)
 }
 
 func TestABase64BodyIsJudgedAsAPlainOneIs(t *testing.T) {
 	handler := gateway.Adapt(testbed.New(t).Apps[0].Server)
 	key := testbed.Bearer(testbed.APIKey)
 	through(t, handler, "POST /v1/counters/blog/visits?key=a", "device=mobile").Want("422 invalid_request")
-	through(t, handler, "PUT /v1/polls/p", `{"title":"t","capacity":1,"options":[{"id":"a","label":"A"}]}`, key...).Want("201")
+	through(t, handler, "PUT /v1/polls/p", `{"title":"t","capacity":1,"options":[{"id":"a","label":"A"}]}`,
+		key...).Want("201")
 	through(t, handler, "PUT /v1/polls/p/ballot?voter=v", `{"choices":["a"]}`, key...).Want("201")
 	through(t, handler, "PUT /v1/polls/q", "{\"title\":\"\xb1\xe8\",\"capacity\":1}", key...).Want("400 malformed_request")
 }

@@ -14,6 +14,7 @@ type Status struct {
 	Version  string         `json:"version"`
 	Counters *CounterStatus `json:"counters,omitempty" doc:"Absent from a deployment of polls only."`
 	Webhook  *WebhookStatus `json:"webhook,omitempty" doc:"Absent from a deployment that has no webhook."`
+	Key      *auth.Grant    `json:"key,omitempty" doc:"The scoped key that asked. Absent for the main key."`
 }
 
 // Reporter fills in one part of a status.
@@ -59,6 +60,8 @@ func AddRoutes(s *web.Server, reporters Reporters) {
 		Pattern: "GET /v1/status", ID: "read-status", Summary: "Read the version, and what is waiting to be done",
 		Action: auth.ReadStatus,
 	}, func(ctx context.Context, _ *struct{}) (*web.Reply[Status], error) {
-		return &web.Reply[Status]{Body: reporters.Status(ctx)}, nil
+		status := reporters.Status(ctx)
+		status.Key = web.From(ctx).Grant
+		return &web.Reply[Status]{Body: status}, nil
 	})
 }

@@ -39,6 +39,11 @@ func (g gauges) addCounters(status *opsapi.CounterStatus) {
 	}
 	g.add("pending_counters", "Counters with visits that are not stored yet.", float64(status.Pending), nil)
 	g.add("flush_lag_seconds", "How long the oldest unstored visit has waited.", status.FlushLagSeconds, nil)
+	for _, reached := range status.LimitsReached {
+		labels := prometheus.Labels{"group": reached.Group, "limit": string(reached.Limit)}
+		g.add("limit_reached", "A limit on anonymous callers that was reached in the last 24 hours.", 1, labels)
+		g.add("limit_reached_timestamp_seconds", "When it last was.", float64(reached.At.Unix()), labels)
+	}
 }
 
 func (g gauges) addWebhook(status *opsapi.WebhookStatus) {
