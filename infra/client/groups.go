@@ -51,7 +51,8 @@ func (g Group) TopIn(ctx context.Context, period counter.Period, limit int) ([]c
 // Changes returns a page of up to limit counters that were stored or deleted since a cursor, or of every counter if
 // that is empty. Ask again at once while More is true. After a week a cursor fails with the code cursor_expired.
 func (g Group) Changes(ctx context.Context, cursor string, limit int) (counterapi.Changes, error) {
-	return readGroup[counterapi.Changes](ctx, g, "/changes", url.Values{"cursor": {cursor}, "limit": {strconv.Itoa(limit)}})
+	query := url.Values{"cursor": {cursor}, "limit": {strconv.Itoa(limit)}}
+	return readGroup[counterapi.Changes](ctx, g, "/changes", query)
 }
 
 func readGroup[T any](ctx context.Context, g Group, route string, query url.Values) (T, error) {

@@ -80,7 +80,7 @@ func (s *Service) Changes(ctx context.Context, group, position string, limit int
 	if err := s.checkReady(ctx); err != nil {
 		return Changes{}, err
 	}
-	read := s.changedCounters
+	read := s.changedOnly
 	if cursor.previous == 0 {
 		read = s.everyCounter
 	}
@@ -107,7 +107,7 @@ func (s *Service) everyCounter(ctx context.Context, group string, at *feedCursor
 	return records, next != "", err
 }
 
-func (s *Service) changedCounters(ctx context.Context, group string, at *feedCursor, limit int) ([]Record, bool, error) {
+func (s *Service) changedOnly(ctx context.Context, group string, at *feedCursor, limit int) ([]Record, bool, error) {
 	ids, more, err := s.changedIDs(ctx, group, at, limit)
 	if err != nil {
 		return nil, false, err

@@ -150,9 +150,12 @@ func (s *Service) summarize(ctx context.Context, group string) (Summary, error) 
 func (s *Service) sharedSummary(ctx context.Context, group string) (Summary, error) {
 	for {
 		last, err := s.Cache.Summary(ctx, group)
-		age := s.Now().Sub(last.AsOf).Abs()
+		age := s.age(last)
 		if err == nil && age < summaryRefresh {
 			return last, nil
+		}
+		if err := s.checkReady(ctx); err != nil {
+			return Summary{}, err
 		}
 		var claimed bool
 		if err == nil {
@@ -174,14 +177,20 @@ func (s *Service) sharedSummary(ctx context.Context, group string) (Summary, err
 	}
 }
 
+func (s *Service) age(summary Summary) time.Duration { return s.Now().Sub(summary.AsOf).Abs() }
+
 // refreshSummary ends a claim with a new summary or, if the table fails, with the last one.
 func (s *Service) refreshSummary(ctx context.Context, group string, last Summary) (Summary, error) {
 	// A reader who hangs up must not waste the work, or strangers could have it done again and again.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.Timing.RetryBudget)
 	defer cancel()
-	summary, err := s.summarize(ctx, group)
+	// Somebody else may have ended a claim since this reader last looked.
+	summary, err := s.Cache.Summary(ctx, group)
+	if err != nil || s.age(summary) >= summaryRefresh {
+		summary, err = s.summarize(ctx, group)
+	}
 	if err != nil {
-		if summary = last; s.Now().Sub(last.AsOf) < SummaryLife {
+		if summary = last; s.age(last) < SummaryLife {
 			err = nil
 		}
 	}
@@ -193,7 +202,7 @@ func (s *Service) refreshSummary(ctx context.Context, group string, last Summary
 
 // summarizeOnce shares the work among the readers of this process, for when the cache cannot.
 func (s *Service) summarizeOnce(ctx context.Context, group string) (Summary, error) {
-	young := func(summary Summary) bool { return s.Now().Sub(summary.AsOf).Abs() < summaryRefresh }
+	young := func(summary Summary) bool { return s.age(summary) < summaryRefresh }
 	return s.summaries.get(group, young, func() (Summary, error) { return s.summarize(ctx, group) })
 }
 

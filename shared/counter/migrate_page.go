@@ -32,7 +32,7 @@ func (k *Keeper) migratePage(ctx context.Context, position string, ledger *poste
 	if err != nil {
 		return nil, err
 	}
-	work := &pageWork{ledger: ledger, counters: len(page.Records), next: page.Next, days: map[groupDate]bool{}}
+	work := &pageWork{ledger: ledger, next: page.Next, days: map[groupDate]bool{}}
 	writers, running := errgroup.WithContext(ctx)
 	writers.SetLimit(keeperWriters)
 	start := func(id ID, attempt func() error) {
@@ -44,6 +44,9 @@ func (k *Keeper) migratePage(ctx context.Context, position string, ledger *poste
 		})
 	}
 	for _, record := range page.Records {
+		if record.Exists() {
+			work.counters++
+		}
 		start(record.ID, func() error {
 			rows, err := k.adopt(running, ledger, record)
 			if err != nil {

@@ -19,7 +19,7 @@ import (
 
 type nothingDeleted struct{ poll.Store }
 
-func (nothingDeleted) Unswept(context.Context, time.Time) ([]string, error) { return nil, nil }
+func (nothingDeleted) Chores(context.Context, time.Time) ([]poll.Chore, error) { return nil, nil }
 
 type timedMarks struct {
 	counter.Marks

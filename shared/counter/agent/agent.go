@@ -23,12 +23,13 @@ var mobileSigns = []string{
 // Yandex all put theirs into the apps that people read in.
 var crawlerSigns = []string{
 	// What crawlers call themselves, and how they say where to complain.
-	"crawl", "spider", "slurp", "scrap", "fetch", "archiv", "index", "preview", "monitor", "uptime",
-	"check", "validator", "scan", "feed", "http://", "https://", "www.", "sitemap", "-user/",
+	"crawl", "spider", "slurp", "scrap", "fetch", "archiv", "index", "preview", "monitor", "uptime", "check",
+	"validator", "scan", "feed", "http://", "https://", "www.", "sitemap", "-user/",
 	// Those that do neither.
-	"yeti/", "daumoa", "daum/", "facebookexternalhit", "facebookcatalog", "meta-external", "whatsapp/", "onebox", "embedly", "iframely",
-	"google-", "-google", "googleother", "googleagent", "google favicon", "lighthouse", "pagespeed", "pingdom", "gtmetrix", "ptst/",
-	"phantomjs", "prerender", "synthetic", "chatgpt", "claude-", "anthropic", "perplexity", "cohere-", "site24x7",
+	"yeti/", "daumoa", "daum/", "facebookexternalhit", "facebookcatalog", "meta-external", "whatsapp/", "onebox",
+	"embedly", "iframely", "google-", "-google", "googleother", "googleagent", "google favicon", "lighthouse",
+	"pagespeed", "pingdom", "gtmetrix", "ptst/", "phantomjs", "prerender", "synthetic", "chatgpt", "claude-",
+	"anthropic", "perplexity", "cohere-", "site24x7",
 }
 
 // imageProxySigns are services that fetch an image because a person is looking at it.
@@ -53,7 +54,8 @@ func (a Agent) ImageProxy() bool { return hasAny(string(a), imageProxySigns) }
 func (a Agent) Crawler() bool {
 	text := a.withoutModel()
 	// An in-app browser may name the phone a second time, and Cubot makes phones.
-	return hasAny(text, crawlerSigns) || strings.Contains(strings.ReplaceAll(text, "cubot", ""), "bot") || hasMailAddress(text) ||
+	return hasAny(text, crawlerSigns) || strings.Contains(strings.ReplaceAll(text, "cubot", ""), "bot") ||
+		hasMailAddress(text) ||
 		strings.Contains(text, "compatible;") && !hasAny(text, []string{"msie", "konqueror"})
 }
 
@@ -69,7 +71,8 @@ func hasMailAddress(text string) bool {
 func (a Agent) withoutModel() string {
 	before, rest, _ := strings.Cut(string(a), "(")
 	comment, after, _ := strings.Cut(rest, ")")
-	if strings.Contains(comment, "android") && !strings.Contains(comment, "compatible") && !strings.Contains(comment, "http") {
+	if strings.Contains(comment, "android") && !strings.Contains(comment, "compatible") &&
+		!strings.Contains(comment, "http") {
 		return before + after
 	}
 	return string(a)

@@ -22,8 +22,8 @@ const (
 type VisitParams struct {
 	Target
 	Device         string `query:"device" enum:"pc,mobile" doc:"Overrides the User-Agent."`
-	Visitor        string `query:"visitor" doc:"Who is visiting, for once_per. Only a hash is kept. Without a key, it is by default the caller's address and agent."`
-	OncePer        string `query:"once_per" example:"24h" doc:"Counts a visitor once in this time, from 1s to 168h. With day, once until the deployment's midnight."`
+	Visitor        string `query:"visitor" doc:"For once_per; only a hash is kept. Without a key: the address and agent."`
+	OncePer        string `query:"once_per" example:"24h" doc:"Once in 1s to 168h or, with day, until midnight."`
 	Filter         string `query:"filter" enum:"bots" doc:"Applies the crawler and prefetch rules to a caller with a key."`
 	IdempotencyKey string `header:"Idempotency-Key" maxLength:"512" doc:"A repeat within ten minutes counts once."`
 }
@@ -32,7 +32,7 @@ type VisitParams struct {
 type Visited struct {
 	counter.Count
 	Counted bool            `json:"counted"`
-	Reason  counter.Outcome `json:"reason,omitempty" enum:"repeat,bot,prefetch,key_limit,origin" doc:"Why it did not count."`
+	Reason  counter.Outcome `json:"reason,omitempty" enum:"repeat,bot,prefetch,key_limit,origin" doc:"If not counted."`
 }
 
 func (a api) visit(ctx context.Context, in *VisitParams) (*web.Reply[Visited], error) {

@@ -62,7 +62,8 @@ func (c *Cache) sendVisits(
 	if visit.Visitor.Value != "" {
 		keys, args = append(keys, c.keys.visitor(m, visit.Visitor.Value)), append(args, visit.Visitor.Life.Milliseconds())
 		if visit.VisitorLimit > 0 {
-			keys, args = append(keys, c.keys.remembered(m.shard(), visit.Group, today)), append(args, visit.VisitorLimit, daySeconds)
+			keys = append(keys, c.keys.remembered(m.shard(), visit.Group, today))
+			args = append(args, visit.VisitorLimit, daySeconds)
 		}
 	}
 	values, err := c.runSince(ctx, arrived, visitScript, keys, args...).Slice()
