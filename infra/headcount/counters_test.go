@@ -30,18 +30,22 @@ func TestCountsLineUpForPeopleAndAreJSONForPrograms(t *testing.T) {
 	visitBlog(s, "mobile", "/글")
 	s.Backend("PUT /v1/counters/blog/base?key=50%25", `{"other":18815}`).Want("200")
 
-	testbed.Equal(t, "get", sh.ok("counters", "get", "blog", "/글", "50%", "a&b\u202e", "unseen"), `KEY         TOTAL  PC  MOBILE   OTHER  TODAY
+	testbed.Equal(t, "get", sh.ok("counters", "get", "blog", "/글", "50%", "a&b\u202e", "unseen"),
+		`KEY         TOTAL  PC  MOBILE   OTHER  TODAY
 /글             3   2       1       0      1
 50%        18,815   0       0  18,815      0
 a&b\u202e       1   1       0       0      0
 unseen          0   0       0       0      0
 `)
-	testbed.Equal(t, "get --json", parsed[counterapi.Counts](t, sh.ok("counters", "get", "blog", "/글", "--json")).Counters, []counter.Count{{Key: "/글", Total: 3, PC: 2, Mobile: 1, Today: 1}})
-	testbed.Equal(t, "history", sh.ok("counters", "history", "blog", "/글", "--from", "2027-03-01"), `DATE        TOTAL  PC  MOBILE
+	testbed.Equal(t, "get --json", parsed[counterapi.Counts](t, sh.ok("counters", "get", "blog", "/글",
+		"--json")).Counters, []counter.Count{{Key: "/글", Total: 3, PC: 2, Mobile: 1, Today: 1}})
+	testbed.Equal(t, "history", sh.ok("counters", "history", "blog", "/글", "--from", "2027-03-01"),
+		`DATE        TOTAL  PC  MOBILE
 2027-03-01      2   2       0  `+strings.Repeat("█", 30)+`
 2027-03-02      0   0       0
 2027-03-03      1   0       1  `+strings.Repeat("█", 15)+"\n")
-	testbed.Equal(t, "days by default", len(parsed[counterapi.History](t, sh.ok("counters", "history", "blog", "/글", "--json")).Days), 30)
+	testbed.Equal(t, "days by default",
+		len(parsed[counterapi.History](t, sh.ok("counters", "history", "blog", "/글", "--json")).Days), 30)
 	testbed.Contains(t, sh.fails("counters", "history", "blog", "/글", "--to", "3/3/2027"), "to must be a date")
 
 	s.Flush()
@@ -71,7 +75,8 @@ Ignored columns: Title
 `)
 	testbed.Equal(t, "writes of a dry run", s.Dynamo.TakeUsage().WriteCalls, 0)
 
-	testbed.Contains(t, sh.ok("counters", "import", "blog", "views.csv"), "Imported 2 counters with 18,820 visits into blog.")
+	testbed.Contains(t, sh.ok("counters", "import", "blog", "views.csv"),
+		"Imported 2 counters with 18,820 visits into blog.")
 	again := parsed[importResult](t, sh.feed(file, "counters", "import", "blog", "-", "--json").exits(0).stdout.String())
 	testbed.Equal(t, "again, from standard input", fmt.Sprint(again.Counters, again.Visits), "2 18820")
 	visitBlog(s, "pc", "/a")
@@ -85,7 +90,8 @@ func TestAFileWithAProblemImportsNothing(t *testing.T) {
 	sh := shellOn(t, s)
 	sh.write("views.csv", "permalink,reads\n/good,1\n/a,1.234\n/b,-2\n")
 	testbed.Contains(t, sh.fails("counters", "import", "blog", "views.csv"), "--column key=NAME")
-	testbed.Contains(t, sh.fails("counters", "import", "blog", "views.csv", "--column", "key=permalink", "--column", "total=reads"),
+	testbed.Contains(t,
+		sh.fails("counters", "import", "blog", "views.csv", "--column", "key=permalink", "--column", "total=reads"),
 		"nothing was imported from views.csv", `line 3: "1.234"`, `line 4: "-2"`)
 	testbed.Contains(t, sh.fails("counters", "import", "blog", "absent.csv"), "absent.csv: no such file")
 	testbed.Equal(t, "items", len(s.Items()), 0)
@@ -97,7 +103,8 @@ func TestAnExportHasUnflushedCountersAndImportsWithoutDoubling(t *testing.T) {
 	sh := shellOn(t, s)
 	visitBlog(s, "mobile", "=1+1", `김,"b"`, "=1+1")
 	sh.ok("counters", "export", "blog", "-o", "blog.csv")
-	testbed.Contains(t, sh.read("blog.csv"), "\ufeffkey,total,pc,mobile,other,today,created_at,updated_at\r\n'=1+1,2,0,2,0,", `"김,""b""",1,`)
+	testbed.Contains(t, sh.read("blog.csv"),
+		"\ufeffkey,total,pc,mobile,other,today,created_at,updated_at\r\n'=1+1,2,0,2,0,", `"김,""b""",1,`)
 
 	testbed.Contains(t, sh.ok("counters", "import", "blog", "blog.csv"), "Imported 0 counters", "Left alone 2 counters")
 	sh.ok("counters", "import", "copy", "blog.csv")
@@ -121,7 +128,8 @@ func TestAnExportReplacesItsFileOnlyWhenWhole(t *testing.T) {
 	sh.write("backup.csv", "yesterday")
 	testbed.Must(t, os.Symlink("backup.csv", filepath.Join(sh.dir, "latest.csv")))
 	s.Dynamo.Intercept(func(contention.Call) contention.Fault { return contention.Fault{Fail: true} })
-	testbed.Contains(t, sh.fails("counters", "export", "blog", "-o", "latest.csv", "--retry-for", "0"), "a store is failing")
+	testbed.Contains(t, sh.fails("counters", "export", "blog", "-o", "latest.csv", "--retry-for", "0"),
+		"a store is failing")
 	testbed.Equal(t, "the old file", sh.read("backup.csv"), "yesterday")
 	files, err := os.ReadDir(sh.dir)
 	testbed.Must(t, err)

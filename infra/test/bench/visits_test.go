@@ -20,6 +20,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/attributevalue"
+
 	"headcount/infra/test/testbed"
 	"headcount/shared/counter"
 	"headcount/shared/platform/dynamo"
@@ -30,7 +32,8 @@ const (
 	connections = 64
 	roundTime   = time.Second
 	manyKeys    = 10_000
-	phone       = "Mozilla/5.0 (iPhone; CPU iPhone OS 18_5 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/18.5 Mobile/15E148 Safari/604.1"
+	phone       = "Mozilla/5.0 (iPhone; CPU iPhone OS 18_5 like Mac OS X) " +
+		"AppleWebKit/605.1.15 (KHTML, like Gecko) Version/18.5 Mobile/15E148 Safari/604.1"
 )
 
 // visitors sends anonymous visits to one server, and counts those that got 200.
@@ -61,15 +64,17 @@ func (v *visitors) keepBusy(until time.Time, turn *atomic.Int64) error {
 	defer connection.Close()
 	replies := bufio.NewReader(connection)
 	for time.Now().Before(until) {
-		if _, err := fmt.Fprintf(connection, "POST /v1/counters/blog/visits?key=%d HTTP/1.1\r\nHost: h\r\nUser-Agent: %s\r\nContent-Length: 0\r\n\r\n",
-			turn.Add(1)%int64(v.keys), phone); err != nil {
+		const visit = "POST /v1/counters/blog/visits?key=%d HTTP/1.1\r\n" +
+			"Host: h\r\nUser-Agent: %s\r\nContent-Length: 0\r\n\r\n"
+		if _, err := fmt.Fprintf(connection, visit, turn.Add(1)%int64(v.keys), phone); err != nil {
 			return err
 		}
 		reply, err := http.ReadResponse(replies, nil)
 		if err != nil {
 			return err
 		}
-		if _, err := io.Copy(io.Discard, reply.Body); errors.Join(err, reply.Body.Close()) != nil || reply.StatusCode != http.StatusOK {
+		_, err = io.Copy(io.Discard, reply.Body)
+		if errors.Join(err, reply.Body.Close()) != nil || reply.StatusCode != http.StatusOK {
 			return errors.Join(err, errors.New(reply.Status))
 		}
 		v.answered.Add(1)
@@ -137,7 +142,8 @@ func TestVisits(t *testing.T) {
 			warm(t, s, keys)
 			bare, ours := &contender{visitors: visitors{t: t, keys: keys}}, &contender{visitors: visitors{t: t, keys: keys}}
 			bare.address = testbed.FreeAddress(t)
-			bare.process = listenOn(t, bare.address, exec.Command(incr, bare.address, strings.TrimPrefix(s.Redis.DirectURL, "redis://")))
+			bare.process = listenOn(t, bare.address,
+				exec.Command(incr, bare.address, strings.TrimPrefix(s.Redis.DirectURL, "redis://")))
 			ours.address, ours.process = serve(t, s, headcount)
 			var ratios []float64
 			for range turns {
@@ -146,7 +152,8 @@ func TestVisits(t *testing.T) {
 			s.Flush()
 			testbed.Equal(t, "stored visits", storedTotal(t, s, keys), ours.answered.Load())
 			row("Bare INCR, %s | %s | ", name, bare.cells())
-			row("**Headcount**, %s | %s | %.2fx (%.2f to %.2f)", name, ours.cells(), median(ratios), slices.Min(ratios), slices.Max(ratios))
+			row("**Headcount**, %s | %s | %.2fx (%.2f to %.2f)", name, ours.cells(), median(ratios), slices.Min(ratios),
+				slices.Max(ratios))
 		})
 	}
 }
@@ -154,7 +161,7 @@ func TestVisits(t *testing.T) {
 func TestVisitsWithoutRedis(t *testing.T) {
 	row := newTable(t, "Keys | One DynamoDB update a visit, visits/s | $ a million visits")
 	for _, keys := range []int{1, manyKeys} {
-		s := testbed.NewPolls(t)
+		s := testbed.NewPolls(t, testbed.Timing(fault.DefaultTiming))
 		s.Dynamo.Model(true)
 		db := s.Apps[0].Table
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -168,7 +175,11 @@ func TestVisitsWithoutRedis(t *testing.T) {
 		server.Close()
 		var stored int64
 		for _, item := range s.Items() {
-			stored += item.Int64("visits")
+			var counted struct {
+				Visits int64 `dynamodbav:"visits"`
+			}
+			testbed.Must(t, attributevalue.UnmarshalMap(item, &counted))
+			stored += counted.Visits
 		}
 		testbed.Equal(t, "stored visits", stored, crowd.answered.Load())
 		// A throttled write is not billed.
@@ -178,6 +189,7 @@ func TestVisitsWithoutRedis(t *testing.T) {
 
 func addVisit(ctx context.Context, db *dynamo.Table, key string) error {
 	return fault.RetryDo(ctx, fault.DefaultTiming, func() error {
-		return db.Update(ctx, dynamo.Write{Key: dynamo.Key{PK: key, SK: "count"}, Update: "ADD visits :one", Values: dynamo.Item{":one": dynamo.N(1)}})
+		return db.Update(ctx, dynamo.Write{Key: dynamo.Key{PK: key, SK: "count"}, Update: "ADD visits :one",
+			Values: dynamo.Item{":one": dynamo.N(1)}})
 	})
 }

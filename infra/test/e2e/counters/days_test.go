@@ -43,9 +43,12 @@ func TestADayEndsAtMidnightInTheConfiguredZone(t *testing.T) {
 	s.visits(1, "/a")
 	s.SetTime("2027-03-01T15:00:00Z")
 	testbed.Equal(t, "today before a visit", s.live("/a").Today, 0)
-	testbed.Equal(t, "count", s.visited("/a", "&device=mobile").Count, counter.Count{Key: "/a", Total: 2, PC: 1, Mobile: 1, Today: 1})
-	testbed.Equal(t, "history", testbed.Decode[counterapi.History](s.Do("GET "+at("/history", "/a")+"&from=2027-02-28&to=2027-03-02", "")).Days,
-		[]counterapi.DayCount{{Date: "2027-02-28"}, {Date: "2027-03-01", Total: 1, PC: 1}, {Date: "2027-03-02", Total: 1, Mobile: 1}})
+	testbed.Equal(t, "count", s.visited("/a", "&device=mobile").Count,
+		counter.Count{Key: "/a", Total: 2, PC: 1, Mobile: 1, Today: 1})
+	history := s.Do("GET "+at("/history", "/a")+"&from=2027-02-28&to=2027-03-02", "")
+	testbed.Equal(t, "history", testbed.Decode[counterapi.History](history).Days, []counterapi.DayCount{
+		{Date: "2027-02-28"}, {Date: "2027-03-01", Total: 1, PC: 1}, {Date: "2027-03-02", Total: 1, Mobile: 1},
+	})
 	s.wantLiveAndStored(days{"2027-03-01": 1, "2027-03-02": 1})
 }
 
@@ -54,11 +57,15 @@ func TestHistoryTakes366DaysAndPages(t *testing.T) {
 	s := march(t)
 	read := func(query string) testbed.Response { return s.Do("GET "+at("/history", "/a")+query, "") }
 	testbed.Equal(t, "by default", len(testbed.Decode[counterapi.History](read("")).Days), 30)
-	testbed.Equal(t, "a leap year", len(testbed.Decode[counterapi.History](read("&from=2028-01-01&to=2028-12-31")).Days), 366)
+	testbed.Equal(t, "a leap year", len(testbed.Decode[counterapi.History](read("&from=2028-01-01&to=2028-12-31")).Days),
+		366)
 	first := testbed.Decode[counterapi.History](read("&from=2027-03-01&to=2027-03-03&limit=2"))
-	testbed.Equal(t, "second page", testbed.Decode[counterapi.History](read("&from=2027-03-01&to=2027-03-03&limit=2&cursor="+first.Next.Next)),
+	testbed.Equal(t, "second page",
+		testbed.Decode[counterapi.History](read("&from=2027-03-01&to=2027-03-03&limit=2&cursor="+first.Next.Next)),
 		counterapi.History{Days: []counterapi.DayCount{{Date: "2027-03-03"}}})
-	for _, query := range []string{"&from=2028-01-01&to=2029-01-01", "&from=2027-03-02&to=2027-03-01", "&from=2027-02-30", "&to=1/3/2027"} {
+	for _, query := range []string{
+		"&from=2028-01-01&to=2029-01-01", "&from=2027-03-02&to=2027-03-01", "&from=2027-02-30", "&to=1/3/2027",
+	} {
 		read(query).Want("422 invalid_request")
 	}
 }

@@ -37,7 +37,10 @@ func TestTheLargestBaseStaysExact(t *testing.T) {
 func TestABadBaseIsRefused(t *testing.T) {
 	t.Parallel()
 	s := march(t)
-	for _, base := range []string{`{"pc": 9007199254740993}`, `{"pc": 1000000000000001}`, `{"pc": -1}`, `{"pc": 1.5}`, `{"pc": "18,815"}`, `{"pc": 1e30}`, `{"PC": 1}`} {
+	for _, base := range []string{
+		`{"pc": 9007199254740993}`, `{"pc": 1000000000000001}`, `{"pc": -1}`, `{"pc": 1.5}`, `{"pc": "18,815"}`,
+		`{"pc": 1e30}`, `{"PC": 1}`,
+	} {
 		testbed.Contains(t, strings.ToLower(s.setBase("/a", base).Want("422 invalid_request").Body), "pc")
 	}
 	testbed.Equal(t, "items", len(s.Items()), 0)

@@ -144,7 +144,6 @@ func TestOneFailingCounterHoldsUpNoOther(t *testing.T) {
 
 // More counters than the 64 shards give in one page each.
 func TestABacklogBeyondOneFlushIsWorkedOffOldestFirst(t *testing.T) {
-	t.Parallel()
 	const counters, allowed = 2200, 200
 	s := newSite(t)
 	for i := range counters / 20 {
@@ -183,7 +182,8 @@ func TestAFlushStoresVisitsWhoseClockWasAheadOfItsOwn(t *testing.T) {
 	t.Parallel()
 	s := march(t)
 	s.visits(2, "/a")
-	testbed.Must(t, s.Redis.Admin.ZIncrBy(t.Context(), s.Redis.Keys("*:changed")[0], float64(time.Hour.Microseconds()), "blog:/a").Err())
+	testbed.Must(t, s.Redis.Admin.ZIncrBy(t.Context(), s.Redis.Keys("*:changed")[0], float64(time.Hour.Microseconds()),
+		"blog:/a").Err())
 	s.Flush()
 	testbed.Equal(t, "pending", s.Pending(), 0)
 	testbed.Equal(t, "stored", s.stored("/a").Total, 2)

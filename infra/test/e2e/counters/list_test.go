@@ -13,7 +13,8 @@ import (
 func (s site) list(route string, limit int, betweenPages ...func()) (entries []string) {
 	s.T.Helper()
 	for cursor := ""; ; {
-		page := testbed.Decode[counterapi.Listing](s.Backend(fmt.Sprintf("GET /v1/counters/blog/%s?limit=%d&cursor=%s", route, limit, cursor), ""))
+		request := fmt.Sprintf("GET /v1/counters/blog/%s?limit=%d&cursor=%s", route, limit, cursor)
+		page := testbed.Decode[counterapi.Listing](s.Backend(request, ""))
 		for _, entry := range page.Counters {
 			entries = append(entries, fmt.Sprintf("%s=%d", entry.Key, entry.Total))
 		}

@@ -28,3 +28,13 @@ func TestRedisOutOfMemoryRefusesVisitsWholeAndStillFlushes(t *testing.T) {
 	limit("0")
 	testbed.Equal(t, "the refused visit, sent again", s.visited("/0", "", "Idempotency-Key", "k").Total, 3)
 }
+
+// The embedded Redis has no access lists either.
+func TestARedisThatRefusesScriptsIsNotUp(t *testing.T) {
+	t.Parallel()
+	s := march(t)
+	testbed.Equal(t, "before", s.status().CacheUp, true)
+	user := map[bool]string{false: "default", true: "headcount"}[s.Redis.Cluster]
+	testbed.Must(t, s.Redis.Admin.Do(t.Context(), "ACL", "SETUSER", user, "-@scripting").Err())
+	testbed.Equal(t, "after", s.status().CacheUp, false)
+}

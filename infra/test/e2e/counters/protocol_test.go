@@ -170,7 +170,8 @@ func (g *game) running() []*request {
 }
 
 func (g *game) step() {
-	steps := append(slices.Repeat([]testbed.Step{testbed.Succeed}, 5), testbed.Refuse, testbed.LoseReply, testbed.SendTwice)
+	steps := append(slices.Repeat([]testbed.Step{testbed.Succeed}, 5), testbed.Refuse, testbed.LoseReply,
+		testbed.SendTwice)
 	if running := g.running(); len(running) > 0 {
 		r, step := running[g.pick(len(running))], steps[g.pick(len(steps))]
 		g.t.Logf("%d: the %s of turn %d takes step %d", g.turn, r.kind, r.start, step)
@@ -261,7 +262,9 @@ func (g *game) checkTheTable() {
 	if stored.Epoch <= g.lastStored.Epoch {
 		lowered := stored.Epoch < g.lastStored.Epoch || stored.Counted.Max(g.lastStored.Counted) != stored.Counted
 		for _, last := range g.lastDays {
-			lowered = lowered || !slices.ContainsFunc(days, func(d counter.Day) bool { return d.Date == last.Date && d.Max(last.Split) == d.Split })
+			lowered = lowered || !slices.ContainsFunc(days, func(d counter.Day) bool {
+				return d.Date == last.Date && d.Max(last.Split) == d.Split
+			})
 		}
 		if lowered {
 			g.t.Fatalf("the table went from %+v %v to %+v %v", g.lastStored, g.lastDays, stored, days)
@@ -278,10 +281,15 @@ func (g *game) checkTheEnd() {
 	}
 	visits, days := int(g.lastStored.Counted.Sum()), int(sum(g.lastDays))
 	// A visit that overlaps a delete may fall on either side of it.
-	least := g.count("visit", func(v *request) bool { return g.count("delete", func(d *request) bool { return d.end > v.start }) == 0 })
-	most := g.count("visit", func(v *request) bool { return g.count("delete", func(d *request) bool { return d.start > v.end }) == 0 })
+	least := g.count("visit", func(v *request) bool {
+		return g.count("delete", func(d *request) bool { return d.end > v.start }) == 0
+	})
+	most := g.count("visit", func(v *request) bool {
+		return g.count("delete", func(d *request) bool { return d.start > v.end }) == 0
+	})
 	if visits < least-g.forgotten || visits > most+g.unsure {
-		g.t.Fatalf("%d visits are stored; want %d to %d, less %d forgotten and plus %d unsure", visits, least, most, g.forgotten, g.unsure)
+		g.t.Fatalf("%d visits are stored; want %d to %d, less %d forgotten and plus %d unsure", visits, least, most,
+			g.forgotten, g.unsure)
 	}
 	if days < visits || days > visits && !g.lost || days > most+g.unsure {
 		g.t.Fatalf("the days have %d visits, and the total %d", days, visits)
@@ -299,7 +307,8 @@ func (g *game) checkTheEnd() {
 
 // possibleBases lists the base of each edit that no other edit came wholly after.
 func (g *game) possibleBases() (bases []int64) {
-	edits := slices.DeleteFunc(append(slices.Clone(g.requests), &request{kind: "base"}), func(r *request) bool { return r.kind != "base" && r.kind != "delete" })
+	edits := append(slices.Clone(g.requests), &request{kind: "base"})
+	edits = slices.DeleteFunc(edits, func(r *request) bool { return r.kind != "base" && r.kind != "delete" })
 	for _, edit := range edits {
 		if !slices.ContainsFunc(edits, func(later *request) bool { return later.start > edit.end }) {
 			bases = append(bases, edit.base)

@@ -13,7 +13,6 @@ import (
 )
 
 func TestVisitsAtOnceAllCount(t *testing.T) {
-	t.Parallel()
 	for _, n := range []int{20, testbed.Crowd(1000)} {
 		t.Run(fmt.Sprint(n), func(t *testing.T) {
 			s := newSite(t)
@@ -27,7 +26,6 @@ func TestVisitsAtOnceAllCount(t *testing.T) {
 }
 
 func TestFlushesDuringTrafficLoseNothing(t *testing.T) {
-	t.Parallel()
 	const each = 100
 	articles := testbed.Crowd(100)
 	s := newSite(t)

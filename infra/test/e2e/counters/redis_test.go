@@ -37,13 +37,14 @@ func TestAnEmptiedRedisGoesOnFromTheTable(t *testing.T) {
 }
 
 func TestAStampedeOnAColdCounterAddsToWhatIsStored(t *testing.T) {
-	t.Parallel()
 	s := newSite(t)
 	s.visits(7, "/a")
 	s.Flush()
 	s.Redis.Empty()
 	s.Dynamo.Model(true)
-	testbed.Equal(t, "outcomes", testbed.Outcomes(testbed.AtOnce(300, func(int) testbed.Response { return s.visit("/a", "") })), map[string]int{"200": 300})
+	testbed.Equal(t, "outcomes", testbed.Outcomes(testbed.AtOnce(300, func(int) testbed.Response {
+		return s.visit("/a", "")
+	})), map[string]int{"200": 300})
 	s.Flush()
 	testbed.Equal(t, "stored", s.stored("/a").Total, 307)
 }
@@ -116,7 +117,9 @@ func TestWithoutRedisReadsAndPollsWork(t *testing.T) {
 				},
 			)
 			s.Redis.Wire.Set(testbed.Up)
-			testbed.Eventually(t, "Redis to be used again", func() bool { return s.visit("/a", "", "Idempotency-Key", "k").Outcome() == "200" })
+			testbed.Eventually(t, "Redis to be used again", func() bool {
+				return s.visit("/a", "", "Idempotency-Key", "k").Outcome() == "200"
+			})
 			testbed.Equal(t, "after the outage", s.visited("/a", "", "Idempotency-Key", "k").Total, 5)
 		})
 	}

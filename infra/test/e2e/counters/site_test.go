@@ -1,5 +1,5 @@
 // Package counters_test drives counters through HTTP, on two instances that
-// share their stores.
+// share their stores. Tests run in parallel, apart from the few whose crowds would starve the others.
 package counters_test
 
 import (

@@ -29,7 +29,9 @@ func (s stepped) Pending(context.Context) iter.Seq2[counter.Mark, error] {
 	}
 }
 
-func (s stepped) Visit(ctx context.Context, visit counter.Visit, today counter.Date) (outcome counter.Outcome, state counter.State, err error) {
+func (s stepped) Visit(
+	ctx context.Context, visit counter.Visit, today counter.Date,
+) (outcome counter.Outcome, state counter.State, err error) {
 	err = s.task.Do(func() (err error) {
 		outcome, state, err = s.Cache.Visit(ctx, visit, today)
 		return err

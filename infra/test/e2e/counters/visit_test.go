@@ -13,16 +13,21 @@ import (
 )
 
 const (
-	iPhone    = "Mozilla/5.0 (iPhone; CPU iPhone OS 17_5 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Mobile/15E148"
-	naverApp  = iPhone + " Safari/605.1 NAVER(inapp; search; 2000; 12.6.4; 15PRO)"
-	cubot     = "Mozilla/5.0 (Linux; Android 13; CUBOT KingKong 9) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/126.0.0.0 Mobile Safari/537.36"
+	iPhone = "Mozilla/5.0 (iPhone; CPU iPhone OS 17_5 like Mac OS X) " +
+		"AppleWebKit/605.1.15 (KHTML, like Gecko) Mobile/15E148"
+	naverApp = iPhone + " Safari/605.1 NAVER(inapp; search; 2000; 12.6.4; 15PRO)"
+	cubot    = "Mozilla/5.0 (Linux; Android 13; CUBOT KingKong 9) " +
+		"AppleWebKit/537.36 (KHTML, like Gecko) Chrome/126.0.0.0 Mobile Safari/537.36"
 	naverYeti = "Mozilla/5.0 (compatible; Yeti/1.1; +https://naver.me/spd)"
 )
 
 func TestEachKeyIsOneCounterAndComesBackUnchanged(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	keys := []string{"/글/über", "50%", "50%25", "c++", "c  ", "a&b", "a;b", "a,b", "{tag}", "{00}", "}{", "a:b", "a#b", "A#b", " a", "😀", `"'<>\`, "*", strings.Repeat("가", 170)}
+	keys := []string{
+		"/글/über", "50%", "50%25", "c++", "c  ", "a&b", "a;b", "a,b", "{tag}", "{00}", "}{", "a:b", "a#b", "A#b", " a", "😀",
+		`"'<>\`, "*", strings.Repeat("가", 170),
+	}
 	var query []string
 	for i, key := range keys {
 		s.visits(i+1, key)
@@ -53,7 +58,8 @@ func TestTheRefererAndTheGroupNeverJoinCounters(t *testing.T) {
 	for _, key := range []string{"/a", "/b"} {
 		testbed.Equal(t, key, s.visited(key, "", "Referer", testbed.Origin+"/").Total, 1)
 	}
-	testbed.Equal(t, "another group", testbed.Decode[counterapi.Visited](s.Backend("POST /v1/counters/Blog/visits?key=/a", "")).Total, 1)
+	testbed.Equal(t, "another group",
+		testbed.Decode[counterapi.Visited](s.Backend("POST /v1/counters/Blog/visits?key=/a", "")).Total, 1)
 }
 
 func TestABatchReadKeepsItsOrderRepeatsAndZeros(t *testing.T) {
@@ -64,7 +70,8 @@ func TestABatchReadKeepsItsOrderRepeatsAndZeros(t *testing.T) {
 	s.Redis.Empty()
 	s.visits(2, "warm")
 	var totals []int64
-	for _, count := range testbed.Decode[counterapi.Counts](s.Do("GET /v1/counters/blog?key=warm&key=unseen&key=cold&key=cold&key=warm", "")).Counters {
+	reply := s.Do("GET /v1/counters/blog?key=warm&key=unseen&key=cold&key=cold&key=warm", "")
+	for _, count := range testbed.Decode[counterapi.Counts](reply).Counters {
 		totals = append(totals, count.Total)
 	}
 	testbed.Equal(t, "totals", totals, []int64{2, 0, 1, 1, 2})
@@ -124,14 +131,17 @@ func TestCrawlersAndPrefetchesCountOnlyWithTheAPIKey(t *testing.T) {
 		testbed.Equal(t, c.value, refused.Reason, c.reason)
 		testbed.Equal(t, "counted", refused.Counted, false)
 		testbed.Equal(t, "total", refused.Total, int64(i))
-		testbed.Equal(t, "with the key", s.visited("/a", "", append(testbed.Bearer(testbed.APIKey), c.header, c.value)...).Counted, true)
+		testbed.Equal(t, "with the key",
+			s.visited("/a", "", append(testbed.Bearer(testbed.APIKey), c.header, c.value)...).Counted, true)
 	}
 }
 
 func TestAnIdempotencyKeyCountsOnceForEachCounter(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	for _, visited := range testbed.AtOnce(30, func(int) counterapi.Visited { return s.visited("/a", "", "Idempotency-Key", "k") }) {
+	for _, visited := range testbed.AtOnce(30, func(int) counterapi.Visited {
+		return s.visited("/a", "", "Idempotency-Key", "k")
+	}) {
 		testbed.Equal(t, "counted", visited.Counted, true)
 		testbed.Equal(t, "total", visited.Total, 1)
 	}
@@ -146,7 +156,9 @@ func TestOncePerCountsAVisitorOnceAndKeepsOnlyAHash(t *testing.T) {
 	s := newSite(t)
 	const member = "&once_per=24h&visitor=member-4711"
 	counted := 0
-	for _, visited := range testbed.AtOnce(20, func(i int) counterapi.Visited { return s.visited("/a", member, "Idempotency-Key", fmt.Sprint(i)) }) {
+	for _, visited := range testbed.AtOnce(20, func(i int) counterapi.Visited {
+		return s.visited("/a", member, "Idempotency-Key", fmt.Sprint(i))
+	}) {
 		if visited.Counted {
 			counted++
 		} else {
@@ -184,7 +196,9 @@ func TestStrangersCreateOnlySoManyCountersADay(t *testing.T) {
 	s.Redis.Empty()
 
 	reasons := map[counter.Outcome]int{}
-	for _, visited := range testbed.AtOnce(60, func(i int) counterapi.Visited { return s.visited(fmt.Sprint("/new/", i%20), "") }) {
+	for _, visited := range testbed.AtOnce(60, func(i int) counterapi.Visited {
+		return s.visited(fmt.Sprint("/new/", i%20), "")
+	}) {
 		reasons[visited.Reason]++
 	}
 	testbed.Equal(t, "reasons", reasons, map[counter.Outcome]int{"": 15, counter.KeyLimit: 45})
@@ -192,6 +206,7 @@ func TestStrangersCreateOnlySoManyCountersADay(t *testing.T) {
 	s.Do("GET "+at("", "/read-first"), "").Want("200")
 	testbed.Equal(t, "after a read", s.visited("/read-first", "").Reason, counter.KeyLimit)
 	testbed.Equal(t, "the backend", s.visited("/more", "", testbed.Bearer(testbed.APIKey)...).Counted, true)
+	s.wantLimits(counter.NewKeys)
 	s.Advance(24 * time.Hour)
 	testbed.Equal(t, "the next day", s.visited("/tomorrow", "").Counted, true)
 }

@@ -1,0 +1,145 @@
+//go:build bench
+
+package bench
+
+import (
+	"fmt"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"headcount/infra/test/contention"
+	"headcount/infra/test/testbed"
+	"headcount/shared/counter"
+	"headcount/shared/counter/counterapi"
+	"headcount/shared/platform/fault"
+)
+
+// site is a group of many counters, of which a different tenth was visited on each of the last seven days.
+type site struct {
+	*testbed.Stack
+	t   *testing.T
+	ids []counter.ID
+	row func(format string, cells ...any)
+}
+
+func TestGroupFigures(t *testing.T) {
+	const counters, active = 100_000, 10_000
+	s := site{Stack: testbed.New(t, testbed.Timing(fault.DefaultTiming)), t: t, ids: counterIDs(counters)}
+	s.row = newTable(t, "Work, in a group of 100,000 | Result")
+	s.Backend("POST /v1/flush", "").Want("200") // This ends the migration of the empty table.
+	s.Advance(-8 * 24 * time.Hour)
+	warm(t, s.Stack, counters)
+	s.visitAndFlush(s.ids)
+	for day := range 7 {
+		s.nextDay()
+		s.visitAndFlush(s.ids[day*active:][:active])
+	}
+	s.measureFlush(s.ids[6*active:][:active])
+	s.measurePublicTotals(counters + 8*active)
+	s.nextDay()
+	s.measureRanking(s.ids[6*active])
+	s.measureChanges()
+	s.measureVisit()
+}
+
+func (s site) nextDay() {
+	s.Advance(24 * time.Hour)
+	testbed.Must(s.t, s.Apps[0].Counters.Keeper.SealDays(s.t.Context()))
+}
+
+func (s site) visitAndFlush(ids []counter.ID) contention.Usage {
+	visitAll(s.t, s.Stack, ids)
+	s.Dynamo.TakeUsage()
+	s.Flush()
+	return s.Dynamo.TakeUsage()
+}
+
+// countersRead runs some work, and returns how many counters it read by key, with all of its usage.
+func (s site) countersRead(work func()) (int64, contention.Usage) {
+	var reads atomic.Int64
+	s.Dynamo.Intercept(func(call contention.Call) contention.Fault {
+		if call.Touches("counters#") {
+			reads.Add(int64(len(call.Keys)))
+		}
+		return contention.Fault{}
+	})
+	defer s.Dynamo.Intercept(nil)
+	s.Dynamo.TakeUsage()
+	work()
+	return reads.Load(), s.Dynamo.TakeUsage()
+}
+
+// Version 1 took one write unit for each counter, and none for a group. The index takes the same in both.
+func (s site) measureFlush(ids []counter.ID) {
+	s.Advance(time.Minute)
+	one := s.visitAndFlush(ids[:1])
+	s.Advance(time.Minute)
+	rest := s.visitAndFlush(ids[1:])
+	each := float64(rest.WriteUnits-one.WriteUnits) / float64(len(ids)-2)
+	s.row("A flush, without the index | %.2f write units a counter (1 in version 1), %.0f a group; "+
+		"%.2f read units a counter",
+		each, float64(one.WriteUnits)-each, float64(rest.ReadUnits)/float64(len(ids)-1))
+}
+
+func (s site) measurePublicTotals(want int) {
+	const seconds, eachSecond = 120, 10
+	var fromTable, units int
+	for i := range seconds * eachSecond {
+		s.Advance(time.Second / eachSecond)
+		totals := testbed.Decode[counter.Totals](s.Do("GET /v1/counters/blog/totals", ""))
+		testbed.Equal(s.t, fmt.Sprint("total ", i), totals.Total, int64(want))
+		if usage := s.Dynamo.TakeUsage(); len(usage.Calls) > 0 {
+			fromTable, units = fromTable+1, units+usage.ReadUnits
+		}
+	}
+	s.row("Anonymous totals, 10 a second for two minutes | %d of %d read the table, %d read units each",
+		fromTable, seconds*eachSecond, units/max(fromTable, 1))
+}
+
+// The admin function's own binary answers.
+func (s site) measureRanking(first counter.ID) {
+	function := testbed.StartLambda(s.t, testbed.BuildFunction(s.t, "AdminFunction"), s.Environ())
+	yesterday := counter.DateOf(s.Now().UTC().AddDate(0, 0, -1))
+	var top counterapi.Listing
+	var took time.Duration
+	read, usage := s.countersRead(func() {
+		took = timed(func() {
+			reply := function.Do("GET /v1/counters/blog/top?to="+string(yesterday), "", testbed.Bearer(testbed.APIKey)...)
+			top = testbed.Decode[counterapi.Listing](reply)
+		})
+	})
+	if len(top.Counters) != 10 || top.Counters[0].Key != first.Key || top.Counters[0].Visits != 2 {
+		s.t.Errorf("the ranking is %+v", top.Counters)
+	}
+	s.row("A week's top 10, with 10,000 active each day | %d counters read, %d read units, %.1f s, %.0f MB",
+		read, usage.ReadUnits, took.Seconds(), functionPeakMB(s.t, function))
+}
+
+func (s site) measureChanges() {
+	changes := func(cursor string) counterapi.Changes {
+		return testbed.Decode[counterapi.Changes](s.Backend("GET /v1/counters/blog/changes?cursor="+cursor, ""))
+	}
+	page := changes("")
+	for page.More {
+		page = changes(page.Cursor)
+	}
+	s.visitAndFlush(s.ids[:10])
+	read, usage := s.countersRead(func() { page = changes(page.Cursor) })
+	testbed.Equal(s.t, "changes", len(page.Counters), 10)
+	s.row("The changes, with 10 changed today | %d counters read, %d read units", read, usage.ReadUnits)
+}
+
+// Version 1 took one call for either kind.
+func (s site) measureVisit() {
+	const visits = 1000
+	trips := func(query string) float64 {
+		s.Redis.Wire.TakeTrips()
+		for i := range visits {
+			s.Do(fmt.Sprint("POST /v1/counters/blog/visits?key=0", query, "&visitor=", i), "").Want("200")
+		}
+		return float64(s.Redis.Wire.TakeTrips()) / visits
+	}
+	s.row("Redis calls of an anonymous visit | %.3f; %.3f with once_per and a new visitor", trips(""),
+		trips("&once_per=day"))
+}
