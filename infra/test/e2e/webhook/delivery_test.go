@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -136,26 +137,36 @@ func TestTriesThatHangHoldUpNoOtherEvent(t *testing.T) {
 	}
 }
 
-func TestANewEventPassesABacklog(t *testing.T) {
+func TestANewEventInAnyShardPassesABacklog(t *testing.T) {
 	b := start(t)
 	const backlog = 1500
 	b.put(numbered("old", backlog)...)
 	b.Advance(time.Second)
+	inEachShard := map[string]string{}
+	for _, id := range numbered("new", 500) {
+		inEachShard[outboxtable.Put(id, b.Now(), nil).Key.PK] = id
+	}
+	testbed.Equal(t, "shards in use", len(inEachShard), outboxtable.New.Shards)
+
 	var arrive sync.Once
-	triedBefore := make(chan int, 1)
+	var old atomic.Int64
+	oldBefore := make(chan int64, len(inEachShard))
 	b.answerEach(func(id string) int {
-		arrive.Do(func() { b.put("new") })
-		if id == "new" {
-			tries, _ := b.seen()
-			triedBefore <- len(tries)
+		arrive.Do(func() { b.put(slices.Collect(maps.Values(inEachShard))...) })
+		if strings.HasPrefix(id, "new") {
+			oldBefore <- old.Load()
+		} else {
+			old.Add(1)
 		}
 		return http.StatusOK
 	})
-	b.background(b.job().Run)
-	b.awaitTaken("new")
-	// A round takes 384 events. The new one can just miss the first, and be in the last shard of the second.
-	if n := <-triedBefore; n > backlog*2/3 {
-		t.Errorf("%d of %d old events were tried before the new one", n, backlog)
+	b.drain()
+	testbed.Equal(t, "old and new events", []int{int(old.Load()), len(oldBefore)}, []int{backlog, len(inEachShard)})
+	// Up to 384 tries start while the new events are being put, and a round of 384 more reaches them all.
+	for range len(oldBefore) {
+		if n := <-oldBefore; n > backlog*2/3 {
+			t.Fatalf("%d of %d old events were tried before a new one", n, backlog)
+		}
 	}
 }
 
