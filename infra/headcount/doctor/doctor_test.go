@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/alicebob/miniredis/v2"
+	"github.com/alicebob/miniredis/v2/server"
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 
@@ -109,6 +111,20 @@ func TestARedisThatIsDownFailsWithoutAGuessAtTheLag(t *testing.T) {
 	report := examine(s)
 	expect(t, report, "redis", doctor.Fail, "host and port")
 	testbed.Equal(t, "last check", report.Findings[len(report.Findings)-1].Check, "redis")
+}
+
+func TestARedisThatRefusesScriptsFails(t *testing.T) {
+	t.Parallel()
+	s, cache := testbed.NewPolls(t), miniredis.RunT(t)
+	cache.Server().SetPreHook(func(peer *server.Peer, command string, _ ...string) bool {
+		script := strings.HasPrefix(command, "EVAL") || command == "SCRIPT"
+		if script {
+			peer.WriteError("NOPERM this user has no permissions to run the 'eval' command")
+		}
+		return script
+	})
+	s.Settings["HEADCOUNT_POLLS_ONLY"], s.Settings["HEADCOUNT_REDIS_URL"] = "", "redis://"+cache.Addr()
+	expect(t, examine(s), "redis", doctor.Fail, "NOPERM", "+@all")
 }
 
 func TestALateFlushFailsUntilItHasRun(t *testing.T) {

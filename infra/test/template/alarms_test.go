@@ -12,12 +12,17 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+
 	"headcount/infra/headcount/doctor"
 	"headcount/infra/test/template"
 	"headcount/infra/test/testbed"
+	"headcount/shared/app/counting"
+	"headcount/shared/app/host"
 	"headcount/shared/app/notify"
 	"headcount/shared/app/upkeep"
 	"headcount/shared/counter"
+	"headcount/shared/platform/config"
 	"headcount/shared/platform/telemetry"
 	"headcount/shared/poll/outboxtable"
 )
@@ -61,6 +66,18 @@ func emitted(t *testing.T, emit func()) (metrics []string) {
 	return metrics
 }
 
+// reachLimit does what the visit function does when anonymous callers reach a limit.
+func reachLimit(t *testing.T, variables testbed.Settings) {
+	variables["HEADCOUNT_REDIS_URL"] = "rediss://127.0.0.1:1"
+	h := host.New(variables.Get, aws.Config{})
+	db, err := h.Table()
+	testbed.Must(t, err)
+	stores, err := counting.Open(t.Context(), h, db)
+	testbed.Must(t, err)
+	defer stores.Redis.Close()
+	stores.Service(h, config.Counters{}).OnLimit(t.Context(), counter.LimitReached{})
+}
+
 func TestAlarmsAndTheDashboardWatchTheMetricsThatTheFunctionsEmit(t *testing.T) {
 	for option, parameters := range template.Options {
 		d := template.Deploy(t, parameters)
@@ -68,7 +85,7 @@ func TestAlarmsAndTheDashboardWatchTheMetricsThatTheFunctionsEmit(t *testing.T) 
 		table := d.Environment(flush, template.OldVersion)["HEADCOUNT_TABLE"]
 		if parameters["PollsOnly"] == "" {
 			want = emitted(t, func() { (&upkeep.Job{Table: table}).Measure(t.Context(), counter.Report{}, nil) })
-			want = append(want, spell(telemetry.Namespace, "LimitsReached", telemetry.Dimension, table))
+			want = append(want, emitted(t, func() { reachLimit(t, d.Environment(visit, template.OldVersion)) })...)
 		}
 		if parameters["WebhookUrl"] != "" {
 			want = append(want, emitted(t, func() { notify.Measure(t.Context(), table, outboxtable.Backlog{}, time.Now()) })...)

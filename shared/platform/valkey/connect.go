@@ -30,11 +30,6 @@ const (
 // The client's own log lines are not JSON, and repeat errors that it returns.
 func init() { logging.Disable() }
 
-// Connect is Open with the default timing.
-func Connect(ctx context.Context, cloud aws.Config, settings config.Cache, poolSize int) (redis.UniversalClient, error) {
-	return Open(ctx, cloud, settings, poolSize, fault.DefaultTiming)
-}
-
 // Open makes a client without calling Redis. Given only a cache's name, it asks ElastiCache for the endpoint.
 func Open(
 	ctx context.Context, cloud aws.Config, settings config.Cache, poolSize int, timing fault.Timing,
