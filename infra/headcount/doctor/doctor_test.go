@@ -23,7 +23,9 @@ import (
 )
 
 func examineAt(s *testbed.Stack, endpoint string) doctor.Report {
-	return doctor.Examine(s.T.Context(), s.Settings.Get, func(context.Context) (aws.Config, error) { return local.Cloud(endpoint), nil })
+	return doctor.Examine(s.T.Context(), s.Settings.Get, func(context.Context) (aws.Config, error) {
+		return local.Cloud(endpoint), nil
+	})
 }
 
 func examine(s *testbed.Stack) doctor.Report { return examineAt(s, s.Dynamo.URL) }
@@ -47,6 +49,7 @@ func expect(t *testing.T, report doctor.Report, check string, status doctor.Stat
 }
 
 func TestAHealthyDeploymentPassesAndIsLeftAsItWas(t *testing.T) {
+	t.Parallel()
 	s := testbed.New(t)
 	s.Do("POST /v1/counters/blog/visits?key=a", "").Want("200")
 	keys := len(s.Redis.Keys("*"))
@@ -56,10 +59,12 @@ func TestAHealthyDeploymentPassesAndIsLeftAsItWas(t *testing.T) {
 		expect(t, report, check, doctor.OK)
 	}
 	expect(t, report, "flush", doctor.OK, "await a flush: 1.")
-	testbed.Equal(t, "keys, pending counters and table writes", []int{len(s.Redis.Keys("*")), s.Pending(), s.Dynamo.TakeUsage().WriteCalls}, []int{keys, 1, 0})
+	testbed.Equal(t, "keys, pending counters and table writes",
+		[]int{len(s.Redis.Keys("*")), s.Pending(), s.Dynamo.TakeUsage().WriteCalls}, []int{keys, 1, 0})
 }
 
 func TestADeploymentOfPollsOnlyNeedsNoCache(t *testing.T) {
+	t.Parallel()
 	report := examine(testbed.NewPolls(t))
 	expect(t, report, "table", doctor.OK)
 	testbed.Equal(t, "ok", report.OK, true)
@@ -67,8 +72,10 @@ func TestADeploymentOfPollsOnlyNeedsNoCache(t *testing.T) {
 }
 
 func TestEveryBadSettingIsNamedAndTheStoresAreStillChecked(t *testing.T) {
+	t.Parallel()
 	s := testbed.New(t)
-	s.Settings["HEADCOUNT_API_KEY"], s.Settings["HEADCOUNT_TIME_ZONE"], s.Settings["HEADCOUNT_ALLOWED_ORIGINS"] = "hunter2", "Seoul", "blog.example"
+	s.Settings["HEADCOUNT_API_KEY"], s.Settings["HEADCOUNT_TIME_ZONE"], s.Settings["HEADCOUNT_ALLOWED_ORIGINS"] =
+		"hunter2", "Seoul", "blog.example"
 	report := examine(s)
 	expect(t, report, "settings", doctor.Fail, "HEADCOUNT_API_KEY", "HEADCOUNT_TIME_ZONE", "HEADCOUNT_ALLOWED_ORIGINS")
 	expect(t, report, "table", doctor.OK)
@@ -77,11 +84,16 @@ func TestEveryBadSettingIsNamedAndTheStoresAreStillChecked(t *testing.T) {
 }
 
 func TestAnEmptyEnvironmentListsWhatToSet(t *testing.T) {
-	report := doctor.Examine(t.Context(), testbed.Settings{}.Get, func(context.Context) (aws.Config, error) { return aws.Config{}, errors.New("AWS_REGION is not set") })
-	expect(t, report, "settings", doctor.Fail, "AWS_REGION", "HEADCOUNT_TABLE", "HEADCOUNT_API_KEY", "HEADCOUNT_VOTER_SECRET", "HEADCOUNT_REDIS_URL")
+	t.Parallel()
+	report := doctor.Examine(t.Context(), testbed.Settings{}.Get, func(context.Context) (aws.Config, error) {
+		return aws.Config{}, errors.New("AWS_REGION is not set")
+	})
+	expect(t, report, "settings", doctor.Fail, "AWS_REGION", "HEADCOUNT_TABLE", "HEADCOUNT_API_KEY",
+		"HEADCOUNT_VOTER_SECRET", "HEADCOUNT_REDIS_URL")
 }
 
 func TestAMalformedRedisURLIsNamedWithoutItsPassword(t *testing.T) {
+	t.Parallel()
 	s := testbed.New(t)
 	s.Settings["HEADCOUNT_REDIS_URL"] = "redis://:hunter2@127.0.0.1:port"
 	report := examine(s)
@@ -90,6 +102,7 @@ func TestAMalformedRedisURLIsNamedWithoutItsPassword(t *testing.T) {
 }
 
 func TestATableThatIsMissingWrongOrDownGetsItsOwnFix(t *testing.T) {
+	t.Parallel()
 	s := testbed.NewPolls(t)
 	s.Settings["HEADCOUNT_TABLE"] += "-other"
 	defer func() { s.Settings["HEADCOUNT_TABLE"] = strings.TrimSuffix(s.Table(), "-other") }()
@@ -106,6 +119,7 @@ func TestATableThatIsMissingWrongOrDownGetsItsOwnFix(t *testing.T) {
 }
 
 func TestARedisThatIsDownFailsWithoutAGuessAtTheLag(t *testing.T) {
+	t.Parallel()
 	s := testbed.New(t)
 	s.Redis.Wire.Set(testbed.Down)
 	report := examine(s)
@@ -128,6 +142,7 @@ func TestARedisThatRefusesScriptsFails(t *testing.T) {
 }
 
 func TestALateFlushFailsUntilItHasRun(t *testing.T) {
+	t.Parallel()
 	s := testbed.New(t)
 	s.Do("POST /v1/counters/blog/visits?key=a", "").Want("200")
 	marks := s.Redis.Keys("*:changed")[0]
@@ -142,11 +157,14 @@ func TestALateFlushFailsUntilItHasRun(t *testing.T) {
 func elastiCache(s *testbed.Stack, policy string) string {
 	host, port, _ := net.SplitHostPort(strings.TrimPrefix(s.Redis.URL, "redis://"))
 	results := map[string]string{
-		"DescribeReplicationGroups": `<ReplicationGroups><ReplicationGroup><MemberClusters><ClusterId>shared-001</ClusterId></MemberClusters><NodeGroups><NodeGroup>
-			<PrimaryEndpoint><Address>` + host + `</Address><Port>` + port + `</Port></PrimaryEndpoint></NodeGroup></NodeGroups></ReplicationGroup></ReplicationGroups>`,
+		"DescribeReplicationGroups": `<ReplicationGroups><ReplicationGroup>
+			<MemberClusters><ClusterId>shared-001</ClusterId></MemberClusters><NodeGroups><NodeGroup>
+			<PrimaryEndpoint><Address>` + host + `</Address><Port>` + port + `</Port></PrimaryEndpoint>
+			</NodeGroup></NodeGroups></ReplicationGroup></ReplicationGroups>`,
 		"DescribeCacheClusters": `<CacheClusters><CacheCluster><CacheParameterGroup>
 			<CacheParameterGroupName>tuned</CacheParameterGroupName></CacheParameterGroup></CacheCluster></CacheClusters>`,
-		"DescribeCacheParameters": `<Parameters><Parameter><ParameterName>maxmemory-policy</ParameterName><ParameterValue>` + policy + `</ParameterValue></Parameter></Parameters>`,
+		"DescribeCacheParameters": `<Parameters><Parameter><ParameterName>maxmemory-policy</ParameterName>
+			<ParameterValue>` + policy + `</ParameterValue></Parameter></Parameters>`,
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("X-Amz-Target") != "" {
@@ -165,6 +183,7 @@ func elastiCache(s *testbed.Stack, policy string) string {
 }
 
 func TestACacheIsCheckedByItsNameAlone(t *testing.T) {
+	t.Parallel()
 	s := testbed.New(t)
 	api := elastiCache(s, "volatile-lru")
 	s.Settings["HEADCOUNT_REDIS_URL"], s.Settings["HEADCOUNT_CACHE_NAME"] = "", "shared"
@@ -178,6 +197,7 @@ func TestACacheIsCheckedByItsNameAlone(t *testing.T) {
 }
 
 func TestAnUnsafeParameterGroupIsFoundFromOutsideTheVPC(t *testing.T) {
+	t.Parallel()
 	s := testbed.New(t)
 	s.Settings["HEADCOUNT_CACHE_NAME"] = "shared"
 	s.Redis.Wire.Set(testbed.Down)
@@ -187,6 +207,7 @@ func TestAnUnsafeParameterGroupIsFoundFromOutsideTheVPC(t *testing.T) {
 }
 
 func TestAURLThatDiffersFromTheNamedCacheIsAWarning(t *testing.T) {
+	t.Parallel()
 	s := testbed.New(t)
 	s.Settings["HEADCOUNT_REDIS_URL"], s.Settings["HEADCOUNT_CACHE_NAME"] = s.Redis.DirectURL, "shared"
 	report := examineAt(s, elastiCache(s, "volatile-lru"))
@@ -195,6 +216,7 @@ func TestAURLThatDiffersFromTheNamedCacheIsAWarning(t *testing.T) {
 }
 
 func TestAPolicyThatCannotBeReadIsAWarning(t *testing.T) {
+	t.Parallel()
 	s := testbed.New(t)
 	silent, err := local.StartRedis(t.Context(), "127.0.0.1:0")
 	testbed.Must(t, err)

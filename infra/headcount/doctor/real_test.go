@@ -47,13 +47,18 @@ func TestAWrongClusterModeIsFoundEitherWay(t *testing.T) {
 	address := testbed.FreeAddress(t)
 	_, port, _ := net.SplitHostPort(address)
 	_, busPort, _ := net.SplitHostPort(testbed.FreeAddress(t))
-	server := exec.Command(testbed.Tool(t, "HEADCOUNT_TEST_VALKEY"), "--bind", "127.0.0.1", "--port", port, "--cluster-enabled", "yes", "--cluster-port", busPort, "--cluster-announce-ip", "127.0.0.1")
+	server := exec.Command(testbed.Tool(t, "HEADCOUNT_TEST_VALKEY"), "--bind", "127.0.0.1", "--port", port,
+		"--cluster-enabled", "yes", "--cluster-port", busPort, "--cluster-announce-ip", "127.0.0.1")
 	server.Dir = t.TempDir()
 	testbed.Start(t, server)
 	admin := redis.NewClient(&redis.Options{Addr: address})
 	defer admin.Close()
-	testbed.Eventually(t, "the node to take the slots", func() bool { return admin.ClusterAddSlotsRange(t.Context(), 0, 16383).Err() == nil })
-	testbed.Eventually(t, "the cluster to form", func() bool { return strings.Contains(admin.ClusterInfo(t.Context()).Val(), "cluster_state:ok") })
+	testbed.Eventually(t, "the node to take the slots", func() bool {
+		return admin.ClusterAddSlotsRange(t.Context(), 0, 16383).Err() == nil
+	})
+	testbed.Eventually(t, "the cluster to form", func() bool {
+		return strings.Contains(admin.ClusterInfo(t.Context()).Val(), "cluster_state:ok")
+	})
 
 	s.Settings["HEADCOUNT_REDIS_URL"] = "redis://" + address
 	report := examine(s)

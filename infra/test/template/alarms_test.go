@@ -88,7 +88,9 @@ func TestAlarmsAndTheDashboardWatchTheMetricsThatTheFunctionsEmit(t *testing.T) 
 			want = append(want, emitted(t, func() { reachLimit(t, d.Environment(visit, template.OldVersion)) })...)
 		}
 		if parameters["WebhookUrl"] != "" {
-			want = append(want, emitted(t, func() { notify.Measure(t.Context(), table, outboxtable.Backlog{}, time.Now()) })...)
+			want = append(want, emitted(t, func() {
+				notify.Measure(t.Context(), table, outboxtable.Backlog{}, time.Now())
+			})...)
 		}
 		slices.Sort(want)
 		resources := d.Nested["Alarms"].Resources

@@ -30,15 +30,17 @@ var Options = map[string]map[string]string{
 	"custom domain": {
 		"DomainName": "counts.example.com", "HostedZoneId": "Z0123456789ABCDEFGHIJ", "AlarmEmail": "ops@example.com",
 		"CertificateArn": "arn:aws:acm:us-east-1:123456789012:certificate/51af3dc0-da77-11e4-872e-1234567db123",
-		"PublicGroups":   "blog,docs", "AllowedOrigins": "https://example.com,http://localhost:3000", "TimeZone": "Asia/Seoul",
+		"PublicGroups":   "blog,docs", "AllowedOrigins": "https://example.com,http://localhost:3000",
+		"TimeZone": "Asia/Seoul",
 	},
 	"existing VPC and table": {"VpcId": vpc, "SubnetIds": subnets, "TableName": "restored"},
 	"cache by URL": {
 		"VpcId": vpc, "SubnetIds": subnets, "CacheUrl": "rediss://shared.example:6379", "CacheCluster": "false",
 		"CacheName": "shared", "CacheUser": "counter", "CacheSecurityGroupId": "sg-0123abcd",
 	},
-	"cache by secret":                     {"VpcId": vpc, "SubnetIds": subnets, "CacheUrlSecret": cacheURLSecret},
-	"webhook":                             {"WebhookUrl": webhookURL, "WebhookSecretVersion": NewVersion, "WebhookSecretPreviousVersion": OldVersion},
+	"cache by secret": {"VpcId": vpc, "SubnetIds": subnets, "CacheUrlSecret": cacheURLSecret},
+	"webhook": {"WebhookUrl": webhookURL, "WebhookSecretVersion": NewVersion,
+		"WebhookSecretPreviousVersion": OldVersion},
 	"webhook, polls only, existing table": {"WebhookUrl": webhookURL, "PollsOnly": "true", "TableName": "restored"},
 	"peak": {
 		"TableWarmReads": "40000", "TableWarmWrites": "20000", "IndexWarmWrites": "5000",

@@ -54,7 +54,8 @@ func (e emulated) backend(request, body string) testbed.Response {
 }
 
 func (e emulated) sample(function string) []byte {
-	event, err := os.ReadFile(filepath.Join(testbed.Root(), "functions", strings.ToLower(strings.TrimSuffix(function, "Function")), "event.json"))
+	event, err := os.ReadFile(filepath.Join(testbed.Root(), "functions",
+		strings.ToLower(strings.TrimSuffix(function, "Function")), "event.json"))
 	testbed.Must(e.T, err)
 	return event
 }
@@ -105,7 +106,8 @@ func TestTheRealBinariesUnderTheRuntimeEmulator(t *testing.T) {
 		s, heard := withWebhook(t)
 		d := template.Deploy(t, template.Options["webhook"])
 		e := emulate(s, binaries, d, s.Settings)
-		e.backend("PUT /v1/polls/p", `{"title":"t","capacity":2,"notify":true,"options":[{"id":"a","label":"A"}]}`).Want("201")
+		e.backend("PUT /v1/polls/p",
+			`{"title":"t","capacity":2,"notify":true,"options":[{"id":"a","label":"A"}]}`).Want("201")
 		e.backend("PUT /v1/polls/p/ballot?voter=1", `{"choices":["a"]}`).Want("201")
 		records := streamOf(s)
 		e.backend("PUT /v1/polls/p/ballot?voter=2", `{"choices":["a"]}`).Want("201")
@@ -123,7 +125,8 @@ func TestTheRealBinariesUnderTheRuntimeEmulator(t *testing.T) {
 	t.Run("the sample events work with the settings of sam local", func(t *testing.T) {
 		s := testbed.New(t)
 		settings, _ := samLocal(t, admin)
-		settings["AWS_ENDPOINT_URL_DYNAMODB"], settings["HEADCOUNT_TABLE"], settings["HEADCOUNT_REDIS_URL"] = s.Dynamo.URL, s.Table(), s.Redis.URL
+		settings["AWS_ENDPOINT_URL_DYNAMODB"], settings["HEADCOUNT_TABLE"], settings["HEADCOUNT_REDIS_URL"] =
+			s.Dynamo.URL, s.Table(), s.Redis.URL
 		e := emulate(s, binaries, template.Deploy(t, nil), settings)
 		for _, step := range [][2]string{{visit, "200"}, {admin, "201"}, {vote, "201"}} {
 			var event events.APIGatewayV2HTTPRequest
@@ -169,7 +172,8 @@ func visitFlushRead(t *testing.T, e emulated) {
 	}
 	testbed.Equal(t, "flush", e.flush(), "null")
 	e.Redis.Empty()
-	read := testbed.Decode[struct{ Counters []counter.Count }](e.do("GET /v1/counters/blog?"+url.Values{"key": keys}.Encode(), ""))
+	read := testbed.Decode[struct{ Counters []counter.Count }](
+		e.do("GET /v1/counters/blog?"+url.Values{"key": keys}.Encode(), ""))
 	var want []counter.Count
 	for i, key := range keys {
 		want = append(want, counter.Count{Key: key, Total: int64(i + 1), PC: int64(i + 1)})
@@ -182,7 +186,8 @@ func visitFlushRead(t *testing.T, e emulated) {
 
 	testbed.Equal(t, "log lines for good visits", len(e.logged(visit)), 0)
 	line := e.logged(flush)[0]
-	testbed.Equal(t, "metrics", fmt.Sprint(line["Table"], line["FlushesCompleted"], line["CountersStored"], line["Repairs"]), fmt.Sprint(e.Table(), 1, 6, 0))
+	testbed.Equal(t, "metrics", fmt.Sprint(line["Table"], line["FlushesCompleted"], line["CountersStored"], line["Repairs"]),
+		fmt.Sprint(e.Table(), 1, 6, 0))
 	testbed.Contains(t, e.lambdas[flush].Log(), fmt.Sprint("END RequestId: ", line["request_id"]))
 }
 
@@ -203,11 +208,13 @@ func createFillRefuse(t *testing.T, e emulated) {
 }
 
 func oddRequests(t *testing.T, e emulated) {
-	for _, path := range []string{"/v1/counters/blog/badge.svg?key=a&count=true", "/v1/counters/blog?key=a", "/embed.js", "/p/bags", "/console"} {
+	for _, path := range []string{"/v1/counters/blog/badge.svg?key=a&count=true", "/v1/counters/blog?key=a",
+		"/embed.js", "/p/bags", "/console"} {
 		testbed.Equal(t, "body of HEAD "+path, e.do("HEAD "+path, "").Want("200").Body, "")
 	}
 	testbed.Equal(t, "counters that a HEAD changed", e.Pending(), 0)
-	for _, path := range []string{"/v1/counters/blog/visits", "/v1/counters/blog", "/v1/polls/bags/ballot", "/v1/polls/bags", "/v1/polls"} {
+	for _, path := range []string{"/v1/counters/blog/visits", "/v1/counters/blog", "/v1/polls/bags/ballot",
+		"/v1/polls/bags", "/v1/polls"} {
 		preflight := e.do("OPTIONS "+path, "", "Origin", testbed.Origin).Want("204")
 		testbed.Equal(t, "origin allowed on "+path, preflight.Header.Get("Access-Control-Allow-Origin"), testbed.Origin)
 	}
@@ -226,7 +233,8 @@ func oddRequests(t *testing.T, e emulated) {
 func failures(t *testing.T, e emulated) {
 	e.do("POST /v1/counters/blog/visits?key=a", "").Want("200")
 	e.Dynamo.Intercept(func(contention.Call) contention.Fault { return contention.Fault{Fail: true} })
-	testbed.Contains(t, e.do("POST /v1/counters/blog/visits?key=cold", "").Want("503 unavailable").Body, testbed.GatewayRequestID)
+	testbed.Contains(t, e.do("POST /v1/counters/blog/visits?key=cold", "").Want("503 unavailable").Body,
+		testbed.GatewayRequestID)
 	line := e.logged(visit)[0]
 	testbed.Equal(t, "log", fmt.Sprint(line["level"], " ", line["request_id"]), "ERROR "+testbed.GatewayRequestID)
 

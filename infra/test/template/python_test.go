@@ -27,7 +27,8 @@ func python[Result, Case any](t *testing.T, script string, cases []Case) (result
 	input, err := json.Marshal(cases)
 	testbed.Must(t, err)
 	run := exec.Command(testbed.Tool(t, "HEADCOUNT_TEST_PYTHON"), filepath.Join("testdata", script))
-	run.Env = []string{"HOME=" + t.TempDir(), "AWS_EC2_METADATA_DISABLED=true", "AWS_ENDPOINT_URL=http://127.0.0.1:1", "AWS_ACCESS_KEY_ID=local", "AWS_SECRET_ACCESS_KEY=local"}
+	run.Env = []string{"HOME=" + t.TempDir(), "AWS_EC2_METADATA_DISABLED=true", "AWS_ENDPOINT_URL=http://127.0.0.1:1",
+		"AWS_ACCESS_KEY_ID=local", "AWS_SECRET_ACCESS_KEY=local"}
 	run.Stdin, run.Stderr = bytes.NewReader(input), os.Stderr
 	output, err := run.Output()
 	testbed.Must(t, err)
@@ -65,7 +66,8 @@ func TestEveryTemplatePassesCfnLintUnderEachOption(t *testing.T) {
 		}
 	}
 	// The last job is wrong, to show that the linter does use the parameters.
-	jobs = append(jobs, job{filepath.Join(testbed.Root(), "infra", "stacks", "network.yaml"), map[string]string{"VpcId": "wrong", "SubnetIds": "", "CacheSecurityGroupId": ""}})
+	jobs = append(jobs, job{filepath.Join(testbed.Root(), "infra", "stacks", "network.yaml"),
+		map[string]string{"VpcId": "wrong", "SubnetIds": "", "CacheSecurityGroupId": ""}})
 	for i, findings := range python[[]string](t, "lint.py", jobs) {
 		if wrong := i == len(jobs)-1; wrong != (len(findings) > 0) {
 			t.Errorf("%v: %q", jobs[i], findings)
@@ -80,7 +82,8 @@ func TestTheIAMTokenIsTheOneThatBotocoreSigns(t *testing.T) {
 		Region, Key, Secret, Session string
 	}
 	cases := []signing{
-		{valkey.IAMUser{Cache: "headcount-1234567db123", Name: "headcount-1234567db123", Serverless: true}, "us-east-1", "ROLEKEY", "se/cr+et", "a+session/token=="},
+		{valkey.IAMUser{Cache: "headcount-1234567db123", Name: "headcount-1234567db123", Serverless: true}, "us-east-1",
+			"ROLEKEY", "se/cr+et", "a+session/token=="},
 		{valkey.IAMUser{Cache: "My-Group", Name: "counter"}, "ap-northeast-2", "USERKEY", "secret", ""},
 	}
 	for i, token := range python[string](t, "sign.py", cases) {
@@ -89,7 +92,8 @@ func TestTheIAMTokenIsTheOneThatBotocoreSigns(t *testing.T) {
 		testbed.Must(t, err)
 		signedAt, err := time.Parse("20060102T150405Z", want.Query().Get("X-Amz-Date"))
 		testbed.Must(t, err)
-		ours, err := c.Token(t.Context(), aws.Config{Region: c.Region, Credentials: credentials.NewStaticCredentialsProvider(c.Key, c.Secret, c.Session)}, signedAt)
+		ours, err := c.Token(t.Context(), aws.Config{Region: c.Region,
+			Credentials: credentials.NewStaticCredentialsProvider(c.Key, c.Secret, c.Session)}, signedAt)
 		testbed.Must(t, err)
 		got, err := url.Parse("//" + ours)
 		testbed.Must(t, err)

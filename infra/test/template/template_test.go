@@ -94,7 +94,8 @@ func TestTheTableIsTheOneThatTheCodeNeedsAndOutlivesTheStack(t *testing.T) {
 	testbed.Equal(t, "table", got, *want)
 	testbed.Equal(t, "deletion policy", table.DeletionPolicy, "Retain")
 	type recovery struct{ PointInTimeRecoverySpecification map[string]bool }
-	testbed.Equal(t, "recovery", properties[recovery](t, table).PointInTimeRecoverySpecification["PointInTimeRecoveryEnabled"], true)
+	testbed.Equal(t, "recovery",
+		properties[recovery](t, table).PointInTimeRecoverySpecification["PointInTimeRecoveryEnabled"], true)
 }
 
 func TestEachOptionMakesOnlyWhatItLacks(t *testing.T) {
@@ -103,7 +104,8 @@ func TestEachOptionMakesOnlyWhatItLacks(t *testing.T) {
 		"default": {1, 1, 1, 1, 4, 0}, "rotation": {1, 1, 1, 1, 4, 0}, "custom domain": {1, 1, 1, 1, 4, 1},
 		"polls only": {1, 0, 0, 0, 3, 0}, "existing VPC and table": {0, 1, 0, 0, 4, 0},
 		"cache by URL": {1, 0, 0, 0, 4, 0}, "cache by secret": {1, 0, 0, 0, 4, 0}, "cache by name": {1, 0, 0, 0, 4, 0},
-		"webhook": {1, 1, 1, 1, 5, 0}, "webhook, polls only, existing table": {0, 0, 0, 0, 4, 0}, "peak": {1, 1, 1, 1, 4, 0},
+		"webhook": {1, 1, 1, 1, 5, 0}, "webhook, polls only, existing table": {0, 0, 0, 0, 4, 0},
+		"peak": {1, 1, 1, 1, 4, 0},
 	}
 	for option, parameters := range template.Options {
 		d := template.Deploy(t, parameters)
@@ -129,19 +131,21 @@ func TestParametersThatCannotWorkAreRefusedBeforeAnythingIsMade(t *testing.T) {
 		"needs CertificateArn":     {"DomainName": "counts.example.com"},
 		"both VpcId and SubnetIds": {"VpcId": "vpc-1"},
 		"needs the VpcId":          {"CacheUrl": "rediss://shared.example:6379"},
-		"needs CacheName":          inVPC(map[string]string{"CacheUrl": "rediss://shared.example:6379", "CacheUser": "counter"}),
-		"not both":                 inVPC(map[string]string{"CacheUrl": "rediss://shared.example:6379", "CacheUrlSecret": "url"}),
-		"CacheUrl may not be":      inVPC(map[string]string{"CacheUrl": "rediss://:password@shared.example:6379"}),
-		"SubnetIds may not be":     {"VpcId": "vpc-1", "SubnetIds": "subnet-1"},
-		"PublicGroups may not be":  {"PublicGroups": "blog;docs"},
-		"AllowedOrigins may not":   {"AllowedOrigins": "example.com"},
-		"TimeZone may not be":      {"TimeZone": "KST"},
-		"TrustedProxies may not":   {"TrustedProxies": "cloudfront"},
-		"WebhookUrl may not be":    {"WebhookUrl": "https://shop:password@shop.example/hook"},
-		"TableWarmReads may not":   {"TableWarmReads": "11999"},
-		"TableWarmWrites may not":  {"TableWarmWrites": "3999"},
-		"CacheMinEcpu may not be":  {"CacheMinEcpu": "999"},
-		"cannot warm the table":    {"TableName": "restored", "TableWarmWrites": "8000"},
+		"needs CacheName": inVPC(map[string]string{"CacheUrl": "rediss://shared.example:6379",
+			"CacheUser": "counter"}),
+		"not both": inVPC(map[string]string{"CacheUrl": "rediss://shared.example:6379",
+			"CacheUrlSecret": "url"}),
+		"CacheUrl may not be":     inVPC(map[string]string{"CacheUrl": "rediss://:password@shared.example:6379"}),
+		"SubnetIds may not be":    {"VpcId": "vpc-1", "SubnetIds": "subnet-1"},
+		"PublicGroups may not be": {"PublicGroups": "blog;docs"},
+		"AllowedOrigins may not":  {"AllowedOrigins": "example.com"},
+		"TimeZone may not be":     {"TimeZone": "KST"},
+		"TrustedProxies may not":  {"TrustedProxies": "cloudfront"},
+		"WebhookUrl may not be":   {"WebhookUrl": "https://shop:password@shop.example/hook"},
+		"TableWarmReads may not":  {"TableWarmReads": "11999"},
+		"TableWarmWrites may not": {"TableWarmWrites": "3999"},
+		"CacheMinEcpu may not be": {"CacheMinEcpu": "999"},
+		"cannot warm the table":   {"TableName": "restored", "TableWarmWrites": "8000"},
 	} {
 		_, err := template.Resolve(template.RootTemplate(), parameters)
 		testbed.Contains(t, fmt.Sprint(err), cause)
@@ -150,7 +154,8 @@ func TestParametersThatCannotWorkAreRefusedBeforeAnythingIsMade(t *testing.T) {
 
 func TestTheAdminFunctionAnswersEveryOtherPath(t *testing.T) {
 	whole, pollsOnly := template.Deploy(t, nil), template.Deploy(t, template.Options["polls only"])
-	for _, request := range []string{"GET /", "GET /nowhere", "OPTIONS /v1/polls", "DELETE /v1/counters/blog", "PUT /v1/polls/p"} {
+	for _, request := range []string{"GET /", "GET /nowhere", "OPTIONS /v1/polls", "DELETE /v1/counters/blog",
+		"PUT /v1/polls/p"} {
 		testbed.Equal(t, request, whole.Route(request), admin)
 	}
 	testbed.Equal(t, "a visit without counters", pollsOnly.Route("POST /v1/counters/blog/visits"), admin)
@@ -169,9 +174,11 @@ func TestTimeoutsLeaveTheCodeTimeToAnswer(t *testing.T) {
 		if timeout <= least || timeout >= most {
 			t.Errorf("%s has %s, and must have between %s and %s", id, timeout, least, most)
 		}
-		testbed.Equal(t, id+" platform", append(function.Architectures, function.Runtime), []string{"arm64", "provided.al2023"})
+		testbed.Equal(t, id+" platform", append(function.Architectures, function.Runtime),
+			[]string{"arm64", "provided.al2023"})
 		testbed.Equal(t, id+" logging", function.LoggingConfig,
-			map[string]string{"LogGroup": "Logs", "LogFormat": "JSON", "ApplicationLogLevel": "INFO", "SystemLogLevel": "WARN"})
+			map[string]string{"LogGroup": "Logs", "LogFormat": "JSON", "ApplicationLogLevel": "INFO",
+				"SystemLogLevel": "WARN"})
 	}
 }
 
@@ -188,7 +195,8 @@ func TestNoCallerIsRefusedDuringARotation(t *testing.T) {
 	keys := make([][]*auth.Keys, len(steps))
 	for i, step := range steps {
 		d := template.Deploy(t, map[string]string{
-			"ApiKeyVersion": step.version, "ApiKeyPreviousVersion": step.previous, "VoterSecretVersion": step.version, "VoterSecretPreviousVersion": step.previous,
+			"ApiKeyVersion": step.version, "ApiKeyPreviousVersion": step.previous, "VoterSecretVersion": step.version,
+			"VoterSecretPreviousVersion": step.previous,
 		})
 		for _, function := range []string{visit, vote, admin} {
 			access, err := config.Env(testbed.Settings(d.Environment(function, step.current)).Get).Access()
@@ -208,14 +216,16 @@ func TestNoCallerIsRefusedDuringARotation(t *testing.T) {
 	for i := 1; i < len(steps); i++ {
 		running := slices.Concat(keys[i-1], keys[i])
 		for _, checker := range running {
-			testbed.Equal(t, fmt.Sprint("step ", i, ": API key"), accepts(checker, template.SecretValue("ApiKey", steps[i].callersHave)), true)
+			testbed.Equal(t, fmt.Sprint("step ", i, ": API key"),
+				accepts(checker, template.SecretValue("ApiKey", steps[i].callersHave)), true)
 			for _, signer := range running {
 				testbed.Equal(t, fmt.Sprint("step ", i, ": voter token"), accepts(checker, token(signer)), true)
 			}
 		}
 	}
 	for _, checker := range keys[len(steps)-1] {
-		testbed.Equal(t, "the old key or token works at the end", accepts(checker, template.SecretValue("ApiKey", old)) || accepts(checker, token(keys[0][0])), false)
+		testbed.Equal(t, "the old key or token works at the end",
+			accepts(checker, template.SecretValue("ApiKey", old)) || accepts(checker, token(keys[0][0])), false)
 	}
 }
 

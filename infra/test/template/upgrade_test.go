@@ -99,5 +99,6 @@ func TestTheUpdateCheckSeesIntoNestedStacks(t *testing.T) {
 	before, err := template.Resolve(released, nil)
 	testbed.Must(t, err)
 	moved := template.Deploy(t, template.Options["existing VPC and table"]).Template
-	testbed.Contains(t, fmt.Sprint(losses(t, before, moved)), "resource Table", "resource Cache, from", "output TableName")
+	testbed.Contains(t, fmt.Sprint(losses(t, before, moved)), "resource Table", "resource Cache, from",
+		"output TableName")
 }

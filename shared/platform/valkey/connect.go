@@ -68,7 +68,8 @@ func Open(
 			return nil, errors.New("HEADCOUNT_CACHE_USER needs TLS: " +
 				"use rediss:// in HEADCOUNT_REDIS_URL, and a cache with encryption in transit")
 		}
-		user := IAMUser{Cache: settings.Name, Name: settings.User, Serverless: strings.Contains(target.Addr, ".serverless.")}
+		serverless := strings.Contains(target.Addr, ".serverless.")
+		user := IAMUser{Cache: settings.Name, Name: settings.User, Serverless: serverless}
 		options.CredentialsProviderContext = func(ctx context.Context) (string, string, error) {
 			token, err := user.Token(ctx, cloud, time.Now())
 			return user.Name, token, err

@@ -29,7 +29,8 @@ var notFound = map[string]string{
 func (known replies) cloud(t *testing.T) aws.Config {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		action, asked := r.FormValue("Action"), ""
-		for _, parameter := range []string{"ServerlessCacheName", "ReplicationGroupId", "CacheClusterId", "CacheParameterGroupName", "Marker"} {
+		for _, parameter := range []string{"ServerlessCacheName", "ReplicationGroupId", "CacheClusterId",
+			"CacheParameterGroupName", "Marker"} {
 			asked += r.FormValue(parameter)
 		}
 		reply, ok := known[action+" "+asked]
@@ -38,10 +39,12 @@ func (known replies) cloud(t *testing.T) aws.Config {
 		}
 		if !strings.HasPrefix(reply, "<") {
 			w.WriteHeader(http.StatusBadRequest)
-			fmt.Fprintf(w, `<ErrorResponse><Error><Type>Sender</Type><Code>%s</Code><Message>refused</Message></Error></ErrorResponse>`, reply)
+			fmt.Fprintf(w, `<ErrorResponse><Error><Type>Sender</Type><Code>%s</Code>
+				<Message>refused</Message></Error></ErrorResponse>`, reply)
 			return
 		}
-		fmt.Fprintf(w, `<%[1]sResponse xmlns="http://elasticache.amazonaws.com/doc/2015-02-02/"><%[1]sResult>%[2]s</%[1]sResult></%[1]sResponse>`, action, reply)
+		fmt.Fprintf(w, `<%[1]sResponse xmlns="http://elasticache.amazonaws.com/doc/2015-02-02/">
+			<%[1]sResult>%[2]s</%[1]sResult></%[1]sResponse>`, action, reply)
 	}))
 	t.Cleanup(server.Close)
 	return local.Cloud(server.URL)
@@ -56,12 +59,15 @@ func serverless(engine, rest string) string {
 }
 
 func group(cluster, tls bool, rest string) string {
-	return fmt.Sprintf(`<ReplicationGroups><ReplicationGroup><ClusterEnabled>%t</ClusterEnabled><TransitEncryptionEnabled>%t</TransitEncryptionEnabled>
-		<MemberClusters><ClusterId>c-001</ClusterId><ClusterId>c-002</ClusterId></MemberClusters>%s</ReplicationGroup></ReplicationGroups>`, cluster, tls, rest)
+	return fmt.Sprintf(`<ReplicationGroups><ReplicationGroup><ClusterEnabled>%t</ClusterEnabled>
+		<TransitEncryptionEnabled>%t</TransitEncryptionEnabled>
+		<MemberClusters><ClusterId>c-001</ClusterId><ClusterId>c-002</ClusterId></MemberClusters>
+		%s</ReplicationGroup></ReplicationGroups>`, cluster, tls, rest)
 }
 
 func primary(host string, port int) string {
-	return "<NodeGroups><NodeGroup>" + endpoint("PrimaryEndpoint", host, port) + endpoint("ReaderEndpoint", "replica.example", port) + "</NodeGroup></NodeGroups>"
+	return "<NodeGroups><NodeGroup>" + endpoint("PrimaryEndpoint", host, port) +
+		endpoint("ReaderEndpoint", "replica.example", port) + "</NodeGroup></NodeGroups>"
 }
 
 func TestACacheIsFoundByItsName(t *testing.T) {
@@ -70,11 +76,14 @@ func TestACacheIsFoundByItsName(t *testing.T) {
 		want valkey.Found
 	}{
 		"Serverless": {
-			replies{"DescribeServerlessCaches c": serverless("valkey", endpoint("Endpoint", "c.serverless.example", 6379)+endpoint("ReaderEndpoint", "c.serverless.example", 6380))},
+			replies{"DescribeServerlessCaches c": serverless("valkey", endpoint("Endpoint", "c.serverless.example", 6379)+
+				endpoint("ReaderEndpoint", "c.serverless.example", 6380))},
 			valkey.Found{URL: "rediss://c.serverless.example:6379", Cluster: true, Serverless: true},
 		},
 		"a group in cluster mode": {
-			replies{"DescribeReplicationGroups c": group(true, true, endpoint("ConfigurationEndpoint", "clustercfg.example", 6379)+"<NodeGroups><NodeGroup><Slots>0-16383</Slots></NodeGroup></NodeGroups>")},
+			replies{"DescribeReplicationGroups c": group(true, true,
+				endpoint("ConfigurationEndpoint", "clustercfg.example", 6379)+
+					"<NodeGroups><NodeGroup><Slots>0-16383</Slots></NodeGroup></NodeGroups>")},
 			valkey.Found{URL: "rediss://clustercfg.example:6379", Cluster: true, Node: "c-001"},
 		},
 		"a group with one primary and no TLS": {
@@ -82,7 +91,8 @@ func TestACacheIsFoundByItsName(t *testing.T) {
 			valkey.Found{URL: "redis://primary.example:7000", Node: "c-001"},
 		},
 		"a group, by a caller who may not describe Serverless caches": {
-			replies{"DescribeServerlessCaches c": "AccessDenied", "DescribeReplicationGroups c": group(false, true, primary("primary.example", 6379))},
+			replies{"DescribeServerlessCaches c": "AccessDenied",
+				"DescribeReplicationGroups c": group(false, true, primary("primary.example", 6379))},
 			valkey.Found{URL: "rediss://primary.example:6379", Node: "c-001"},
 		},
 	} {
@@ -98,9 +108,10 @@ func TestALookupThatFailsSaysWhy(t *testing.T) {
 
 		"no endpoint yet": {"DescribeServerlessCaches c": serverless("valkey", "<Status>creating</Status>")},
 		"wait until":      {"DescribeReplicationGroups c": group(false, true, "<Status>creating</Status>")},
-		"runs Memcached":  {"DescribeServerlessCaches c": serverless("memcached", endpoint("Endpoint", "c.serverless.example", 11211))},
-		"AccessDenied":    {"DescribeServerlessCaches c": "AccessDenied"},
-		"ExpiredToken":    {"DescribeReplicationGroups c": "ExpiredToken"},
+		"runs Memcached": {"DescribeServerlessCaches c": serverless("memcached",
+			endpoint("Endpoint", "c.serverless.example", 11211))},
+		"AccessDenied": {"DescribeServerlessCaches c": "AccessDenied"},
+		"ExpiredToken": {"DescribeReplicationGroups c": "ExpiredToken"},
 	} {
 		_, err := valkey.Open(t.Context(), api.cloud(t), config.Cache{Name: "c"}, 1, fault.DefaultTiming)
 		testbed.Contains(t, fmt.Sprint(err), "HEADCOUNT_CACHE_NAME", cause)
@@ -120,7 +131,8 @@ func TestAClientGivenOnlyANameReachesTheCache(t *testing.T) {
 
 func TestTheEvictionPolicyIsFoundOnAnyPageOfTheParameterGroup(t *testing.T) {
 	parameter := func(name, value string) string {
-		return "<Parameters><Parameter><ParameterName>" + name + "</ParameterName><ParameterValue>" + value + "</ParameterValue></Parameter></Parameters>"
+		return "<Parameters><Parameter><ParameterName>" + name + "</ParameterName>" +
+			"<ParameterValue>" + value + "</ParameterValue></Parameter></Parameters>"
 	}
 	cloud := replies{
 		"DescribeCacheClusters c-001": `<CacheClusters><CacheCluster><CacheParameterGroup>

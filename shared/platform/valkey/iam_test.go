@@ -22,20 +22,23 @@ import (
 // signIn is what a client for this URL would send on each new connection. It
 // makes no connection.
 func signIn(t *testing.T, cloud aws.Config, address string) func(context.Context) (user, password string, err error) {
-	client, err := valkey.Open(t.Context(), cloud, config.Cache{URL: address, Name: "My-Cache", User: "counter"}, 1, fault.DefaultTiming)
+	client, err := valkey.Open(t.Context(), cloud, config.Cache{URL: address, Name: "My-Cache", User: "counter"}, 1,
+		fault.DefaultTiming)
 	testbed.Must(t, err)
 	defer client.Close()
 	return client.(*redis.Client).Options().CredentialsProviderContext
 }
 
 func TestTheTokenNamesTheCacheAndItsKindAndNotItsEndpoint(t *testing.T) {
-	for address, kind := range map[string]string{"rediss://c-abc123.serverless.example:6379": "ServerlessCache", "rediss://master.c.example:6379": ""} {
+	for address, kind := range map[string]string{"rediss://c-abc123.serverless.example:6379": "ServerlessCache",
+		"rediss://master.c.example:6379": ""} {
 		user, password, err := signIn(t, local.Cloud("http://127.0.0.1:1"), address)(t.Context())
 		testbed.Must(t, err)
 		token, err := url.Parse("https://" + password)
 		testbed.Must(t, err)
 		query := token.Query()
-		testbed.Equal(t, address, []string{user, token.Host, query.Get("User"), query.Get("ResourceType")}, []string{"counter", "my-cache", "counter", kind})
+		testbed.Equal(t, address, []string{user, token.Host, query.Get("User"), query.Get("ResourceType")},
+			[]string{"counter", "my-cache", "counter", kind})
 	}
 }
 
@@ -59,6 +62,7 @@ func TestEachConnectionSignsWithTheCredentialsOfThatMoment(t *testing.T) {
 }
 
 func TestATokenIsNeverSentInTheClear(t *testing.T) {
-	_, err := valkey.Open(t.Context(), local.Cloud("http://127.0.0.1:1"), config.Cache{URL: "redis://127.0.0.1:1", Name: "c", User: "counter"}, 1, fault.DefaultTiming)
+	_, err := valkey.Open(t.Context(), local.Cloud("http://127.0.0.1:1"),
+		config.Cache{URL: "redis://127.0.0.1:1", Name: "c", User: "counter"}, 1, fault.DefaultTiming)
 	testbed.Contains(t, fmt.Sprint(err), "HEADCOUNT_CACHE_USER needs TLS")
 }

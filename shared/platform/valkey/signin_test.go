@@ -42,7 +42,8 @@ func refusing(t *testing.T, cluster bool, refusal string, times int64, timing fa
 func TestACommandWaitsOutRefusedSignInsAndRunsOnce(t *testing.T) {
 	t.Parallel()
 	timing := fault.Timing{CacheCall: time.Minute, PauseScale: 0.01}
-	for _, refusal := range []string{"ERR service is not available", "ERR Exceeded limit of IAM Authentication requests"} {
+	for _, refusal := range []string{"ERR service is not available",
+		"ERR Exceeded limit of IAM Authentication requests"} {
 		for _, cluster := range []bool{false, true} {
 			for way, count := range map[string]func(redis.UniversalClient) (int64, error){
 				"alone": func(c redis.UniversalClient) (int64, error) { return c.Incr(t.Context(), "n").Result() },
