@@ -535,7 +535,7 @@ Resources:
         - Version: "2012-10-17"
           Statement:
             - Effect: Allow
-              Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem, dynamodb:ConditionCheckItem, dynamodb:BatchWriteItem, !If [HasCounters, dynamodb:Scan, !Ref AWS::NoValue]]
+              Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem, dynamodb:BatchWriteItem, !If [HasCounters, dynamodb:Scan, !Ref AWS::NoValue]]
               Resource: [!GetAtt Data.Outputs.TableArn]
       Events:
         Schedule:

@@ -95,8 +95,9 @@ func (tr *tour) scheduled() {
 func (tr *tour) counters() {
 	const group = "/v1/counters/blog"
 	tr.SetTime("2027-03-01T12:00:00Z")
-	// This starts the migration, and the schedule goes on with it.
+	// A group route migrates the table. Without the record of that, the schedule does so again.
 	tr.send("GET /v1/counters", "", "200")
+	testbed.Must(tr.T, tr.Apps[0].Table.Purge(tr.T.Context(), "counter-migration", ""))
 	tr.send("POST "+group+"/visits?key=a", "", "200")
 	tr.scheduled()
 	// A finished day, and then a repair, in each function that can flush.
