@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/hex"
 	"errors"
+	"slices"
 	"time"
 )
 
@@ -33,7 +34,8 @@ func (s *Service) AdmitGuest(ctx context.Context, pollID, address string) (Guest
 			return p, err
 		}
 		// A guest is refused as a newcomer would be, except for being early.
-		if v := decide(situation{poll: p, now: s.Now(), full: known.pools}, wish{}); !errors.Is(v.refusal, ErrNotOpen) {
+		v := decide(situation{poll: p, now: s.Now(), full: known.pools}, p.bestChance(known.pools))
+		if !errors.Is(v.refusal, ErrNotOpen) {
 			return p, v.refusal
 		}
 		return p, nil
@@ -49,4 +51,14 @@ func (s *Service) AdmitGuest(ctx context.Context, pollID, address string) (Guest
 	}
 	guest.ExpiresAt = guest.ExpiresAt.UTC().Truncate(time.Second)
 	return guest, err
+}
+
+// bestChance wishes for an option that is not full, if there is one.
+func (p Poll) bestChance(full []Pool) (w wish) {
+	for option := range p.Options {
+		if w.choices = (Choices{option}); !slices.Contains(full, Pool(option)) {
+			break
+		}
+	}
+	return w
 }

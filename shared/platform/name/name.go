@@ -24,7 +24,8 @@ func CheckID(field, id string) error {
 	ok := id != "" && len(id) <= maxIDBytes && alphanumeric(rune(id[0])) &&
 		!strings.ContainsFunc(id, func(r rune) bool { return !alphanumeric(r) && !strings.ContainsRune("_.-", r) })
 	if !ok {
-		return fault.Invalidf("%s %.80q must be 1 to %d of A-Z a-z 0-9 _ . - and start with a letter or digit", field, id, maxIDBytes)
+		return fault.Invalidf("%s %.80q must be 1 to %d of A-Z a-z 0-9 _ . - and start with a letter or digit", field, id,
+			maxIDBytes)
 	}
 	return nil
 }

@@ -11,7 +11,8 @@ import (
 	"headcount/shared/poll/pollapi"
 )
 
-const seoul = `, "schedule": {"time_zone": "Asia/Seoul", "from": "2027-03-02", "to": "2027-03-03", "day_start": "09:00", "day_end": "24:00", "slot_minutes": 30, "duration_minutes": 60}`
+const seoul = `, "schedule": {"time_zone": "Asia/Seoul", "from": "2027-03-02", "to": "2027-03-03",
+	"day_start": "09:00", "day_end": "24:00", "slot_minutes": 30, "duration_minutes": 60}`
 
 func seoulSlots(times ...string) (slots []string) {
 	for _, at := range times {
@@ -46,7 +47,8 @@ func TestTheBestTimesAreThoseThatMostCanAttendWhole(t *testing.T) {
 	b.erase("halves").Want("204")
 	testbed.Equal(t, "times", b.bestTimes()[:3], []string{"02T10:00-11:00=1", "03T23:00-00:00=1", "02T09:00-10:00=0"})
 
-	for _, choice := range append(seoulSlots("02T09:15", "02T08:30", "04T09:00"), "2027-03-02 09:00", "2027-03-02T09:00:00") {
+	noSlots := seoulSlots("02T09:15", "02T08:30", "04T09:00")
+	for _, choice := range append(noSlots, "2027-03-02 09:00", "2027-03-02T09:00:00") {
 		b.cast("v", choice).Want("422 invalid_request")
 	}
 	newPoll(b.Stack, "vote", 1, options).Backend("GET /v1/polls/vote/best-times", "").Want("422 invalid_request")
@@ -64,7 +66,8 @@ func TestSlotsFollowTheWallClockAcrossClockChanges(t *testing.T) {
 		{"2027-10-31", "2027-10-31", "02:00", "03:30",
 			[]string{"31 02:00+02", "31 02:30+02", "31 02:00+01", "31 02:30+01", "31 03:00+01"}},
 	} {
-		b := newPoll(s, fmt.Sprint(i), 5, fmt.Sprintf(`, "schedule": {"time_zone": "Europe/Berlin", "from": %q, "to": %q, "day_start": %q, "day_end": %q}`, c.from, c.to, c.start, c.end))
+		b := newPoll(s, fmt.Sprint(i), 5, fmt.Sprintf(`, "schedule": {"time_zone": "Europe/Berlin",
+			"from": %q, "to": %q, "day_start": %q, "day_end": %q}`, c.from, c.to, c.start, c.end))
 		var got, choices []string
 		for _, slot := range b.read().Slots {
 			got, choices = append(got, slot.Start.Format("02 15:04-07")), append(choices, slot.Start.UTC().Format(time.RFC3339))

@@ -76,3 +76,12 @@ func TestAnErasureGoesThroughEveryPollAPageAtATime(t *testing.T) {
 	testbed.Contains(t, s.Backend("POST /v1/erasures?voter=gone", "").Body, `{"polls":[]}`)
 	testbed.Lacks(t, booth{Stack: s}.everythingStored(), "gone")
 }
+
+func TestNoGuestIsAdmittedOnceEveryOptionIsFull(t *testing.T) {
+	t.Parallel()
+	b := newBooth(t, 5, `, "guests": true, "options": [{"id": "a", "capacity": 1}, {"id": "b", "capacity": 1}]`)
+	b.cast("one", "a").Want("201")
+	b.guest("").Want("201")
+	b.cast("two", "b").Want("201")
+	b.guest("").Want("409 option_full")
+}

@@ -156,7 +156,9 @@ func TestAStalledCastCannotTakeASeatThatIsDueToTheList(t *testing.T) {
 		// The withdrawal finds nobody waiting, and dies as soon as it has committed.
 		b.Dynamo.Plant(t, commits, contention.Fault{Before: func() {
 			b.wait("a", "first")
-			b.Dynamo.Intercept(func(call contention.Call) contention.Fault { return contention.Fault{Fail: call.Operation == "Query"} })
+			b.Dynamo.Intercept(func(call contention.Call) contention.Fault {
+				return contention.Fault{Fail: call.Operation == "Query"}
+			})
 		}})
 		b.withdraw(voter(0)).Want("503 unavailable")
 		b.Dynamo.Intercept(nil)
