@@ -171,6 +171,7 @@ func TestTheConsolesMainPathsHoldOnLambdaBehindAPrefixAndAThrottle(t *testing.T)
 		s.spoil(route, gatewayError(http.StatusTooManyRequests))
 	}
 	b := s.open(s.URL+"/#key="+testbed.APIKey, device{})
+	b.letFilesFail() // The QR code is no route of the API, so its 429 counts as a file that failed.
 	b.sees("#counter", "status 429")
 	b.elapse(nextRead)
 	b.sees("#counter", "Total 7")
