@@ -133,3 +133,11 @@ func TestADeleteSweepsEveryKindOfItem(t *testing.T) {
 	b.delete().Want("204")
 	testbed.Equal(t, "items", len(b.Items()), 0)
 }
+
+func TestTwoBallotsThatReachForOneCodeDoNotBothGetIt(t *testing.T) {
+	t.Parallel()
+	b := newBooth(t, 2, withCodes)
+	b.addCodes(0, 1).Want("204")
+	b.beforeTheCommit(func() { testbed.Contains(t, b.cast("quick").Want("201").Body, `"code":"CODE-0"`) })
+	testbed.Contains(t, b.cast("slow").Want("201").Body, `"code":null`)
+}

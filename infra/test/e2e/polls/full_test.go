@@ -76,3 +76,18 @@ func TestABlockThatGainsRoomChangesItsVersion(t *testing.T) {
 		})
 	}
 }
+
+func TestAWithdrawalFromABlockThatFillsMeanwhileEndsTheMark(t *testing.T) {
+	t.Parallel()
+	// Of 65 seats, block 0 has two.
+	b := newBooth(t, 65, options+stayOpen)
+	for block := range 64 {
+		b.seatIn(block, voter(block))
+	}
+	b.beforeTheCommit(func() {
+		b.seatIn(0, "last")
+		testbed.Equal(t, "status", b.read().Status, poll.Full)
+	})
+	b.withdraw(voter(0)).Want("204")
+	b.cast("late", "a").Want("201")
+}
