@@ -20,13 +20,16 @@ func TestAVoteFromCreationToDeletion(t *testing.T) {
 	sh := shellOn(t, s)
 	s.SetTime("2027-03-02T09:00:00Z")
 	create := []string{
-		"polls", "create", "bags", "--title", "Which <b>bag</b>?", "--capacity", "1000", "--public", "--when-full", "stay_open", "--max-choices", "2",
-		"--option", "a=토트, x=1", "--option", "b", "--option-capacity", "a=300", "--opens-at", "2027-03-02T09:00:00+09:00", "--closes-at", "2027-04-01T00:00:00Z",
+		"polls", "create", "bags", "--title", "Which <b>bag</b>?", "--capacity", "1000", "--public",
+		"--when-full", "stay_open", "--max-choices", "2",
+		"--option", "a=토트, x=1", "--option", "b", "--option-capacity", "a=300",
+		"--opens-at", "2027-03-02T09:00:00+09:00", "--closes-at", "2027-04-01T00:00:00Z",
 	}
 	testbed.Lacks(t, sh.ok(create...), "exists already")
 	testbed.Contains(t, sh.ok(create...), "exists already")
-	s.Backend("PUT /v1/polls/bags", `{"title":"Which <b>bag</b>?","capacity":1000,"public":true,"when_full":"stay_open","max_choices":2,
-		"options":[{"id":"a","label":"토트, x=1","capacity":300},{"id":"b"}],"opens_at":"2027-03-02T00:00:00Z","closes_at":"2027-04-01T00:00:00Z"}`).Want("200")
+	s.Backend("PUT /v1/polls/bags", `{"title":"Which <b>bag</b>?","capacity":1000,"public":true,
+		"when_full":"stay_open","max_choices":2,"options":[{"id":"a","label":"토트, x=1","capacity":300},{"id":"b"}],
+		"opens_at":"2027-03-02T00:00:00Z","closes_at":"2027-04-01T00:00:00Z"}`).Want("200")
 	testbed.Contains(t, sh.fails("polls", "create", "bags", "--title", "Other", "--capacity", "1"), "another definition")
 
 	s.Backend("PUT /v1/polls/bags/ballot?voter=1", `{"choices":["a","b"]}`).Want("201")
@@ -44,7 +47,8 @@ b       b                        2  `+strings.Repeat("█", 30)+"\n")
 
 	testbed.Equal(t, "status", parsed[poll.View](t, sh.ok("polls", "close", "bags", "--json")).Status, poll.Closed)
 	s.Backend("PUT /v1/polls/bags/ballot?voter=3", `{"choices":["b"]}`).Want("409 poll_closed")
-	testbed.Equal(t, "list", sh.ok("polls", "list"), "ID    KIND  STATUS  TAKEN  CAPACITY  TITLE\nbags  vote  closed      2     1,000  Which <b>bag</b>?\n")
+	testbed.Equal(t, "list", sh.ok("polls", "list"),
+		"ID    KIND  STATUS  TAKEN  CAPACITY  TITLE\nbags  vote  closed      2     1,000  Which <b>bag</b>?\n")
 
 	testbed.Contains(t, sh.fails("polls", "delete", "bags"), "has 2 ballots", "--yes")
 	s.Backend("GET /v1/polls/bags", "").Want("200")
@@ -57,10 +61,13 @@ func TestAnAppointmentIsShownWithItsBestTimes(t *testing.T) {
 	t.Parallel()
 	s := testbed.NewPolls(t)
 	sh := shellOn(t, s)
-	sh.ok("polls", "create", "meetup", "--title", "When?", "--capacity", "10", "--time-zone", "Asia/Seoul", "--from", "2027-03-02", "--to", "2027-03-03",
+	sh.ok("polls", "create", "meetup", "--title", "When?", "--capacity", "10", "--time-zone", "Asia/Seoul",
+		"--from", "2027-03-02", "--to", "2027-03-03",
 		"--day-start", "09:00", "--day-end", "18:00", "--duration-minutes", "60")
-	s.Backend("PUT /v1/polls/meetup/ballot?voter=1", `{"choices":["2027-03-02T01:00:00Z","2027-03-02T01:30:00Z"]}`).Want("201")
-	testbed.Contains(t, sh.ok("polls", "show", "meetup"), "(appointment)", "60 minutes, in slots of 30", "Tue 2027-03-02 10:00 to 11:00 (+09:00)           1")
+	s.Backend("PUT /v1/polls/meetup/ballot?voter=1",
+		`{"choices":["2027-03-02T01:00:00Z","2027-03-02T01:30:00Z"]}`).Want("201")
+	testbed.Contains(t, sh.ok("polls", "show", "meetup"), "(appointment)", "60 minutes, in slots of 30",
+		"Tue 2027-03-02 10:00 to 11:00 (+09:00)           1")
 	shown := parsed[shownPoll](t, sh.ok("polls", "show", "meetup", "--json"))
 	testbed.Equal(t, "slots and best times", []int{len(shown.Slots), len(shown.Times)}, []int{36, 1})
 }
@@ -97,10 +104,13 @@ func TestAnExportOfBallotsCrossesPagesAndMatchesTheDownload(t *testing.T) {
 	for _, voter := range voters {
 		s.Backend("PUT /v1/polls/p/ballot?voter="+url.QueryEscape(voter), `{"choices":["1"],"name":"N"}`).Want("201")
 	}
-	testbed.Contains(t, sh.start("polls", "export", "p", "-o", "p.csv").exits(0).stderr.String(), "Wrote 1,010 ballots to p.csv.")
-	testbed.Equal(t, "the same as the download", sh.read("p.csv") == s.Backend("GET /v1/polls/p/ballots.csv", "").Body, true)
+	testbed.Contains(t, sh.start("polls", "export", "p", "-o", "p.csv").exits(0).stderr.String(),
+		"Wrote 1,010 ballots to p.csv.")
+	testbed.Equal(t, "the same as the download", sh.read("p.csv") == s.Backend("GET /v1/polls/p/ballots.csv", "").Body,
+		true)
 	testbed.Contains(t, sh.read("p.csv"), "id,voter,choices,cast_at,updated_at,", ",seated,N,,토트\r\n")
-	testbed.Equal(t, "ballots in JSON", len(parsed[pollapi.Ballots](t, sh.ok("polls", "export", "p", "--json")).Ballots), 1010)
+	testbed.Equal(t, "ballots in JSON", len(parsed[pollapi.Ballots](t, sh.ok("polls", "export", "p", "--json")).Ballots),
+		1010)
 	testbed.Equal(t, "output for no poll", sh.start("polls", "export", "absent").exits(1).stdout.String(), "")
 }
 
@@ -117,10 +127,12 @@ func TestAnInvitationLetsItsVoterVoteUntilItExpires(t *testing.T) {
 		t.Fatalf("want a header and two voters in %q", rows)
 	}
 	token, _ := strings.CutPrefix(rows[2][1], s.URLs[0]+"/p/p#token=")
-	testbed.Contains(t, s.Do("PUT /v1/polls/p/ballot", "", testbed.Bearer(token)...).Want("201").Body, `"voter":"김@example.com"`)
+	testbed.Contains(t, s.Do("PUT /v1/polls/p/ballot", "", testbed.Bearer(token)...).Want("201").Body,
+		`"voter":"김@example.com"`)
 
 	testbed.Contains(t, sh.ok("polls", "invite", "p", "voter-1"), "voter-1  "+s.URLs[0]+"/p/p#token=")
-	links := parsed[map[string][]client.Link](t, sh.feed("a\nb\n", "polls", "invite", "p", "-f", "-", "--json").exits(0).stdout.String())["invitations"]
+	links := parsed[map[string][]client.Link](t,
+		sh.feed("a\nb\n", "polls", "invite", "p", "-f", "-", "--json").exits(0).stdout.String())["invitations"]
 	testbed.Equal(t, "links", len(links), 2)
 	testbed.Contains(t, sh.fails("polls", "invite", "p"), "name the voters")
 	testbed.Contains(t, sh.fails("polls", "invite", "absent", "a"), "no such poll")

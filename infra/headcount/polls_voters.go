@@ -19,7 +19,9 @@ type onVoter struct {
 }
 
 // ask makes one call, and prints its answer.
-func ask[T any](ctx context.Context, on onPoll, o output, call func(client.Poll) (T, error), draw func(*table, T)) error {
+func ask[T any](
+	ctx context.Context, on onPoll, o output, call func(client.Poll) (T, error), draw func(*table, T),
+) error {
 	p, err := on.open(ctx)
 	if err != nil {
 		return err

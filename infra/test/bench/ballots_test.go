@@ -53,7 +53,8 @@ func seatMany(t *testing.T, store poll.Store, n int) {
 	inParallel(t, n, func(i int) error {
 		name := fmt.Sprintf("voter-%020d", i)
 		return store.Commit(t.Context(), p, poll.Move{To: &poll.Ballot{
-			ID: name, Voter: name, Revision: name, CastAt: p.CreatedAt, UpdatedAt: p.CreatedAt, Seat: poll.BlockID{Pool: poll.Seats, Index: i % p.SeatBlocks},
+			State: poll.Seated, ID: name, Voter: name, Revision: name, CastAt: p.CreatedAt, UpdatedAt: p.CreatedAt,
+			Seat: poll.BlockID{Pool: poll.Seats, Index: i % p.SeatBlocks},
 		}})
 	})
 }

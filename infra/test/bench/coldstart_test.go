@@ -24,8 +24,10 @@ func TestColdStart(t *testing.T) {
 		peaks                          []float64
 	}{
 		{name: "empty", binary: build(t, "./infra/test/bench/empty"), request: "GET /?voter=%d", outcome: "200"},
-		{name: "visit", binary: testbed.BuildFunction(t, "VisitFunction"), request: "POST /v1/counters/blog/visits?key=0&visitor=%d", outcome: "200"},
-		{name: "vote", binary: testbed.BuildFunction(t, "VoteFunction"), request: "PUT /v1/polls/p/ballot?voter=%d", outcome: "201"},
+		{name: "visit", binary: testbed.BuildFunction(t, "VisitFunction"),
+			request: "POST /v1/counters/blog/visits?key=0&visitor=%d", outcome: "200"},
+		{name: "vote", binary: testbed.BuildFunction(t, "VoteFunction"), request: "PUT /v1/polls/p/ballot?voter=%d",
+			outcome: "201"},
 	}
 	for start := range starts {
 		for i := range functions {
@@ -46,7 +48,8 @@ func TestColdStart(t *testing.T) {
 	for _, f := range functions {
 		file, err := os.Stat(f.binary)
 		testbed.Must(t, err)
-		row("%s | %.1f ms | %.1f ms | %.1f MB | %.0f MB", f.name, milliseconds(median(f.times)), milliseconds(median(f.times)-median(functions[0].times)),
+		row("%s | %.1f ms | %.1f ms | %.1f MB | %.0f MB", f.name, milliseconds(median(f.times)),
+			milliseconds(median(f.times)-median(functions[0].times)),
 			float64(file.Size())/(1<<20), median(f.peaks))
 	}
 }

@@ -66,7 +66,8 @@ func inParallel(t *testing.T, n int, work func(i int) error) {
 func build(t *testing.T, directory string) string {
 	t.Helper()
 	binary := filepath.Join(t.TempDir(), "bootstrap")
-	compile := exec.Command("go", "build", "-trimpath", "-ldflags", "-s -w", "-tags", "lambda.norpc", "-o", binary, directory)
+	compile := exec.Command("go", "build", "-trimpath", "-ldflags", "-s -w", "-tags", "lambda.norpc", "-o", binary,
+		directory)
 	compile.Dir, compile.Env, compile.Stderr = testbed.Root(), append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 	testbed.Must(t, compile.Run())
 	return binary

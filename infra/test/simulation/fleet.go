@@ -80,15 +80,7 @@ func RunInRealTime(t *testing.T, work func(*Fleet)) {
 	work(&Fleet{Meter: model, T: t, host: newHost(local.Cloud(model.URL)), table: newTable(t)})
 }
 
-func newHost(cloud aws.Config) host.Host {
-	return host.New(func(variable string) string { return settings[variable] }, cloud)
-}
-
-// settings lets polls ask for events. Nothing is ever sent to the address.
-var settings = map[string]string{
-	"HEADCOUNT_WEBHOOK_URL":    "http://127.0.0.1/events",
-	"HEADCOUNT_WEBHOOK_SECRET": "whsec_c2ltdWxhdGlvbi1zZWNyZXQtMDEyMzQ1Njc4OWFiY2Q=",
-}
+func newHost(cloud aws.Config) host.Host { return host.New(func(string) string { return "" }, cloud) }
 
 func newTable(t *testing.T) string {
 	t.Helper()
@@ -117,6 +109,8 @@ func (f *Fleet) Start() *Instance {
 		o.HTTPClient = in.link
 	})
 	in.Polls = polling.Service(f.host, in.Table)
+	// Events stay in the outbox: nothing delivers them here.
+	in.Polls.HasWebhook = true
 	return in
 }
 

@@ -100,7 +100,8 @@ func TestAnExactDeploymentPassesAndIsLeftClean(t *testing.T) {
 		testbed.Equal(t, fmt.Sprint("OK with ", report.Visits, report.Votes), report.OK, true)
 		testbed.Equal(t, "counted and stored", []int64{report.Visits.Counted, report.Visits.Stored}, []int64{20, 20})
 		seated := min(voters, 10)
-		testbed.Equal(t, "seated, stored and refused", []int{report.Votes.Seated, report.Votes.Stored, report.Votes.Refused}, []int{seated, seated, voters - seated})
+		testbed.Equal(t, "seated, stored and refused", []int{report.Votes.Seated, report.Votes.Stored, report.Votes.Refused},
+			[]int{seated, seated, voters - seated})
 		leftNothing(t, s)
 	}
 }
@@ -129,7 +130,8 @@ func TestTheAuditCatchesADeploymentThatLiesOrLoses(t *testing.T) {
 	replacing := func(old, with string) tamper {
 		return func(service http.Handler, w http.ResponseWriter, r *http.Request) {
 			body, _ := io.ReadAll(r.Body)
-			r.Body, r.URL.RawQuery = io.NopCloser(strings.NewReader(strings.Replace(string(body), old, with, 1))), strings.Replace(r.URL.RawQuery, old, with, 1)
+			r.Body, r.URL.RawQuery = io.NopCloser(strings.NewReader(strings.Replace(string(body), old, with, 1))),
+				strings.Replace(r.URL.RawQuery, old, with, 1)
 			service.ServeHTTP(w, r)
 		}
 	}
@@ -141,25 +143,37 @@ func TestTheAuditCatchesADeploymentThatLiesOrLoses(t *testing.T) {
 	}{
 		{"drops a visit", nth(1, visits, invent(false, 200, `{"counted":true,"total":20}`)), "the stored count is 19 "},
 		{"counts a visit twice", nth(1, visits, twice), "the stored count is 21 "},
-		{"declines a visit", nth(1, visits, invent(false, 200, `{"counted":false,"reason":"bot"}`)), "visits that were not counted: 1"},
+		{"declines a visit", nth(1, visits, invent(false, 200, `{"counted":false,"reason":"bot"}`)),
+			"visits that were not counted: 1"},
 		{"refuses a visit", nth(1, visits, invent(false, 400, "")), "visits that failed: 1"},
 		{"tells stale totals", nth(0, visits, rewrite(`"total":\d+`, `"total":1`)), "the highest total told is 1,"},
 		{"tells inflated totals", nth(1, visits, rewrite(`"total":`, `"total":9`)), "an impossible total: 1"},
-		{"mixes up devices", nth(0, visits, replacing("=mobile", "=pc")), "is 20 (20 pc, 0 mobile), and must be 20 (10 pc, 10 mobile)"},
+		{"mixes up devices", nth(0, visits, replacing("=mobile", "=pc")),
+			"is 20 (20 pc, 0 mobile), and must be 20 (10 pc, 10 mobile)"},
 		{"never flushes", nth(0, "/flush$", invent(false, 200, "{}")), "the stored count is 0 "},
-		{"reads a stale count", nth(0, "GET /v1/counters/[^/]+$", rewrite(`"total":20`, `"total":18`)), "the live count is 18 "},
-		{"oversells", nth(0, "PUT /v1/polls/[^/]+$", replacing(`"capacity":10`, `"capacity":12`)), "voters seated is 12, and must be 10"},
-		{"undersells", nth(0, "PUT /v1/polls/[^/]+$", replacing(`"capacity":10`, `"capacity": 9`)), "voters seated is 9, and must be 10"},
+		{"reads a stale count", nth(0, "GET /v1/counters/[^/]+$", rewrite(`"total":20`, `"total":18`)),
+			"the live count is 18 "},
+		{"oversells", nth(0, "PUT /v1/polls/[^/]+$", replacing(`"capacity":10`, `"capacity":12`)),
+			"voters seated is 12, and must be 10"},
+		{"undersells", nth(0, "PUT /v1/polls/[^/]+$", replacing(`"capacity":10`, `"capacity": 9`)),
+			"voters seated is 9, and must be 10"},
 		{"drops a ballot", nth(1, ballots, invent(false, 201, "{}")), "seated voters without a stored ballot: 1"},
 		{"seats those it refuses", nth(0, ballots, invent(true, 409, full)), "not told that they had a seat: 10"},
-		{"refuses for another reason", nth(1, ballots, invent(false, 409, `{"status":409,"code":"poll_closed"}`)), "ballots that failed: 1"},
+		{"refuses for another reason", nth(1, ballots, invent(false, 409, `{"status":409,"code":"poll_closed"}`)),
+			"ballots that failed: 1"},
 		{"calls a new seat old", nth(1, ballots, invent(true, 200, "{}")), "already had a seat: 1"},
-		{"gives another's receipt", nth(0, ballots, rewrite(`"voter":"`, `"voter":"x`)), "receipts that are not for what was sent: 10"},
-		{"changes choices", nth(0, "/ballots$", rewrite(`\["[abc]"\]`, `["z"]`)), "ballots that differ from their receipts: 10"},
-		{"stores a ballot twice", nth(0, "/ballots$", rewrite(`"ballots":\[(\{[^}]*\})`, `"ballots":[$1,$1`)), "second ballots of one voter: 1"},
-		{"miscounts the votes", nth(0, "GET /v1/polls/[^/]+$", rewrite(`"votes":`, `"votes":9`)), "the tally of option a is 9"},
-		{"miscounts the seats", nth(0, "GET /v1/polls/[^/]+$", rewrite(`"taken":10`, `"taken":11`)), "the poll's taken is 11, and must be 10"},
-		{"stays open when full", nth(0, "GET /v1/polls/[^/]+$", rewrite(`"full"`, `"open"`)), "the poll's status is open, and must be full"},
+		{"gives another's receipt", nth(0, ballots, rewrite(`"voter":"`, `"voter":"x`)),
+			"receipts that are not for what was sent: 10"},
+		{"changes choices", nth(0, "/ballots$", rewrite(`\["[abc]"\]`, `["z"]`)),
+			"ballots that differ from their receipts: 10"},
+		{"stores a ballot twice", nth(0, "/ballots$", rewrite(`"ballots":\[(\{[^}]*\})`, `"ballots":[$1,$1`)),
+			"second ballots of one voter: 1"},
+		{"miscounts the votes", nth(0, "GET /v1/polls/[^/]+$", rewrite(`"votes":`, `"votes":9`)),
+			"the tally of option a is 9"},
+		{"miscounts the seats", nth(0, "GET /v1/polls/[^/]+$", rewrite(`"taken":10`, `"taken":11`)),
+			"the poll's taken is 11, and must be 10"},
+		{"stays open when full", nth(0, "GET /v1/polls/[^/]+$", rewrite(`"full"`, `"open"`)),
+			"the poll's status is open, and must be full"},
 	} {
 		t.Run(c.fault, func(t *testing.T) {
 			report, err := run(t.Context(), s, small, c.front)
@@ -195,7 +209,8 @@ func TestAnInterruptedStampedeLetsItsRequestsLandAndThenCleansUp(t *testing.T) {
 
 func TestAFailedCleanUpNamesWhatIsLeft(t *testing.T) {
 	t.Parallel()
-	report, err := run(t.Context(), testbed.New(t), small, nth(0, "DELETE /v1/polls/", invent(false, http.StatusMethodNotAllowed, "")))
+	report, err := run(t.Context(), testbed.New(t), small,
+		nth(0, "DELETE /v1/polls/", invent(false, http.StatusMethodNotAllowed, "")))
 	testbed.Contains(t, fmt.Sprint(err), "could not remove the poll stampede-")
 	testbed.Equal(t, "OK", report.OK, false)
 }
