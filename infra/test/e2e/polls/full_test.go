@@ -1,6 +1,7 @@
 package polls_test
 
 import (
+	"context"
 	"testing"
 
 	"headcount/infra/test/contention"
@@ -28,10 +29,32 @@ func freeSeatHops(t *testing.T) booth {
 	return b
 }
 
+// dodging keeps the one free seat of two blocks out of the block that is read next, for some reads.
+type dodging struct {
+	poll.Store
+	b     booth
+	reads *int
+}
+
+func (s dodging) Blocks(ctx context.Context, p poll.Poll, ids []poll.BlockID) ([]poll.Block, error) {
+	block := ids[0].Index
+	if *s.reads--; *s.reads >= 0 && s.b.ballot(voter(block)).Status != 200 {
+		s.b.withdraw(voter(1 - block)).Want("204")
+		s.b.seatIn(block, voter(block))
+	}
+	return s.Store.Blocks(ctx, p, ids)
+}
+
 func TestNobodyIsToldFullWhileAFreeSeatMovesBetweenBlocks(t *testing.T) {
 	t.Parallel()
-	b := freeSeatHops(t)
-	b.cast("late", "a").Want("201")
+	b := newBooth(t, 2, options+stayOpen)
+	b.seatIn(0, voter(0))
+	reads := 12
+	store := blockByBlock{dodging{Store: b.store(), b: b, reads: &reads}}
+	polls := &poll.Service{Store: store, Now: b.Now, Timing: b.Timing}
+	_, seated, err := polls.Cast(t.Context(), "p", "late", []string{"a"})
+	testbed.Must(t, err)
+	testbed.Equal(t, "seated, and after the seat had stopped moving", []bool{seated, reads < 0}, []bool{true, true})
 	b.audit(2)
 }
 
