@@ -51,10 +51,6 @@ func parseFile[T any](
 	return result, err
 }
 
-func readFile[T any](ctx context.Context, path string, parse func(userfile.File) (T, error)) (T, error) {
-	return parseFile(ctx, path, fileEncoding{}, parse)
-}
-
 var needsNoQuotes = regexp.MustCompile(`^[\pL\d_./:=@+-]+$`)
 
 // commandLine spells a command for a shell. It never shows the API key, since errors end up in logs.

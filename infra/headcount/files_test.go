@@ -1,0 +1,105 @@
+package main
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/text/encoding/korean"
+
+	"headcount/infra/test/testbed"
+	"headcount/shared/counter"
+	"headcount/shared/counter/counterapi"
+	"headcount/shared/poll"
+)
+
+func TestAnImportWithPathsGivesPagesTheirCountsAndOneWithoutWarns(t *testing.T) {
+	t.Parallel()
+	sh := shellOn(t, testbed.New(t))
+	sh.write("pages.csv", "path,views\n/tea/,900\nhttps://t.example/tea?utm_source=x,5\n/%EC%B0%A8/index.html,3\n")
+	warned := sh.start("counters", "import", "blog", "pages.csv", "--dry-run").exits(0)
+	testbed.Contains(t, warned.stderr.String(), "never use 3 keys", `"/tea/" on line 2`, "--paths")
+
+	dry := parsed[struct {
+		importResult
+		Bases []keyedBase
+	}](t, sh.ok("counters", "import", "blog", "pages.csv", "--paths", "--dry-run", "--json"))
+	testbed.Equal(t, "bases", dry.Bases, []keyedBase{{"/tea", counter.Base{Other: 905}}, {"/차", counter.Base{Other: 3}}})
+	testbed.Equal(t, "notes", dry.Notes, []string{"Added 1 row to an earlier row with the same key."})
+
+	testbed.Lacks(t, sh.start("counters", "import", "blog", "pages.csv", "--paths").exits(0).stderr.String(), "Warning")
+	testbed.Equal(t, "counts", parsed[counterapi.Counts](t, sh.ok("counters", "get", "blog", "/tea", "--json")).Counters,
+		[]counter.Count{{Key: "/tea", Total: 905, Other: 905}})
+}
+
+func TestARefusalGivesACommandThatWorksAndHidesTheKey(t *testing.T) {
+	t.Parallel()
+	sh := shellOn(t, testbed.New(t))
+	sh.write("my views.csv", "Web address,Times read\n/a,7\n")
+	refusal := sh.fails("counters", "import", "blog", "my views.csv", "--api-key", testbed.APIKey)
+	const want = `headcount counters import blog 'my views.csv' --api-key "$HEADCOUNT_API_KEY" ` +
+		`--column 'key=Web address' --column 'total=Times read'`
+	testbed.Contains(t, refusal, want)
+	testbed.Lacks(t, refusal, testbed.APIKey)
+
+	args := regexp.MustCompile(`'[^']*'|\S+`).FindAllString(want, -1)[1:]
+	for i, arg := range args {
+		args[i] = strings.Replace(strings.Trim(arg, "'"), `"$HEADCOUNT_API_KEY"`, testbed.APIKey, 1)
+	}
+	testbed.Contains(t, sh.ok(args...), "Imported 1 counter with 7 visits")
+}
+
+func TestEveryCommandThatReadsAFileTakesAnEncoding(t *testing.T) {
+	t.Parallel()
+	sh := shellOn(t, testbed.New(t))
+	for _, c := range []struct{ command, file, want string }{
+		{"counters import blog in --dry-run", "path,조회수\n/공지,3\n", "/공지"},
+		{"polls create p --file in", `{"title": "커피", "capacity": 3, "codes": true}`, "커피"},
+		{"polls invite p --file in", "이름\n김민수\n", "김민수"},
+		{"polls codes add p in", "쿠폰\n봄-1\n봄-2\n", "2 codes"},
+	} {
+		encoded, err := korean.EUCKR.NewEncoder().String(c.file)
+		testbed.Must(t, err)
+		sh.write("in", encoded)
+		testbed.Contains(t, sh.fails(strings.Fields(c.command)...), "--encoding cp949")
+		testbed.Contains(t, sh.ok(strings.Fields(c.command+" --encoding cp949")...), c.want)
+	}
+}
+
+func TestAnInviteNamesWhatGetsNoLinkAndWarnsOfLinksThatEndTooSoon(t *testing.T) {
+	t.Parallel()
+	s := testbed.NewPolls(t)
+	sh := shellOn(t, s)
+	opens := time.Now().Add(14 * 24 * time.Hour).UTC().Format(time.RFC3339)
+	s.Backend("PUT /v1/polls/p", `{"title":"T","capacity":5,"opens_at":"`+opens+`"}`).Want("201")
+	sh.write("members.csv", "Name,Email\nA,ann@t.example\nC,\nB,bo@t.example\n")
+	run := sh.start("polls", "invite", "p", "Ann@t.example", "--file", "members.csv").exits(0)
+	testbed.Equal(t, "links", strings.Count(run.stdout.String(), "#token="), 2)
+	testbed.Contains(t, run.stderr.String(), "no address: line 3", "only in case", "before the poll opens at "+opens)
+	testbed.Equal(t, "warnings", sh.start("polls", "invite", "p", "a", "--valid-for", "504h").exits(0).stderr.String(), "")
+}
+
+func TestTheAdviceOnLinksOutlastsThePoll(t *testing.T) {
+	t.Parallel()
+	now := time.Date(2027, 3, 1, 0, 0, 0, 0, time.UTC)
+	day := func(n int) time.Time { return now.AddDate(0, 0, n) }
+	for _, c := range []struct {
+		opens, closes time.Time
+		status        poll.Status
+		want          string
+	}{
+		{},
+		{opens: day(1), closes: day(7)},
+		{opens: day(14), want: "before the poll opens at 2027-03-15T00:00:00Z. Pass --valid-for 505h."},
+		{opens: day(14), closes: day(15), want: "before the poll opens at 2027-03-15T00:00:00Z. Pass --valid-for 385h."},
+		{closes: day(9), want: "before the poll closes at 2027-03-10T00:00:00Z. Pass --valid-for 241h."},
+		{closes: day(9), status: poll.Closed, want: "the poll is closed"},
+	} {
+		var view poll.View
+		view.OpensAt, view.ClosesAt, view.Status = c.opens, c.closes, c.status
+		got := strings.Join(linkWarnings(view, now, day(7)), "")
+		testbed.Contains(t, got, c.want)
+		testbed.Equal(t, "warns: "+got, got != "", c.want != "")
+	}
+}
