@@ -161,6 +161,7 @@ func TestAnOperatorRunsADrop(t *testing.T) {
 	b.elapse(nextRead)
 	b.sees("#tally", "2 waiting")
 	b.sees("#ballots", "ann Code A-", "bob Code A-")
+	b.sees("#codes", "3 codes, 1 free")
 	b.screenshot("console-drop")
 	b.click("#ballots [value=waitlist]")
 	b.sees("#ballots", "1 cho", "2 dee")

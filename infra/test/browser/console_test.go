@@ -171,7 +171,6 @@ func TestTheConsolesMainPathsHoldOnLambdaBehindAPrefixAndAThrottle(t *testing.T)
 		s.spoil(route, gatewayError(http.StatusTooManyRequests))
 	}
 	b := s.open(s.URL+"/#key="+testbed.APIKey, device{})
-	b.letFilesFail() // The QR code is no route of the API, so its 429 counts as a file that failed.
 	b.sees("#counter", "status 429")
 	b.elapse(nextRead)
 	b.sees("#counter", "Total 7")
@@ -187,6 +186,10 @@ func TestTheConsolesMainPathsHoldOnLambdaBehindAPrefixAndAThrottle(t *testing.T)
 	s.cast("p", "김")
 	b.elapse(nextRead)
 	b.wantQRCode(s.URL + "/p/p")
+	// Chromium logs the 429, and the tab excuses that only for the API's routes.
+	logged := b.takeFaults()
+	testbed.Equal(t, "lines logged", len(logged), 1)
+	testbed.Contains(t, quote(logged), "429", "/console/qr")
 	b.sees("#ballots", "김")
 	b.enter("[name=voters]", "ann")
 	b.click("#invite .primary")

@@ -92,4 +92,6 @@ export interface PollState {
 export interface PollCard {
   node: HTMLElement;
   show?: (state: PollState) => void;
+  /** A card that reads for itself does so seldom, and at once when it is told this. */
+  seatsMoved?: () => void;
 }

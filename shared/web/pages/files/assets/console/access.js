@@ -2,6 +2,7 @@
 // What the console offers, derived from the key and the poll. The service decides again on every call: this only
 // keeps the console from showing what would be refused.
 
+import { hasEnded } from "../figures.js";
 import { DAY } from "./calendar.js";
 
 /** @import { Poll, ScopedKey, Status } from "../../../console.js" */
@@ -64,7 +65,7 @@ export function controls(poll, key) {
   const closed = poll.status === "closed";
   // A poll that only ran out of time can be given more. One that was closed by hand, or filled, has ended for good.
   const ranOut = closed && Date.parse(poll.closed_at ?? "") === Date.parse(poll.closes_at ?? "");
-  const ended = Boolean(poll.closed_at) && !ranOut;
+  const ended = hasEnded(poll) && !ranOut;
   return {
     edit: manages,
     changeTerms: manages && !ended,

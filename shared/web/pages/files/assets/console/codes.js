@@ -18,14 +18,17 @@ export function codesCard(view, poll) {
   const path = `${pollPath(poll.id)}/codes`;
   const stock = el("p");
   const shortage = note("warn", "There are fewer codes than seats. A voter who finds none gets one later.");
+  /** Whether there are too many codes to count the free ones. */
+  let many = false;
   const panel = livePanel(view, {
     body: el("div", { class: "stack" }, stock, shortage), pace: PACE.costly,
     read: () => view.api("GET", `${path}?limit=${PAGE_SIZE}`),
     draw(/** @type {{ codes: { receipt: string | null }[], next?: string }} */ { codes, next }) {
       const free = codes.filter(({ receipt }) => !receipt).length;
+      many = Boolean(next);
       const stocked = count(codes.length, "code");
-      say(stock, next ? `More than ${stocked}.` : `${stocked}, ${words.number(free)} free.`);
-      shortage.hidden = Boolean(next) || codes.length >= poll.capacity;
+      say(stock, many ? `More than ${stocked}.` : `${stocked}, ${words.number(free)} free.`);
+      shortage.hidden = many || codes.length >= poll.capacity;
     },
   });
 
@@ -73,5 +76,6 @@ export function codesCard(view, poll) {
     show(state) {
       poll = state.poll;
     },
+    seatsMoved: () => many || panel.again(),
   };
 }

@@ -32,7 +32,7 @@ export function peopleCard(view, poll, changed) {
   const canRevoke = controls(poll, view.status.key).revoke;
   /** Which list is shown, and the cursor of each page up to the one on screen. */
   let place = { list: "ballots", cursors: [""] };
-  let [next, figures] = ["", ""];
+  let next = "";
 
   /** @param {typeof place} to */
   function go(to) {
@@ -76,11 +76,7 @@ export function peopleCard(view, poll, changed) {
       el("div", { class: "card-head" }, el("h2", {}, "Participants"), download),
       Boolean(poll.waitlist) && tabs("List", LISTS, place.list, (list) => go({ list, cursors: [""] })),
       outcome.node, panel.nodes),
-    show({ poll: { taken, waiting } }) {
-      // The list is read seldom, and at once when the poll's figures say that it has changed.
-      if (figures && figures !== `${taken} ${waiting}`) panel.again();
-      figures = `${taken} ${waiting}`;
-    },
+    seatsMoved: panel.again,
   };
 }
 

@@ -24,6 +24,7 @@ export function pollView(view) {
   const body = el("div", { class: "stack poll-body" });
   /** @type {{ createdAt: string, cards: PollCard[], end: AbortController } | undefined} */
   let built;
+  let figures = "";
 
   async function read() {
     /** @type {Poll} */
@@ -43,14 +44,13 @@ export function pollView(view) {
     const own = until(view, end.signal);
     const changed = () => panel.again();
     const manage = manageBar(own, poll, changed);
-    const main = [tallyCard(poll), can.people && peopleCard(own, poll, changed), settingsCard()]
-      .filter((made) => !!made);
+    const people = can.people ? [peopleCard(own, poll, changed), lookupCard(own, poll)] : [];
+    const main = [tallyCard(poll), ...people, settingsCard()];
     const aside = [
       poll.schedule && timesCard(own, poll, changed),
       can.share && shareCard(own, poll),
       can.edit && inviteCard(own, poll),
       can.codes && codesCard(own, poll),
-      can.people && lookupCard(own, poll),
     ].filter((made) => !!made);
     const column = (/** @type {PollCard[]} */ cards) => el("div", { class: "stack" }, cards.map(({ node }) => node));
     actions.replaceChildren(manage.node);
@@ -65,7 +65,12 @@ export function pollView(view) {
     say(heading, poll.title);
     document.title = `${poll.title} · Headcount`;
     fill(labelLine, labels(poll, words));
-    for (const { show } of built.cards) show?.(state);
+    const before = figures;
+    figures = `${poll.taken} ${poll.waiting}`;
+    for (const { show, seatsMoved } of built.cards) {
+      show?.(state);
+      if (before && before !== figures) seatsMoved?.();
+    }
   }
 
   const panel = livePanel(view, { body, read, draw, pace: PACE.quick });
