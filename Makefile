@@ -71,8 +71,10 @@ test-examples: ## Run the Node and Java examples against `headcount dev`
 	$(TOOLS) jdk node -- go test -count=1 -tags tools ./infra/test/examples
 
 # `make test` checks that docs/openapi.json is current, and holds the rest of version 1.
+OPENAPI_1 := infra/test/e2e/testdata/openapi-1
 test-compat: ## Check that the API breaks no client of version 1
-	$(TOOLS) oasdiff -- oasdiff breaking --fail-on ERR infra/test/e2e/testdata/openapi-1.json docs/openapi.json
+	$(TOOLS) oasdiff -- oasdiff breaking --fail-on WARN --err-ignore $(OPENAPI_1)-accepted.txt \
+	  $(OPENAPI_1).json docs/openapi.json
 
 lint: ## Run golangci-lint and go vet, and lint, type-check and test the JavaScript
 	$(TOOLS) golangci-lint -- golangci-lint run
