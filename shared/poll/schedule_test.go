@@ -99,14 +99,11 @@ func TestTheBestTimesMatchATallyMinuteByMinute(t *testing.T) {
 	})
 }
 
-func bestOf(s Schedule, slots []time.Time, attendees []attendee) (meetings []Meeting) {
+func bestOf(s Schedule, slots []time.Time, attendees []attendee) []Meeting {
 	p := Poll{Definition: Definition{Schedule: &s}, Slots: slots}
 	var tally Tally
 	tally.addAttendees(p, attendees)
-	for _, best := range p.view(tally, time.Time{}).BestTimes {
-		meetings = append(meetings, best.Meeting)
-	}
-	return meetings
+	return p.view(tally, time.Time{}).BestTimes
 }
 
 func TestAMeetingOfWholeDaysSpansAClockChange(t *testing.T) {

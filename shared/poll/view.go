@@ -26,8 +26,9 @@ type View struct {
 	CreatedAt time.Time     `json:"created_at"`
 	ClosedAt  *time.Time    `json:"closed_at" doc:"When the poll ended: by hand, by closes_at, or by its last seat under when_full close."`
 	Chosen    *Chosen       `json:"chosen,omitempty" doc:"The time on which an appointment was settled."`
-	// BestTimes has a route of its own.
-	BestTimes []BestTime `json:"-"`
+	// BestTimes has a route of its own. BestTimesWithPeople is the same list, with who can attend each.
+	BestTimes           []Meeting  `json:"-"`
+	BestTimesWithPeople []BestTime `json:"-"`
 }
 
 // OptionTally is an option with its votes.
@@ -145,7 +146,8 @@ func (p Poll) view(t Tally, now time.Time) View {
 		if p.ShowNames {
 			best.Names = pickText(t.Names, window.Attendees)
 		}
-		view.BestTimes = append(view.BestTimes, best)
+		view.BestTimes = append(view.BestTimes, best.Meeting)
+		view.BestTimesWithPeople = append(view.BestTimesWithPeople, best)
 	}
 	if !p.ChosenStart.IsZero() {
 		start := p.ChosenStart.In(p.Slots[0].Location())

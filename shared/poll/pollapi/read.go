@@ -66,7 +66,7 @@ func (a api) bestTimes(ctx context.Context, in *pageParams) (*web.Tagged[BestTim
 			"read the poll for its tallies")
 	}
 	var page BestTimes
-	page.Times, page.Next, err = web.Slice("times", in.Paging, view.BestTimes, func(t poll.BestTime) string {
+	page.Times, page.Next, err = web.Slice("times", in.Paging, view.BestTimesWithPeople, func(t poll.BestTime) string {
 		return t.Start.Format(time.RFC3339)
 	})
 	if err != nil {
