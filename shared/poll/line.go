@@ -11,6 +11,8 @@ import (
 const (
 	// turnTime is about how long one voter needs a block for.
 	turnTime = 16 * time.Millisecond
+	// nextInLinePause is the time between the reads of a voter whose turn is next.
+	nextInLinePause = 5 * time.Millisecond
 	// maxTurnsAsleep bounds one sleep, and so the time lost behind tickets that nobody holds.
 	maxTurnsAsleep = 30
 	// slowRead shows that the table or this process is swamped. More reads would then only add to the load.
@@ -20,6 +22,8 @@ const (
 	// abandoned. Each rank adds a little, which keeps those voters in order too.
 	grace        = 150 * time.Millisecond
 	gracePerRank = 500 * time.Microsecond
+	// stallTime is how long a block with room must stand still for its seats to count as abandoned.
+	stallTime = 4 * turnTime
 	// maxPause bounds the time between such a voter's reads of the marks.
 	maxPause = 160 * time.Millisecond
 )
@@ -32,8 +36,6 @@ type line struct {
 	incarnation string
 	terms       int
 	tickets     map[Pool]ticket
-	// waited lists the pools for which the voter has already waited behind the line.
-	waited []Pool
 }
 
 func (l *line) choose(ctx context.Context, p Poll, marks Marks, pools []Pool) ([]Pick, []Pool, error) {
@@ -48,6 +50,8 @@ func (l *line) choose(ctx context.Context, p Poll, marks Marks, pools []Pool) ([
 		}
 		for _, pool := range stage {
 			if full, err := l.waitBehindLine(ctx, p, marks, pool); err != nil || full {
+				// The voter has waited once. Should the pool have room after all, they search for it.
+				l.tickets[pool] = ticket{number: l.tickets[pool].number}
 				return nil, []Pool{pool}, err
 			}
 		}
@@ -60,11 +64,11 @@ func (l *line) choose(ctx context.Context, p Poll, marks Marks, pools []Pool) ([
 		if slices.ContainsFunc(picks, func(pick Pick) bool { return pick.Pool == pool }) {
 			continue
 		}
-		room, err := l.searchWithoutTicket(ctx, p, marks, pool)
-		if err != nil || len(room) == 0 {
+		seen, err := l.searchForRoom(ctx, p, marks, pool, p.anyBlock(pool))
+		if err != nil || seen.full(pool) {
 			return nil, []Pool{pool}, err
 		}
-		picks = append(picks, Pick{Block: room[0]})
+		picks = append(picks, Pick{Block: shuffled(seen.withRoom())[0]})
 	}
 	return picks, nil, nil
 }
@@ -111,7 +115,7 @@ func (l *line) waitForTurn(ctx context.Context, p Poll, pools []Pool) ([]Pick, e
 			ids = append(ids, t.block)
 		}
 	}
-	for lastAhead, turnsStill := 0, 0; len(ids) > 0; {
+	for lastAhead, still := 0, time.Duration(0); len(ids) > 0; {
 		asked := time.Now()
 		blocks, err := l.readBlocks(ctx, p, ids...)
 		swamped := time.Since(asked) > slowRead
@@ -121,59 +125,81 @@ func (l *line) waitForTurn(ctx context.Context, p Poll, pools []Pool) ([]Pick, e
 			turn := l.tickets[block.Pool].turn
 			picks, ahead = append(picks, Pick{Block: block, OwnTurn: turn}), max(ahead, turn-1-block.Turn)
 		}
-		if ahead != lastAhead {
-			lastAhead, turnsStill = ahead, 0
+		if ahead == 0 && lastAhead > 0 && err == nil {
+			// The turn has only just come, and the last voter's transaction may still hold the block.
+			return picks, l.Timing.Pause(ctx, nextInLinePause)
 		}
-		turns := min(ahead, maxTurnsAsleep)
-		if err != nil || ahead == 0 || swamped || turnsStill > turns {
+		if ahead != lastAhead {
+			lastAhead, still = ahead, 0
+		}
+		turns := time.Duration(min(ahead, maxTurnsAsleep)) * turnTime
+		if err != nil || ahead == 0 || swamped || still >= turns+turnTime {
 			return picks, err
 		}
-		if turnsStill > 0 {
-			turns = 1
-		}
-		if err := l.Timing.Pause(ctx, time.Duration(turns)*turnTime); err != nil {
+		// The voter wakes a turn early and then looks often, so that the block is hardly ever idle.
+		sleep := max(turns-turnTime-still, nextInLinePause)
+		if err := l.Timing.Pause(ctx, sleep); err != nil {
 			return nil, err
 		}
-		turnsStill += turns
+		still += sleep
 	}
 	return nil, nil
 }
 
-// waitBehindLine holds back a voter who came too late for a seat's ticket, until the pool is full or the line has
-// stood still for the grace. It watches one block to see whether the line moves.
+// waitBehindLine holds back a voter who came too late for a seat's ticket, until the pool is full or a seat has plainly
+// been abandoned. Then the voter takes over the next turn at that seat's block.
 func (l *line) waitBehindLine(ctx context.Context, p Poll, marks Marks, pool Pool) (full bool, err error) {
 	t := l.tickets[pool]
-	if t.rank == 0 || slices.Contains(l.waited, pool) {
+	if t.rank == 0 {
 		return false, nil
 	}
-	l.waited = append(l.waited, pool)
 	if pool == Seats && p.Waitlist > 0 {
 		// The order on the list is that of arrival, and not that of learning that the seats are gone.
 		if err := l.draw(ctx, p, marks, Places); err != nil {
 			return false, err
 		}
 	}
-	watched, lastTaken := p.anyBlock(pool), -1
-	patience, still := grace+time.Duration(t.rank)*gracePerRank, time.Duration(0)
-	for pause := turnTime; ; pause = min(2*pause, maxPause) {
-		blocks, err := l.readBlocks(ctx, p, watched)
-		if err != nil {
-			return false, err
+	watched := p.anyBlock(pool)
+	for patience := grace + time.Duration(t.rank)*gracePerRank; ; patience = stallTime {
+		block, full, err := l.watch(ctx, p, watched, patience, t.scout)
+		if err != nil || full {
+			return full, err
 		}
-		if blocks.full(pool) {
-			if full, err := l.looksFull(ctx, p, pool, t.scout); err != nil || full {
-				return full, err
-			}
-		}
-		if blocks[0].Taken != lastTaken {
-			lastTaken, still = blocks[0].Taken, 0
-		}
-		if still >= patience {
+		if block.room() > 0 {
+			l.tickets[pool] = ticket{number: t.number, block: watched, turn: block.Turn + 1}
 			return false, nil
 		}
-		sleep := min(max(pause, time.Duration(blocks[0].room())*turnTime), patience-still)
+		room, err := l.findAbandoned(ctx, p, pool, t.rank)
+		if err != nil || len(room) == 0 {
+			return err == nil, err
+		}
+		watched = room[0].BlockID
+	}
+}
+
+// watch reads a block until it has not moved for some time, or until its pool is known to be full.
+func (l *line) watch(ctx context.Context, p Poll, id BlockID, patience time.Duration, scout bool) (Block, bool, error) {
+	lastTaken, still := -1, time.Duration(0)
+	for pause := turnTime; ; pause = min(2*pause, maxPause) {
+		blocks, err := l.readBlocks(ctx, p, id)
+		if err != nil {
+			return Block{}, false, err
+		}
+		block := blocks[0]
+		if block.room() == 0 {
+			if full, err := l.looksFull(ctx, p, id.Pool, scout); err != nil || full {
+				return block, full, err
+			}
+		}
+		if block.Taken != lastTaken {
+			lastTaken, still = block.Taken, 0
+		}
+		if still >= patience {
+			return block, false, nil
+		}
+		sleep := min(max(pause, time.Duration(block.room())*turnTime), patience-still)
 		if err := l.Timing.Pause(ctx, sleep); err != nil {
-			return false, err
+			return block, false, err
 		}
 		still += sleep
 	}
@@ -189,12 +215,15 @@ func (l *line) looksFull(ctx context.Context, p Poll, pool Pool, scout bool) (bo
 	return seen.full(pool), err
 }
 
-// searchWithoutTicket lists blocks with room, the best to try first. Voters with spare tickets spread over the
-// abandoned seats by rank, so that they do not collide.
-func (l *line) searchWithoutTicket(ctx context.Context, p Poll, marks Marks, pool Pool) (blockList, error) {
-	t := l.tickets[pool]
-	if t.rank == 0 || t.rank == lastRank {
-		seen, err := l.searchForRoom(ctx, p, marks, pool, p.anyBlock(pool))
+// findAbandoned lists blocks with room, the best to watch first. Voters with spare tickets spread over them by rank,
+// so that they do not collide.
+func (l *line) findAbandoned(ctx context.Context, p Poll, pool Pool, rank int) (blockList, error) {
+	marks, err := l.readMarks(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	if rank == lastRank {
+		seen, err := l.searchForRoom(ctx, p, marks, pool)
 		return shuffled(seen.withRoom()), err
 	}
 	seen, err := l.readAllBlocks(ctx, p, pool)
@@ -206,5 +235,5 @@ func (l *line) searchWithoutTicket(ctx context.Context, p Poll, marks Marks, poo
 		l.markFull(ctx, p, marks, pool, seen)
 		return nil, nil
 	}
-	return room[(t.rank-1)%len(room):], nil
+	return room[(rank-1)%len(room):], nil
 }
