@@ -76,7 +76,8 @@ func TestAScopedKeyIsShownOnlyWhatItReaches(t *testing.T) {
 	s.visit("/a", "pc", 1)
 	s.flushGroups()
 
-	b := s.consoleWithKey(`{"name":"support","scopes":["counters:read","polls:read"],"groups":["s*"],"polls":["shop-*"]}`)
+	b := s.consoleWithKey(`{"name":"support","scopes":["counters:read","polls:read"],
+		"groups":["s*"],"polls":["shop-*"]}`)
 	b.sees("#top", "cart 1")
 	testbed.Equal(t, "the sections", b.text("#sections"), "Counters Polls")
 	testbed.Equal(t, "the groups", b.texts("#groups option"), []string{"shop", "Another…"})
