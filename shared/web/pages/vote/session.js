@@ -161,7 +161,9 @@ export function openSession(id, linkToken, onChange) {
       const ballot = await readBallot();
       // An unanswered try, of this write or of the one before, may have been stored.
       const isOwnWork = [attempt.retried && attempt, earlier].some((own) => own && fulfils(ballot, own.wanted));
-      if (!isOwnWork && !sameBallot(ballot, attempt.before)) return afterRead({ ...facts, attempt: null }, poll, ballot);
+      if (!isOwnWork && !sameBallot(ballot, attempt.before)) {
+        return afterRead({ ...facts, attempt: null }, poll, ballot);
+      }
     }
     const ballot = await store(poll, attempt.wanted);
     return afterWrite(facts, attempt, ballot);
