@@ -7,11 +7,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 )
 
-// Format is the version of the stored items, which each carries as "v".
-const Format = 1
-
-// Item is a stored item, or the values of an expression. An attribute that is
-// absent reads as the zero value.
+// Item is a stored item, or the values of an expression. A Kind turns it into a struct.
 type Item map[string]types.AttributeValue
 
 // Key is an item's primary key.
@@ -41,45 +37,13 @@ func Time(t time.Time) types.AttributeValue {
 	return S(t.UTC().Format(time.RFC3339Nano))
 }
 
-// Key reads the primary key.
-func (it Item) Key() Key { return Key{PK: it.Text("pk"), SK: it.Text("sk")} }
+// Key reads the primary key. An item that is absent has the zero Key.
+func (it Item) Key() Key { return Key{PK: it.keyPart("pk"), SK: it.keyPart("sk")} }
 
-// Text reads a string attribute.
-func (it Item) Text(attribute string) string {
+// keyPart reads an attribute that the table's schema holds to be a string.
+func (it Item) keyPart(attribute string) string {
 	if s, ok := it[attribute].(*types.AttributeValueMemberS); ok {
 		return s.Value
 	}
 	return ""
-}
-
-// Int64 reads a number attribute.
-func (it Item) Int64(attribute string) int64 {
-	if n, ok := it[attribute].(*types.AttributeValueMemberN); ok {
-		value, _ := strconv.ParseInt(n.Value, 10, 64)
-		return value
-	}
-	return 0
-}
-
-// Int reads a number attribute that is known to be small.
-func (it Item) Int(attribute string) int { return int(it.Int64(attribute)) }
-
-// Bytes reads a binary attribute.
-func (it Item) Bytes(attribute string) []byte {
-	if b, ok := it[attribute].(*types.AttributeValueMemberB); ok {
-		return b.Value
-	}
-	return nil
-}
-
-// Bool reads a boolean attribute.
-func (it Item) Bool(attribute string) bool {
-	b, ok := it[attribute].(*types.AttributeValueMemberBOOL)
-	return ok && b.Value
-}
-
-// Time reads an instant.
-func (it Item) Time(attribute string) time.Time {
-	t, _ := time.Parse(time.RFC3339Nano, it.Text(attribute))
-	return t
 }

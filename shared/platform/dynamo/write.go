@@ -34,9 +34,6 @@ type Write struct {
 func (w Write) item() Item {
 	item := w.Key.item()
 	maps.Copy(item, w.Put)
-	if item["v"] == nil {
-		item["v"] = N(Format)
-	}
 	return item
 }
 
