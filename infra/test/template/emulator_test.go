@@ -186,7 +186,8 @@ func visitFlushRead(t *testing.T, e emulated) {
 
 	testbed.Equal(t, "log lines for good visits", len(e.logged(visit)), 0)
 	line := e.logged(flush)[0]
-	testbed.Equal(t, "metrics", fmt.Sprint(line["Table"], line["FlushesCompleted"], line["CountersStored"], line["Repairs"]),
+	testbed.Equal(t, "metrics",
+		fmt.Sprint(line["Table"], line["FlushesCompleted"], line["CountersStored"], line["Repairs"]),
 		fmt.Sprint(e.Table(), 1, 6, 0))
 	testbed.Contains(t, e.lambdas[flush].Log(), fmt.Sprint("END RequestId: ", line["request_id"]))
 }
