@@ -90,6 +90,13 @@ func play(t *rapid.T, s site, lossy bool) {
 		moves[g.pick(len(moves))]()
 	}
 	g.finishRequests()
+	// Any later flush of the counter mends its row, so a crash shows only if it comes last.
+	if lossy && g.pick(2) == 0 {
+		g.startVisit()
+		g.finishRequests()
+		g.crash()
+		g.finishRequests()
+	}
 	g.checkTheEnd()
 }
 
