@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	// MaxCodes is the most codes that a poll holds, and MaxCodeBytes the longest that one may be.
-	MaxCodes     = 1_000_000
+	// MaxCodes is the most codes that a poll holds.
+	MaxCodes = 1_000_000
+	// MaxCodeBytes is the longest that a code may be.
 	MaxCodeBytes = 128
 	// claimsAtOnce is how many ballots are given their codes at a time, and how many free codes a lone claim picks
 	// among so that it rarely meets another.

@@ -159,8 +159,8 @@ func (b booth) withdrawAsVersionOne(name string) {
 			continue
 		}
 		writes := []dynamo.Write{{Key: item.Key(), Delete: true}}
-		blocks := []byte{0xff, byte(attribute[int](b, item, "seat_block"))}
-		for pairs := append(blocks, attribute[[]byte](b, item, "option_blocks")...); len(pairs) > 0; pairs = pairs[2:] {
+		pairs := append(attribute[[]byte](b, item, "option_blocks"), 0xff, byte(attribute[int](b, item, "seat_block")))
+		for ; len(pairs) > 0; pairs = pairs[2:] {
 			writes = append(writes, dynamo.Write{
 				Key:    dynamo.Key{PK: fmt.Sprintf("block#%s#seats#%02d", incarnation, pairs[1]), SK: "block"},
 				Update: "ADD taken :down, version :up", If: "attribute_exists(pk)",
