@@ -37,10 +37,14 @@ func Codes(file File, column string) (List, error) {
 		}
 	}
 	return parse(file, func(l *lines) (List, error) {
-		t, found := findTable(l, sampleLines, func(t *table) bool { return codeColumns(t, column) != nil })
+		var columns []int
+		t, found := findTable(l, sampleLines, func(t *table) bool {
+			columns = codeColumns(t, column)
+			return columns != nil
+		})
 		switch start := l.sample(sampleLines); {
 		case found:
-			at, err := list.chooseColumn(t, codeColumns(t, column), isTitleOfCodes)
+			at, err := list.chooseColumn(t, columns, isTitleOfCodes)
 			if err != nil {
 				return List{}, err
 			}

@@ -15,6 +15,7 @@ func TestCodesAreKeptAsWrittenAndEveryOtherLineIsNamed(t *testing.T) {
 		{"a list from a spreadsheet", "\ufeff=\"007\",\r\n,\r\n\"ab-1\",\r\n AB-1\u00a0,\r\n", "", ""},
 		{"a header", "Code\n007\nab-1\nAB-1", "", ""},
 		{"a shop's header", "COUPON_CODES\n007\nab-1\nAB-1\n", "", `as the header: line 1 ("COUPON_CODES")`},
+		{"a database's header", "id\n007\nab-1\nAB-1\n", "", `as the header: line 1 ("id")`},
 		{"a Korean header", "쿠폰 번호\n007\nab-1\nAB-1\n", "", "as the header: line 1"},
 		{"a table under a title", "Spring\nid;Discount code;Value\n1;007;5\n2;ab-1;5\n3;AB-1;5\n", "", `line 1 ("Spring")`},
 		{"code beside coupon", "Coupon;Code\nx;007\nx;ab-1\nx;AB-1\n", "", ""},
