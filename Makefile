@@ -34,21 +34,21 @@ dist: ## Build release archives in dist/
 	cd dist && $$(command -v sha256sum || echo shasum -a 256) *.tar.gz > SHA256SUMS
 
 # The tests whose crowds are smaller under the race detector.
-CROWDS := VisitsAtOnce|FlushesDuringTraffic|ARushFills|ARushUnder
+CROWDS := VisitsAtOnce|FlushesDuringTraffic|ARush|TheWholeRush
 # These link the DynamoDB emulator or the bundler, which are slow to build a second time for the race detector. The
 # command line's tests run a binary that is built without it anyway.
-UNRACED := ./infra/headcount ./infra/bundle ./infra/test/simulation ./infra/test/testbed/stores
+UNRACED := ./infra/headcount ./infra/bundle ./infra/test/contention ./infra/test/simulation ./infra/test/testbed/stores
 RACED    = $(filter-out $(UNRACED:./%=headcount/%),$(shell go list ./...))
 # Compiling is most of a cold run. Debug information, optimising the large libraries and collecting the compiler's
 # garbage take much of that time, and no test needs them. Vetting is left to `make lint`.
-LARGE := github.com/aws/... github.com/redis/... github.com/klauspost/...
+LARGE := github.com/aws/... github.com/redis/... github.com/klauspost/compress/zstd/...
 RACE  := GOGC=400 GORACE=atexit_sleep_ms=0 go test -race -vet=off -gcflags=all=-dwarf=false \
   $(LARGE:%=-gcflags='%=-dwarf=false -N -l')
 
 test: ## Run every test that needs only Go
 	$(PLAIN) GOGC=400 go test -vet=off -parallel 8 $(UNRACED)
 	$(RACE) -parallel 8 $(RACED)
-	$(PLAIN) go test -vet=off -p 1 -run '$(CROWDS)' ./infra/test/e2e/counters ./infra/test/e2e/polls
+	$(PLAIN) go test -vet=off -p 1 -run '$(CROWDS)' ./infra/test/e2e/...
 
 test-real: ## Run the store and end-to-end tests on DynamoDB Local and Valkey
 	$(TOOLS) dynamodb valkey python -- $(MAKE) --no-print-directory -j2 real-standalone real-cluster
