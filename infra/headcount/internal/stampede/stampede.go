@@ -36,7 +36,7 @@ type Report struct {
 	Votes  *Votes  `json:"votes,omitempty"`
 }
 
-// Run sends the visits and then the voters, to a group and a poll of its own,
+// Run sends the visits and then the voters, to a counter and a poll of its own,
 // and removes those whatever happens. An error means that there is no verdict,
 // or that something was left behind.
 func Run(ctx context.Context, c *client.Client, plan Plan) (Report, error) {

@@ -55,6 +55,7 @@ type tamper = func(http.Handler, http.ResponseWriter, *http.Request)
 // rewrite lets a request through, and edits its reply.
 func rewrite(pattern, with string) tamper {
 	return func(service http.Handler, w http.ResponseWriter, r *http.Request) {
+		r.Header.Del("Accept-Encoding")
 		reply := httptest.NewRecorder()
 		service.ServeHTTP(reply, r)
 		w.WriteHeader(reply.Code)
@@ -82,9 +83,10 @@ const (
 func leftNothing(t *testing.T, s *testbed.Stack) {
 	t.Helper()
 	s.Flush()
-	// A deleted counter leaves only its tombstone.
+	// A deleted counter leaves only its tombstone, and the records of its group.
+	kept := regexp.MustCompile(`^(counters#|ledger[#-]).*stampede-visits|^counter-(groups stampede-visits|migration)`)
 	for _, item := range s.Items() {
-		if _, ranked := item["ranking"]; ranked || item.Key().SK != "visits" {
+		if _, ranked := item["ranking"]; ranked || !kept.MatchString(item.Key().PK+" "+item.Key().SK) {
 			t.Errorf("%v was left behind", item.Key())
 		}
 	}

@@ -11,8 +11,11 @@ import (
 )
 
 const (
-	key         = "visits"
-	settlePause = 200 * time.Millisecond
+	// Every stampede has its counter in this one group, because a group stays in the list of groups for good.
+	groupID = "stampede-visits"
+	// rankingDepth leaves room for the counters of other stampedes, running or killed.
+	rankingDepth = 100
+	settlePause  = 200 * time.Millisecond
 )
 
 // Visits is the audit of a crowd on one counter.
@@ -29,13 +32,13 @@ func deviceOf(caller int) counter.Device {
 	return []counter.Device{counter.PC, counter.Mobile}[caller%2]
 }
 
-func sendVisits(ctx context.Context, c *client.Client, id string, plan Plan) (_ *Visits, err error) {
-	group, err := c.Group(id)
+func sendVisits(ctx context.Context, c *client.Client, key string, plan Plan) (_ *Visits, err error) {
+	group, err := c.Group(groupID)
 	if err != nil {
 		return nil, err
 	}
 	remove := func(ctx context.Context) error { return group.Delete(ctx, key) }
-	defer cleanUp(ctx, fmt.Sprintf("the counter %q in the group %s", key, id), remove, &err)
+	defer cleanUp(ctx, fmt.Sprintf("the counter %q in the group %s", key, groupID), remove, &err)
 
 	visit := func(ctx context.Context, caller int) (client.Reply[counterapi.Visited], error) {
 		return group.Visit(ctx, key, deviceOf(caller))
@@ -45,7 +48,7 @@ func sendVisits(ctx context.Context, c *client.Client, id string, plan Plan) (_ 
 		return nil, err
 	}
 	told, differences := auditAnswers(answers)
-	stored, err := storedCount(ctx, group, told.Sum(), plan.Settle)
+	stored, err := storedCount(ctx, group, key, told.Sum(), plan.Settle)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the stored count: %w", err)
 	}
@@ -94,15 +97,19 @@ func auditAnswers(answers []answer[counterapi.Visited]) (told counter.Split, dif
 
 // storedCount reads the ranking, which unlike the other routes never asks Redis.
 // It is an index, so it gets some time to catch up with the flush.
-func storedCount(ctx context.Context, group client.Group, want int64, settle time.Duration) (counter.Count, error) {
+func storedCount(
+	ctx context.Context, group client.Group, key string, want int64, settle time.Duration,
+) (counter.Count, error) {
 	if err := group.Flush(ctx); err != nil {
 		return counter.Count{}, err
 	}
 	for deadline := time.Now().Add(settle); ; time.Sleep(settlePause) {
-		top, err := group.Top(ctx, 1)
+		top, err := group.Top(ctx, rankingDepth)
 		var stored counter.Count
-		if len(top) > 0 {
-			stored = top[0].Count
+		for _, entry := range top {
+			if entry.Key == key {
+				stored = entry.Count
+			}
 		}
 		if err != nil || stored.Total >= want || time.Now().After(deadline) {
 			return stored, err
