@@ -38,7 +38,8 @@ func send(s *web.Server, request, body string, headers ...string) *httptest.Resp
 	return w
 }
 
-func throughLambda(t *testing.T, s *web.Server, request string, headers ...string) testbed.Response {
+func throughLambda(t *testing.T, s *web.Server, headers ...string) testbed.Response {
+	const request = "GET /a"
 	reply, err := gateway.Adapt(s)(t.Context(), testbed.GatewayEvent(t, request, "", headers...))
 	testbed.Must(t, err)
 	return testbed.GatewayResponse(t, request, reply)
@@ -76,7 +77,7 @@ func TestOnlyTrustedProxiesCanNameTheCaller(t *testing.T) {
 		s := answering(newServer(t, proxies), func(e *web.Exchange) string { return e.Address().String() })
 		testbed.Equal(t, proxies+" / "+header, send(s, "GET /a", "", "X-Forwarded-For", header).Body.String(), want)
 		testbed.Equal(t, proxies+" / "+header+" on Lambda",
-			throughLambda(t, s, "GET /a", "X-Forwarded-For", header+", "+peer).Body, want)
+			throughLambda(t, s, "X-Forwarded-For", header+", "+peer).Body, want)
 	}
 }
 
@@ -90,7 +91,7 @@ func TestAnOriginIsAllowedIfItIsListedOrAbsent(t *testing.T) {
 func TestOnlyALargeReplyIsCompressedAndItSurvivesLambda(t *testing.T) {
 	text := strings.Repeat("글", 1000)
 	large := answering(newServer(t, ""), func(*web.Exchange) string { return text })
-	packed := throughLambda(t, large, "GET /a", "Accept-Encoding", "gzip, deflate, br, zstd")
+	packed := throughLambda(t, large, "Accept-Encoding", "gzip, deflate, br, zstd")
 	testbed.Equal(t, "encoding", packed.Header.Get("Content-Encoding"), "gzip")
 	testbed.Contains(t, packed.Header.Get("Vary"), "Origin", "Accept-Encoding")
 	unpacker, err := gzip.NewReader(strings.NewReader(packed.Body))
@@ -99,10 +100,10 @@ func TestOnlyALargeReplyIsCompressedAndItSurvivesLambda(t *testing.T) {
 	testbed.Must(t, err)
 	testbed.Equal(t, "body", string(unpacked), `"`+text+"\"\n")
 	for _, accepted := range []string{"", "br", "gzip;q=0"} {
-		testbed.Equal(t, accepted, throughLambda(t, large, "GET /a", "Accept-Encoding", accepted).Body, string(unpacked))
+		testbed.Equal(t, accepted, throughLambda(t, large, "Accept-Encoding", accepted).Body, string(unpacked))
 	}
 	small := answering(newServer(t, ""), func(*web.Exchange) int { return 1 })
-	testbed.Equal(t, "small", throughLambda(t, small, "GET /a", "Accept-Encoding", "gzip").Body, "1\n")
+	testbed.Equal(t, "small", throughLambda(t, small, "Accept-Encoding", "gzip").Body, "1\n")
 }
 
 func TestAConditionalRouteAnswers304UntilItsBodyChanges(t *testing.T) {
@@ -119,7 +120,7 @@ func TestAConditionalRouteAnswers304UntilItsBodyChanges(t *testing.T) {
 	testbed.Contains(t, preflight.Get("Access-Control-Allow-Headers"), "If-None-Match")
 	etag := first.Get("ETag")
 	for _, known := range []string{etag, `"other", ` + strings.TrimPrefix(etag, "W/"), "*"} {
-		unchanged := throughLambda(t, s, "GET /a", "If-None-Match", known).Want("304")
+		unchanged := throughLambda(t, s, "If-None-Match", known).Want("304")
 		testbed.Equal(t, known, []string{unchanged.Body, unchanged.Header.Get("ETag")}, []string{"", etag})
 	}
 	seats++

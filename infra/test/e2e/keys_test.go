@@ -35,9 +35,9 @@ func createKey(s *testbed.Stack, body string) apikey.Created {
 	return testbed.Decode[apikey.Created](s.Backend("POST /v1/keys", body).Want("201"))
 }
 
-// onBoth sends a request to each instance, and counts the outcomes.
-func onBoth(s *testbed.Stack, request, key string) map[string]int {
-	send := func() testbed.Response { return s.Do(request, "", testbed.Bearer(key)...) }
+// onBoth tries a key on each instance, and counts the outcomes.
+func onBoth(s *testbed.Stack, key string) map[string]int {
+	send := func() testbed.Response { return s.Do("GET /v1/status", "", testbed.Bearer(key)...) }
 	return testbed.Outcomes([]testbed.Response{send(), send()})
 }
 
@@ -104,22 +104,22 @@ func TestAKeyWhoseWriteLosesItsReplyIsStillHandedOut(t *testing.T) {
 	s := testbed.NewPolls(t)
 	s.Dynamo.Plant(t, contention.Call.Writes, contention.Fault{FailReply: true})
 	key := createKey(s, counting("a"))
-	testbed.Equal(t, "outcomes", onBoth(s, "GET /v1/status", key.Secret), map[string]int{"200": 2})
+	testbed.Equal(t, "outcomes", onBoth(s, key.Secret), map[string]int{"200": 2})
 }
 
 func TestARevokedKeyEndsHereAtOnceAndEverywhereWithinAMinute(t *testing.T) {
 	t.Parallel()
 	s := testbed.NewPolls(t)
 	old := createKey(s, counting("a"))
-	testbed.Equal(t, "before", onBoth(s, "GET /v1/status", old.Secret), map[string]int{"200": 2})
+	testbed.Equal(t, "before", onBoth(s, old.Secret), map[string]int{"200": 2})
 	s.Backend("DELETE /v1/keys/"+old.ID, "").Want("204")
-	testbed.Equal(t, "at once", onBoth(s, "GET /v1/status", old.Secret), map[string]int{"200": 1, "401 unauthorized": 1})
+	testbed.Equal(t, "at once", onBoth(s, old.Secret), map[string]int{"200": 1, "401 unauthorized": 1})
 	s.Advance(time.Minute)
-	testbed.Equal(t, "later", onBoth(s, "GET /v1/status", old.Secret), map[string]int{"401 unauthorized": 2})
+	testbed.Equal(t, "later", onBoth(s, old.Secret), map[string]int{"401 unauthorized": 2})
 
 	namesake := createKey(s, counting("a"))
 	s.Backend("DELETE /v1/keys/"+old.ID, "").Want("204")
-	testbed.Equal(t, "its namesake", onBoth(s, "GET /v1/status", namesake.Secret), map[string]int{"200": 2})
+	testbed.Equal(t, "its namesake", onBoth(s, namesake.Secret), map[string]int{"200": 2})
 }
 
 func TestKeysAddNoReadToAVisitAndAStrangerCausesOneASecond(t *testing.T) {
@@ -147,16 +147,16 @@ func TestKeysOutliveTheTableByAMinuteAndThenGet503(t *testing.T) {
 	t.Parallel()
 	s := testbed.NewPolls(t)
 	key := createKey(s, counting("a")).Secret
-	testbed.Equal(t, "before", onBoth(s, "GET /v1/status", key), map[string]int{"200": 2})
+	testbed.Equal(t, "before", onBoth(s, key), map[string]int{"200": 2})
 	s.Dynamo.Intercept(func(contention.Call) contention.Fault { return contention.Fault{Fail: true} })
 	s.Advance(59 * time.Second)
-	testbed.Equal(t, "within the minute", onBoth(s, "GET /v1/status", key), map[string]int{"200": 2})
+	testbed.Equal(t, "within the minute", onBoth(s, key), map[string]int{"200": 2})
 	s.Advance(time.Second)
-	testbed.Equal(t, "after it", onBoth(s, "GET /v1/status", key), map[string]int{"503 unavailable": 2})
-	testbed.Equal(t, "the main key", onBoth(s, "GET /v1/status", testbed.APIKey), map[string]int{"200": 2})
+	testbed.Equal(t, "after it", onBoth(s, key), map[string]int{"503 unavailable": 2})
+	testbed.Equal(t, "the main key", onBoth(s, testbed.APIKey), map[string]int{"200": 2})
 	s.Dynamo.Intercept(nil)
 	s.Advance(time.Second)
-	testbed.Equal(t, "once the table is back", onBoth(s, "GET /v1/status", key), map[string]int{"200": 2})
+	testbed.Equal(t, "once the table is back", onBoth(s, key), map[string]int{"200": 2})
 }
 
 func TestTheVisitAndVoteFunctionsTakeScopedKeys(t *testing.T) {
