@@ -97,7 +97,7 @@ func findTable(l *lines, within int, isHeader func(*table) bool) (*table, bool) 
 		if !ok {
 			break
 		}
-		for _, separator := range strings.Split(separators, "") {
+		for separator := range strings.SplitSeq(separators, "") {
 			t := &table{lines: l, separator: separator}
 			t.spaced = separator != "\t" && strings.Contains(next.text, separator+" ")
 			t.header = t.split(next)
