@@ -7,9 +7,8 @@ import (
 )
 
 // addKeys has the routes and the server share one service, so that a change takes effect here at once.
-func (a *App) addKeys(h host.Host) error {
+func (a *App) addKeys(h host.Host) {
 	keys := serving.ScopedKeys(h, a.Table)
 	a.Server.Keys.Scoped = keys
 	keyapi.AddRoutes(a.Server, keys)
-	return nil
 }

@@ -9,10 +9,9 @@ import (
 	"headcount/shared/poll/pollapi"
 )
 
-func (a *App) addPolls(h host.Host) error {
+func (a *App) addPolls(h host.Host) {
 	a.Polls = polling.Service(h, a.Table)
 	a.Polls.HasWebhook = strings.TrimSpace(h.Env("HEADCOUNT_WEBHOOK_URL")) != ""
 	vote.AddRoutes(a.Server, a.Polls)
 	pollapi.AddAdminRoutes(a.Server, a.Polls)
-	return nil
 }

@@ -137,7 +137,7 @@ func (c *cast) attempt(ctx context.Context) error {
 
 // read gets the poll, which pools are full, and the voter's ballot, in that order.
 func (c *cast) read(ctx context.Context) (wished wish, known fullness, err error) {
-	if c.poll, _, err = c.keptPoll(ctx, c.pollID); err != nil {
+	if c.poll, _, err = c.keptPoll(ctx, c.pollID, keepFor); err != nil {
 		return wished, known, err
 	}
 	wished, badWish := c.parse()

@@ -7,8 +7,11 @@ import (
 )
 
 const (
-	// staleness is how old anything that an instance keeps may be.
+	// staleness is how old anything may be that a caller is shown without a check against the store.
 	staleness = time.Second
+	// keepFor is how long an instance keeps a poll for requests that do check it. In a large rush thousands of
+	// instances are warm, and a read from each of them every second would throttle the poll's one item.
+	keepFor = 10 * time.Second
 	// clockSkew is how far ahead another instance's clock may be.
 	clockSkew = 100 * time.Millisecond
 )
@@ -19,7 +22,7 @@ func younger(since, now time.Time, limit time.Duration) bool {
 	return -clockSkew < age && age < limit
 }
 
-// recent keeps values for a second. The zero value is ready to use.
+// recent keeps values for a short time. The zero value is ready to use.
 type recent[T any] struct {
 	mu      sync.Mutex
 	entries map[string]dated[T]
@@ -33,11 +36,11 @@ type dated[T any] struct {
 	since time.Time
 }
 
-func (r *recent[T]) get(key string, now time.Time) (dated[T], bool) {
+func (r *recent[T]) get(key string, now time.Time, maxAge time.Duration) (dated[T], bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	entry, ok := r.entries[key]
-	return entry, ok && younger(entry.since, now, staleness)
+	return entry, ok && younger(entry.since, now, maxAge)
 }
 
 func (r *recent[T]) put(key string, entry dated[T]) {
@@ -48,7 +51,7 @@ func (r *recent[T]) put(key string, entry dated[T]) {
 	}
 	if entry.since.Sub(r.pruned) >= staleness {
 		r.pruned = entry.since
-		maps.DeleteFunc(r.entries, func(_ string, old dated[T]) bool { return r.pruned.Sub(old.since) >= staleness })
+		maps.DeleteFunc(r.entries, func(_ string, old dated[T]) bool { return r.pruned.Sub(old.since) >= keepFor })
 	}
 	r.entries[key] = entry
 }
@@ -59,9 +62,10 @@ func (r *recent[T]) drop(key string) {
 	delete(r.entries, key)
 }
 
-// share returns the kept value, or else lets one call of load serve everyone who asks meanwhile. It keeps no failure.
+// share returns a value that is less than a second old, or else lets one call of load serve everyone who asks
+// meanwhile. It keeps no failure.
 func (r *recent[T]) share(key string, now time.Time, load func() (dated[T], error)) (T, error) {
-	if entry, ok := r.get(key, now); ok {
+	if entry, ok := r.get(key, now, staleness); ok {
 		return entry.value, nil
 	}
 	r.mu.Lock()

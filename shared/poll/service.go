@@ -9,8 +9,8 @@ import (
 	"headcount/shared/platform/fault"
 )
 
-// Service runs polls. What it keeps in memory is at most a second old and is checked against the store before it
-// decides anything, so any number of services may share one poll.
+// Service runs polls. What it keeps in memory is checked against the store before it decides anything,
+// so any number of services may share one poll.
 type Service struct {
 	Store  Store
 	Now    func() time.Time
@@ -68,11 +68,11 @@ func (s *Service) load(ctx context.Context, id string) (Poll, error) {
 	return Poll{}, ErrNotFound
 }
 
-// keptPoll is load, at most once a second, since the poll's one item could not serve a read for every voter. It also
-// says when the poll was read. The caller must commit against a gated block, or read one, before it answers.
-func (s *Service) keptPoll(ctx context.Context, id string) (Poll, time.Time, error) {
+// keptPoll is load, unless the instance has a copy younger than maxAge. It also says when the poll was read. A caller
+// who takes one older than staleness must commit against a gated block, or read one, before it answers.
+func (s *Service) keptPoll(ctx context.Context, id string, maxAge time.Duration) (Poll, time.Time, error) {
 	now := s.Now()
-	if kept, ok := s.polls.get(id, now); ok {
+	if kept, ok := s.polls.get(id, now, maxAge); ok {
 		return kept.value, kept.since, nil
 	}
 	p, err := s.load(ctx, id)
@@ -85,7 +85,7 @@ func (s *Service) keptPoll(ctx context.Context, id string) (Poll, time.Time, err
 // withKeptPoll runs a read on the kept poll, and then makes sure that the poll still holds.
 func withKeptPoll[T any](ctx context.Context, s *Service, id string, read func(Poll) (T, error)) (T, error) {
 	return fault.Retry(ctx, s.Timing, func() (none T, _ error) {
-		p, _, err := s.keptPoll(ctx, id)
+		p, _, err := s.keptPoll(ctx, id, keepFor)
 		if err != nil {
 			return none, err
 		}
@@ -103,7 +103,7 @@ func withKeptPoll[T any](ctx context.Context, s *Service, id string, read func(P
 // that a stranger cannot tell them apart by the time that the answer takes.
 func (s *Service) Public(ctx context.Context, id string) (Definition, bool, error) {
 	now := s.Now()
-	if kept, ok := s.polls.get(id, now); ok && kept.value.Public {
+	if kept, ok := s.polls.get(id, now, staleness); ok && kept.value.Public {
 		return kept.value.Definition, true, nil
 	}
 	p, err := s.Store.Poll(ctx, id)

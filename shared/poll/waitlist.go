@@ -163,7 +163,7 @@ func (s *Service) fitFirst(ctx context.Context, p Poll, marks Marks, seats, vaca
 // places, and every caller shares one read of the front for a second. So its cost does not grow with the list.
 func (s *Service) position(ctx context.Context, p Poll, place int) (int, error) {
 	now := s.Now()
-	kept, ok := s.fronts.get(p.Incarnation, now)
+	kept, ok := s.fronts.get(p.Incarnation, now, staleness)
 	front := kept.value
 	if !ok || place <= front[len(front)-1] {
 		var err error

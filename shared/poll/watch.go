@@ -35,7 +35,7 @@ func (s *Service) Watch(ctx context.Context, id string) (View, error) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.Timing.RetryBudget)
 		defer cancel()
 		return fault.Retry(ctx, s.Timing, func() (dated[View], error) {
-			p, since, err := s.keptPoll(ctx, id)
+			p, since, err := s.keptPoll(ctx, id, staleness)
 			if err != nil {
 				return dated[View]{}, err
 			}

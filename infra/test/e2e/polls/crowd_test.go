@@ -14,7 +14,7 @@ import (
 
 // cost is the usage of one request to an instance that has forgotten the poll.
 func (b booth) cost(request func()) contention.Usage {
-	b.Advance(2 * time.Second)
+	b.Advance(time.Minute)
 	b.Dynamo.TakeUsage()
 	request()
 	return b.Dynamo.TakeUsage()

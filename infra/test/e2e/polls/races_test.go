@@ -201,7 +201,7 @@ func TestWhoeverMeetsAHalfClosedPollFinishesTheClose(t *testing.T) {
 		})
 		b.close().Want("503 unavailable")
 		b.Dynamo.Intercept(nil)
-		b.Advance(time.Second) // Until then an instance may keep the poll as it was.
+		b.Advance(time.Minute) // Until then an instance may keep the poll as it was.
 		b.cast("other").Want("409 poll_closed")
 	})
 	// Somebody has been told "closed", so this cast, in flight since before, must fail.

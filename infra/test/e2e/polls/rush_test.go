@@ -152,7 +152,7 @@ func TestStoreWorkDoesNotGrowWithTheBallots(t *testing.T) {
 	b := newBooth(t, 1_000_000, `, "options": [{"id": "a"}, {"id": "b", "capacity": 1}]`)
 	b.cast("first", "b").Want("201")
 	work := func(name string) contention.Usage {
-		b.Advance(2 * time.Second)
+		b.Advance(time.Minute)
 		b.Dynamo.TakeUsage()
 		b.cast(name, "b").Want("409 option_full")
 		b.cast(name, "a").Want("201")

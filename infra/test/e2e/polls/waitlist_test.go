@@ -286,7 +286,7 @@ func TestAPositionIsExactToAHundredAndCostsNoMoreBeyond(t *testing.T) {
 	testbed.AtOnce(220, func(i int) testbed.Response { return b.cast(fmt.Sprint("w", i)).Want("202") })
 	waiting := votersOf(b.waitlist(1000))
 	read := func(i int) (position, units int) {
-		b.Advance(2 * time.Second)
+		b.Advance(time.Minute)
 		b.Dynamo.TakeUsage()
 		return testbed.Decode[poll.Receipt](b.ballot(waiting[i])).Position, b.Dynamo.TakeUsage().ReadUnits
 	}
