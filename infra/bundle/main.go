@@ -12,6 +12,7 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/evanw/esbuild/pkg/api"
@@ -57,7 +58,7 @@ func (b bundle) build(dir string) ([]byte, error) {
 		AbsWorkingDir: dir, EntryPoints: []string{b.entry}, Bundle: true, Format: b.format, Target: api.ES2020,
 		MinifyWhitespace: true, MinifyIdentifiers: true, MinifySyntax: true, Charset: api.CharsetUTF8,
 	})
-	if faults := append(result.Errors, result.Warnings...); len(faults) > 0 {
+	if faults := slices.Concat(result.Errors, result.Warnings); len(faults) > 0 {
 		return nil, errors.New(strings.Join(api.FormatMessages(faults, api.FormatMessagesOptions{}), ""))
 	}
 	return result.OutputFiles[0].Contents, nil

@@ -14,9 +14,10 @@ import (
 )
 
 const (
-	// A shared summary is made afresh once it is summaryRefresh old, and is served until it is SummaryLife old.
+	// A shared summary is made afresh once it is summaryRefresh old.
 	summaryRefresh = 30 * time.Second
-	SummaryLife    = time.Minute
+	// SummaryLife is how long it is served.
+	SummaryLife = time.Minute
 	// summaryPoll is the pause of a reader who waits for somebody else's summary.
 	summaryPoll = 50 * time.Millisecond
 	// prepareBudget is how long a request works on an unfinished migration before it gives up.

@@ -18,7 +18,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"headcount/infra/test/contention"
 	"headcount/infra/test/testbed"
 )
 
@@ -27,11 +26,6 @@ const (
 	writeUnitPrice = 0.625
 	readUnitPrice  = 0.125
 )
-
-// tablePrice is the modelled cost of a million of whatever took this usage for n.
-func tablePrice(usage contention.Usage, n int) float64 {
-	return (float64(usage.WriteUnits)*writeUnitPrice + float64(usage.ReadUnits)*readUnitPrice) / float64(n)
-}
 
 // newTable returns a function that adds a row to a Markdown table, which is
 // printed when the test ends.

@@ -221,7 +221,7 @@ func TestARefusalGoesWhenItsReasonDoes(t *testing.T) {
 func TestTheReasonWhyTheControlsWentIsInView(t *testing.T) {
 	s := newPollSite(t)
 	var options []string
-	for _, id := range strings.Split("abcdefghijklmnopqrstuvwxyz", "") {
+	for id := range strings.SplitSeq("abcdefghijklmnopqrstuvwxyz", "") {
 		options = append(options, `{"id":"`+id+`"}`)
 	}
 	s.create("p", `{"title":"Long","capacity":9,"options":[`+strings.Join(options, ",")+`]}`)

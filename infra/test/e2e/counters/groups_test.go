@@ -14,11 +14,11 @@ import (
 
 const inMarch = "from=2027-03-01&to=2027-03-31"
 
-// readsOf counts the reads that some work makes of items whose partition key has a prefix. Queries name no item.
-func (s site) readsOf(prefix string, work func()) int {
+// counterReads counts the reads that some work makes of counters. Queries name no item.
+func (s site) counterReads(work func()) int {
 	var reads atomic.Int64
 	s.Dynamo.Intercept(func(call contention.Call) contention.Fault {
-		if !call.Writes() && call.Touches(prefix) {
+		if !call.Writes() && call.Touches("counters#") {
 			reads.Add(int64(len(call.Keys)))
 		}
 		return contention.Fault{}
@@ -119,7 +119,7 @@ func TestIdleCountersAndSealedDaysAreNotRead(t *testing.T) {
 	feed := s.newMirror("blog", 100)
 	feed.follow()
 	s.visits(1, "/7")
-	testbed.Equal(t, "counters that a flush reads", s.readsOf("counters#", s.flushNow), 1)
+	testbed.Equal(t, "counters that a flush reads", s.counterReads(s.flushNow), 1)
 
 	// Each reads the group's days in one query, and one day's rows in eight.
 	for name, work := range map[string]func(){
@@ -128,7 +128,7 @@ func TestIdleCountersAndSealedDaysAreNotRead(t *testing.T) {
 		"changes": func() { feed.follow(); testbed.Equal(t, "changed", feed.last, []string{"/7"}) },
 	} {
 		s.Dynamo.TakeUsage()
-		testbed.Equal(t, "counters read for the "+name, s.readsOf("counters#", work) <= 1, true)
+		testbed.Equal(t, "counters read for the "+name, s.counterReads(work) <= 1, true)
 		testbed.Equal(t, "queries for the "+name, s.Dynamo.TakeUsage().Calls["Query"], 9)
 	}
 }

@@ -120,7 +120,7 @@ func TestStrangersReadOnlySoMuchOfTheTableAMinute(t *testing.T) {
 	s := newSite(t, testbed.Settings{"HEADCOUNT_COLD_READS_PER_MINUTE": "150"})
 	s.SetTime("2027-03-01T12:00:20Z")
 	s.visit("/warm", "", withKey...).Want("200")
-	testbed.Equal(t, "reads for a list page, five times", s.readsOf("counters#", func() {
+	testbed.Equal(t, "reads for a list page, five times", s.counterReads(func() {
 		for range 5 {
 			s.Do(unseenKeys("/new", 100), "").Want("200")
 		}
@@ -130,7 +130,7 @@ func TestStrangersReadOnlySoMuchOfTheTableAMinute(t *testing.T) {
 	s.Do(unseenKeys("/more", 49), "").Want("200")
 	s.wantLimits()
 
-	testbed.Equal(t, "reads beyond the limit", s.readsOf("counters#", func() {
+	testbed.Equal(t, "reads beyond the limit", s.counterReads(func() {
 		for _, request := range []string{
 			unseenKeys("/other", 1), "GET " + at("/history", "/warm"), "POST " + at("/visits", "/cold"),
 		} {
