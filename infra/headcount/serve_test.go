@@ -106,7 +106,10 @@ func TestServeFlushesOnItsTimerAndNeverAtZero(t *testing.T) {
 	server := shellOn(t, s).start("serve", "--listen", address, "--flush-every", "0").says("listening")
 	testbed.Contains(t, curl("POST http://"+address+"/v1/counters/blog/visits?key=a", ""), "200 OK")
 	server.signal(syscall.SIGTERM).exits(0)
-	testbed.Equal(t, "writes", s.Dynamo.TakeUsage().WriteCalls, 0)
+	for _, item := range s.Items() {
+		// The migration runs whatever the flushes do, and notes how far it has come.
+		testbed.Equal(t, "what is stored", item.Key().PK, "counter-migration")
+	}
 	testbed.Equal(t, "pending", s.Pending(), 1)
 
 	shellOn(t, s).start("serve", "--listen", address, "--flush-every", "50ms")
