@@ -33,12 +33,14 @@ dist: ## Build release archives in dist/
 	done
 	cd dist && $$(command -v sha256sum || echo shasum -a 256) *.tar.gz > SHA256SUMS
 
-# The tests whose crowds are smaller under the race detector.
-CROWDS := VisitsAtOnce|FlushesDuringTraffic|ARush|TheWholeRush
+# The race detector makes a request ten times as slow. So the product suites run whole without it, and again with it
+# only where callers meet in one process, with smaller crowds.
+SUITES     := ./infra/test/e2e/counters ./infra/test/e2e/polls ./infra/test/e2e/webhook
+CONCURRENT := AtOnce|Traffic|Stampede|ShareACall|Overlapping|Rush|Concurrent|Fifty|Limited|Hang|Backlog
 # These link the DynamoDB emulator or the bundler, which are slow to build a second time for the race detector. The
 # command line's tests run a binary that is built without it anyway.
 UNRACED := ./infra/headcount ./infra/bundle ./infra/test/contention ./infra/test/simulation ./infra/test/testbed/stores
-RACED    = $(filter-out $(UNRACED:./%=headcount/%),$(shell go list ./...))
+RACED    = $(filter-out $(UNRACED:./%=headcount/%) $(SUITES:./%=headcount/%),$(shell go list ./...))
 # Compiling is most of a cold run. Debug information, optimising the large libraries and collecting the compiler's
 # garbage take much of that time, and no test needs them. Vetting is left to `make lint`.
 LARGE := github.com/aws/... github.com/redis/... github.com/klauspost/compress/zstd/...
@@ -47,15 +49,16 @@ RACE  := GOGC=400 GORACE=atexit_sleep_ms=0 go test -race -vet=off -gcflags=all=-
 
 test: ## Run every test that needs only Go
 	$(PLAIN) GOGC=400 go test -vet=off -parallel 8 $(UNRACED)
-	$(RACE) -parallel 8 $(RACED)
-	$(PLAIN) go test -vet=off -p 1 -run '$(CROWDS)' ./infra/test/e2e/...
+	$(PLAIN) GOGC=400 go test -vet=off -p 1 -parallel 4 $(SUITES)
+	$(RACE) -parallel 4 $(RACED)
+	$(RACE) -parallel 2 -run '$(CONCURRENT)' $(SUITES)
 
 test-real: ## Run the store and end-to-end tests on DynamoDB Local and Valkey
 	$(TOOLS) dynamodb valkey python -- $(MAKE) --no-print-directory -j2 real-standalone real-cluster
 
 # Side by side, because each test on a cluster waits 2 s for its new node to take writes.
 .PHONY: real-standalone real-cluster
-REAL := go test -count=1 -parallel 8 -tags real
+REAL := GOGC=400 go test -count=1 -vet=off -timeout 20m -parallel 4 -tags real
 real-standalone:
 	HEADCOUNT_TEST_REDIS=standalone $(REAL) ./infra/test/e2e/... ./infra/headcount/doctor
 real-cluster:
