@@ -58,7 +58,7 @@ test-real: ## Run the store and end-to-end tests on DynamoDB Local and Valkey
 
 # Side by side, because each test on a cluster waits 2 s for its new node to take writes.
 .PHONY: real-standalone real-cluster
-REAL := GOGC=400 go test -count=1 -vet=off -timeout 20m -parallel 4 -tags real
+REAL := env GOGC=400 go test -count=1 -vet=off -timeout 20m -parallel 4 -tags real
 real-standalone:
 	HEADCOUNT_TEST_REDIS=standalone $(REAL) ./infra/test/e2e/... ./infra/headcount/doctor
 real-cluster:
