@@ -36,7 +36,7 @@ dist: ## Build release archives in dist/
 # The race detector makes a request ten times as slow. So the product suites run whole without it, and again with it
 # only where callers meet in one process, with smaller crowds.
 SUITES     := ./infra/test/e2e/counters ./infra/test/e2e/polls ./infra/test/e2e/webhook
-CONCURRENT := AtOnce|Traffic|Stampede|ShareACall|Overlapping|Rush|Concurrent|Fifty|Limited|Hang|Backlog
+CONCURRENT := AtOnce|WaitInLine|Traffic|Stampede|ShareACall|Overlapping|Rush|Concurrent|Fifty|Limited|Hang|Backlog
 # These link the DynamoDB emulator or the bundler, which are slow to build a second time for the race detector. The
 # command line's tests run a binary that is built without it anyway.
 UNRACED := ./infra/headcount ./infra/bundle ./infra/test/contention ./infra/test/simulation ./infra/test/testbed/stores
@@ -60,7 +60,7 @@ test-real: ## Run the store and end-to-end tests on DynamoDB Local and Valkey
 .PHONY: real-standalone real-cluster
 REAL := env GOGC=400 go test -count=1 -vet=off -timeout 20m -parallel 4 -tags real
 real-standalone:
-	HEADCOUNT_TEST_REDIS=standalone $(REAL) ./infra/test/e2e/... ./infra/headcount/doctor
+	HEADCOUNT_TEST_REDIS=standalone $(REAL) -p 1 ./infra/test/e2e/... ./infra/headcount/doctor
 real-cluster:
 	HEADCOUNT_TEST_REDIS=cluster infra/tools.sh tls -- $(REAL) ./infra/test/e2e/counters
 

@@ -17,6 +17,8 @@ const (
 	// claimsAtOnce is how many ballots are given their codes at a time, and how many free codes a lone claim picks
 	// among so that it rarely meets another.
 	claimsAtOnce = 32
+	// codesToPickFrom keeps voters of one block who have fallen out of turn from all reaching for the same code.
+	codesToPickFrom = 9
 )
 
 // ErrTooManyCodes refuses an upload that would take a poll past MaxCodes.
@@ -97,12 +99,13 @@ func (s *Service) addCodes(ctx context.Context, p Poll, move *Move) error {
 		if !p.AwaitsCode(step.To) {
 			continue
 		}
-		code, err := s.Store.CodeOnShelf(ctx, p, step.To.Seat.Index)
+		free, err := s.Store.CodesOnShelf(ctx, p, step.To.Seat.Index, codesToPickFrom)
 		if err != nil {
 			return err
 		}
-		if code != nil {
-			step.To.Code, move.Claims = code.Text, append(move.Claims, Claim{FreeCode: *code, Receipt: step.To.ID})
+		if len(free) > 0 {
+			code := shuffled(free)[0]
+			step.To.Code, move.Claims = code.Text, append(move.Claims, Claim{FreeCode: code, Receipt: step.To.ID})
 		}
 	}
 	return nil

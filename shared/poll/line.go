@@ -15,8 +15,6 @@ const (
 	nextInLinePause = 5 * time.Millisecond
 	// maxTurnsAsleep bounds one sleep, and so the time lost behind tickets that nobody holds.
 	maxTurnsAsleep = 30
-	// slowRead shows that the table or this process is swamped. More reads would then only add to the load.
-	slowRead = 4 * turnTime
 
 	// A voter beyond the seats waits this long after the line has stopped moving, before trying for a seat that was
 	// abandoned. Each rank adds a little, which keeps those voters in order too.
@@ -116,9 +114,7 @@ func (l *line) waitForTurn(ctx context.Context, p Poll, pools []Pool) ([]Pick, e
 		}
 	}
 	for lastAhead, still := 0, time.Duration(0); len(ids) > 0; {
-		asked := time.Now()
 		blocks, err := l.readBlocks(ctx, p, ids...)
-		swamped := time.Since(asked) > slowRead
 		var picks []Pick
 		ahead := 0
 		for _, block := range blocks.withRoom() {
@@ -133,7 +129,7 @@ func (l *line) waitForTurn(ctx context.Context, p Poll, pools []Pool) ([]Pick, e
 			lastAhead, still = ahead, 0
 		}
 		turns := time.Duration(min(ahead, maxTurnsAsleep)) * turnTime
-		if err != nil || ahead == 0 || swamped || still >= turns+turnTime {
+		if err != nil || ahead == 0 || still >= turns+turnTime {
 			return picks, err
 		}
 		// The voter wakes a turn early and then looks often, so that the block is hardly ever idle.

@@ -121,8 +121,8 @@ type CodeStore interface {
 	AddCodes(ctx context.Context, p Poll, codes []string) error
 	// Codes lists every code in a fixed order.
 	Codes(ctx context.Context, p Poll, after string, pageSize int) iter.Seq2[ListedCode, error]
-	// CodeOnShelf is nil if a shelf has no free code.
-	CodeOnShelf(ctx context.Context, p Poll, shelf int) (*FreeCode, error)
+	// CodesOnShelf lists up to limit free codes of one shelf.
+	CodesOnShelf(ctx context.Context, p Poll, shelf, limit int) ([]FreeCode, error)
 	// FreeCodes lists up to limit free codes from any shelves.
 	FreeCodes(ctx context.Context, p Poll, limit int) ([]FreeCode, error)
 	// AwaitingCodes lists up to limit ballots that are due a code.

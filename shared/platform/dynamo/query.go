@@ -3,6 +3,7 @@ package dynamo
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"iter"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
@@ -129,7 +130,10 @@ func (t *Table) fill(ctx context.Context, r Range, p *partition) error {
 		input.IndexName = new(rankingIndex)
 	}
 	out, err := fault.Retry(ctx, t.timing, func() (*dynamodb.QueryOutput, error) {
-		return call(ctx, t, t.client.Query, input)
+		id := func() string {
+			return fmt.Sprintf("%q %d %t", []string{p.key, p.after, r.From, r.Through}, *input.Limit, r.Ranked)
+		}
+		return share(ctx, t, &t.queries, id, 1, t.client.Query, input)
 	})
 	if err != nil {
 		return err

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
@@ -17,7 +19,7 @@ const batchGetLimit = 100
 // Get reads one item. It is empty if there is none.
 func (t *Table) Get(ctx context.Context, key Key) (Item, error) {
 	return fault.Retry(ctx, t.timing, func() (Item, error) {
-		out, err := call(ctx, t, t.client.GetItem,
+		out, err := share(ctx, t, &t.gets, key.id, 1, t.client.GetItem,
 			&dynamodb.GetItemInput{TableName: &t.name, Key: key.item(), ConsistentRead: new(true)})
 		if err != nil {
 			return nil, err
@@ -69,7 +71,8 @@ func (t *Table) GetAll(ctx context.Context, keys []Key) (map[Key]Item, error) {
 
 func (t *Table) getBatch(ctx context.Context, keys []map[string]types.AttributeValue, found map[Key]Item) error {
 	return fault.RetryDo(ctx, t.timing, func() error {
-		out, err := callForItems(ctx, t, len(keys), t.client.BatchGetItem, &dynamodb.BatchGetItemInput{
+		id := func() string { return batchID(keys) }
+		out, err := share(ctx, t, &t.batches, id, len(keys), t.client.BatchGetItem, &dynamodb.BatchGetItemInput{
 			RequestItems: map[string]types.KeysAndAttributes{t.name: {Keys: keys, ConsistentRead: new(true)}},
 		})
 		if err != nil {
@@ -83,4 +86,16 @@ func (t *Table) getBatch(ctx context.Context, keys []map[string]types.AttributeV
 		}
 		return nil
 	})
+}
+
+func (k Key) id() string { return strconv.Quote(k.PK) + strconv.Quote(k.SK) }
+
+// batchID is the same for the same keys in any order.
+func batchID(keys []map[string]types.AttributeValue) string {
+	ids := make([]string, len(keys))
+	for i, key := range keys {
+		ids[i] = Item(key).Key().id()
+	}
+	slices.Sort(ids)
+	return strings.Join(ids, "")
 }

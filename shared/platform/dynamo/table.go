@@ -48,6 +48,10 @@ type Table struct {
 	timing fault.Timing
 	// answered is when the table last gave a definite answer, in Unix nanoseconds.
 	answered atomic.Int64
+
+	gets    sharedReads[dynamodb.GetItemOutput]
+	batches sharedReads[dynamodb.BatchGetItemOutput]
+	queries sharedReads[dynamodb.QueryOutput]
 }
 
 // Open makes a handle without calling DynamoDB. The options let a simulation replace the network.
@@ -85,10 +89,21 @@ func call[In, Out any](ctx context.Context, t *Table, send operation[In, Out], i
 	return callForItems(ctx, t, 1, send, input)
 }
 
-func callForItems[In, Out any](ctx context.Context, t *Table, items int, send operation[In, Out], input *In) (*Out,
-	error) {
-	weight := int64(max(1, items/itemsPerCall))
+func callForItems[In, Out any](
+	ctx context.Context, t *Table, items int, send operation[In, Out], input *In,
+) (*Out, error) {
+	return callWhenReady(ctx, t, items, send, input, func() {})
+}
+
+func weightOf(items int) int64 { return int64(max(1, items/itemsPerCall)) }
+
+// callWhenReady calls leftLine once the wait for a turn is over, before anything is sent.
+func callWhenReady[In, Out any](
+	ctx context.Context, t *Table, items int, send operation[In, Out], input *In, leftLine func(),
+) (*Out, error) {
+	weight := weightOf(items)
 	deadline, err := t.waitInLine(ctx, weight)
+	leftLine()
 	if err != nil {
 		return nil, classify(err)
 	}

@@ -111,16 +111,12 @@ func (t *Table) Codes(ctx context.Context, p poll.Poll, after string, pageSize i
 	}
 }
 
-// CodeOnShelf implements poll.Store.
-func (t *Table) CodeOnShelf(ctx context.Context, p poll.Poll, shelf int) (*poll.FreeCode, error) {
+// CodesOnShelf implements poll.Store.
+func (t *Table) CodesOnShelf(ctx context.Context, p poll.Poll, shelf, limit int) ([]poll.FreeCode, error) {
 	// A hash is in hexadecimal, so "g" sorts after every one.
-	free, err := t.readFreeCodes(ctx, 1, dynamo.Range{
+	return t.readFreeCodes(ctx, limit, dynamo.Range{
 		Partitions: []string{freeCodes(p).partition(shelf)}, From: shelfPrefix(shelf), Through: shelfPrefix(shelf) + "g",
 	})
-	if len(free) == 0 {
-		return nil, err
-	}
-	return &free[0], err
 }
 
 // FreeCodes implements poll.Store.

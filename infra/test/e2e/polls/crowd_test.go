@@ -2,7 +2,9 @@ package polls_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -222,4 +224,41 @@ func TestOnlyAPollWithNewRulesIsOfFormatTwo(t *testing.T) {
 	testbed.Equal(t, "with a bar", formats()[2], 1)
 	newPoll(s, "final", 2, `, "final": true`)
 	testbed.Equal(t, "with a final poll", formats()[2], 2)
+}
+
+func TestReadsThatWaitInLineAreSentOnceAndAreNoOlderThanTheirCallers(t *testing.T) {
+	t.Parallel()
+	b := newBooth(t, 5, "")
+	const inFlight, waiting = 64, 100
+	var read, asked sync.WaitGroup
+	release := make(chan struct{})
+	read.Add(inFlight)
+	b.Dynamo.Intercept(func(contention.Call) contention.Fault {
+		return contention.Fault{After: func() {
+			read.Done()
+			<-release
+		}}
+	})
+	titles := make([]string, inFlight+waiting)
+	ask := func(i int) {
+		asked.Go(func() { titles[i] = b.stored().Title })
+	}
+	for i := range inFlight {
+		ask(i)
+	}
+	read.Wait()
+	b.Dynamo.Intercept(nil)
+	_, err := b.Apps[1].Polls.Amend(t.Context(), "p", poll.Patch{Title: new("New")})
+	testbed.Must(t, err)
+	b.Dynamo.TakeUsage()
+	for i := range waiting {
+		ask(inFlight + i)
+	}
+	time.Sleep(200 * time.Millisecond) // Nothing shows that a caller has joined the line.
+	close(release)
+	asked.Wait()
+	testbed.Equal(t, "what those who waited read", slices.Compact(titles[inFlight:]), []string{"New"})
+	if sent := b.Dynamo.TakeUsage().Calls["GetItem"]; sent == waiting {
+		t.Errorf("each of %d callers sent a read", sent)
+	}
 }
