@@ -22,7 +22,8 @@ type sharedRead[Out any] struct {
 
 // share is callForItems for a read that id identifies. Callers must not change the output.
 func share[In, Out any](
-	ctx context.Context, t *Table, reads *sharedReads[Out], id func() string, items int, send operation[In, Out], input *In,
+	ctx context.Context, t *Table, reads *sharedReads[Out], id func() string,
+	items int, send operation[In, Out], input *In,
 ) (*Out, error) {
 	if weight := weightOf(items); t.calls.TryAcquire(weight) {
 		t.calls.Release(weight)
