@@ -12,7 +12,6 @@ import (
 	"headcount/infra/test/testbed"
 	"headcount/shared/counter"
 	"headcount/shared/counter/counterapi"
-	"headcount/shared/platform/fault"
 )
 
 // site is a group of many counters, of which a different tenth was visited on each of the last seven days.
@@ -25,7 +24,8 @@ type site struct {
 
 func TestGroupFigures(t *testing.T) {
 	const counters, active = 100_000, 10_000
-	s := site{Stack: testbed.New(t, testbed.Timing(fault.DefaultTiming)), t: t, ids: counterIDs(counters)}
+	// The embedded store reads its whole table for each query, which at this size can outlast the usual deadline.
+	s := site{Stack: testbed.New(t, testbed.Timing{TableCall: time.Minute}), t: t, ids: counterIDs(counters)}
 	s.row = newTable(t, "Work, in a group of 100,000 | Result")
 	s.Backend("POST /v1/flush", "").Want("200") // This ends the migration of the empty table.
 	s.Advance(-8 * 24 * time.Hour)
