@@ -24,15 +24,17 @@ func isListening(address string) bool {
 	return err == nil
 }
 
-// holdNextCall stops the table's next call, and signals when it has come.
-func holdNextCall(s *testbed.Stack) (arrived chan struct{}, release func()) {
+// holdNextCall stops the table's next call that matches, and signals when it has come.
+func holdNextCall(s *testbed.Stack, matches func(contention.Call) bool) (arrived chan struct{}, release func()) {
 	arrived, released := make(chan struct{}), make(chan struct{})
 	var once sync.Once
-	s.Dynamo.Intercept(func(contention.Call) contention.Fault {
-		once.Do(func() {
-			close(arrived)
-			<-released
-		})
+	s.Dynamo.Intercept(func(call contention.Call) contention.Fault {
+		if matches(call) {
+			once.Do(func() {
+				close(arrived)
+				<-released
+			})
+		}
 		return contention.Fault{}
 	})
 	return arrived, func() { close(released) }
@@ -71,7 +73,7 @@ func TestServeListensOnceItHasMadeItsTableAndAcceptsItTheNextTime(t *testing.T) 
 	s, address := testbed.New(t), testbed.FreeAddress(t)
 	sh := shellOn(t, s).with("HEADCOUNT_TABLE=" + s.Table() + "-new")
 	for _, want := range []string{"201 ", "200 "} {
-		arrived, release := holdNextCall(s)
+		arrived, release := holdNextCall(s, func(contention.Call) bool { return true })
 		server := sh.start("serve", "--listen", address, "--create-table")
 		<-arrived
 		testbed.Equal(t, "listening before the table is there", isListening(address), false)
@@ -88,7 +90,8 @@ func TestServeFinishesARequestInFlightAndFlushesItOnTheWayOut(t *testing.T) {
 	t.Parallel()
 	s, address := testbed.New(t), testbed.FreeAddress(t)
 	server := shellOn(t, s).start("serve", "--listen", address, "--flush-every", "1h").says("listening")
-	arrived, release := holdNextCall(s)
+	// The scheduled work calls the table too, but names no counter.
+	arrived, release := holdNextCall(s, func(call contention.Call) bool { return call.Touches("counters#") })
 	reply := make(chan string)
 	go func() { reply <- curl("POST http://"+address+"/v1/counters/blog/visits?key=a", "") }()
 	<-arrived
