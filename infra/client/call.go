@@ -182,7 +182,8 @@ func Collect[T any](items iter.Seq2[T, error], limit int) ([]T, error) {
 		if err != nil {
 			return nil, err
 		}
-		if collected = append(collected, item); len(collected) == limit {
+		collected = append(collected, item)
+		if len(collected) == limit {
 			break
 		}
 	}

@@ -132,7 +132,8 @@ func batches(items []string, maxItems, maxBytes int, size func(string) int) iter
 		for rest := items; len(rest) > 0; {
 			n, bytes := 1, size(rest[0])
 			for ; n < min(len(rest), maxItems); n++ {
-				if bytes += size(rest[n]); bytes > maxBytes {
+				bytes += size(rest[n])
+				if bytes > maxBytes {
 					break
 				}
 			}

@@ -123,7 +123,8 @@ func (l listing[T]) export(o output, d destination) error {
 	visible, written := d.isFile() || !isTerminal(os.Stdout), 0
 	counted := func(yield func(T, error) bool) {
 		for item, err := range l.items {
-			if written++; visible {
+			written++
+			if visible {
 				meter.step()
 			}
 			if !yield(item, err) {

@@ -47,7 +47,8 @@ func (c *impatientConn) Write(data []byte) (written int, err error) {
 			return written, err
 		}
 		n, err := c.TCPConn.Write(chunk)
-		if written += n; err != nil {
+		written += n
+		if err != nil {
 			return written, err
 		}
 	}

@@ -32,7 +32,8 @@ func TestEveryCommandHasExamplesThatParseAndAPlaceInTheManual(t *testing.T) {
 	all := examples(string(manual))
 	for _, command := range kong.Must(&commands{}).Model.Leaves(true) {
 		shown := examples(sh.ok(strings.Fields(command.Path() + " --help")...))
-		if all = append(all, shown...); len(shown) == 0 {
+		all = append(all, shown...)
+		if len(shown) == 0 {
 			t.Errorf("%s has no example", command.Path())
 		}
 		testbed.Contains(t, string(manual), "`"+command.Path())

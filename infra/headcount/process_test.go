@@ -129,7 +129,8 @@ func (sh shell) fails(args ...string) string {
 
 func (c *child) exits(status int) *child {
 	c.t.Helper()
-	if <-c.ended; c.cmd.ProcessState.ExitCode() != status {
+	<-c.ended
+	if c.cmd.ProcessState.ExitCode() != status {
 		c.t.Errorf("%q: %v, want exit status %d\n%s%s", c.cmd.Args[1:], c.cmd.ProcessState, status, &c.stdout, &c.stderr)
 	}
 	return c

@@ -100,7 +100,8 @@ func (f *Flusher) Flush(ctx context.Context) (Report, error) {
 		if listErr = cmp.Or(err, running.Err()); listErr != nil {
 			break
 		}
-		if batch = append(batch, mark); len(batch) == loadBatch {
+		batch = append(batch, mark)
+		if len(batch) == loadBatch {
 			listErr, batch = run.start(running, writers, batch), nil
 		}
 	}

@@ -191,7 +191,8 @@ func (s *Service) refreshSummary(ctx context.Context, group string, last Summary
 		summary, err = s.summarize(ctx, group)
 	}
 	if err != nil {
-		if summary = last; s.age(last) < SummaryLife {
+		summary = last
+		if s.age(last) < SummaryLife {
 			err = nil
 		}
 	}

@@ -73,7 +73,8 @@ func (k *Keeper) Recover(ctx context.Context, running bool) error {
 func (k *Keeper) recoverGroup(ctx context.Context, intents []Intent) error {
 	kept := intents[0]
 	for _, other := range intents[1:] {
-		if kept.After = min(kept.After, other.After); other.Since.Before(kept.Since) {
+		kept.After = min(kept.After, other.After)
+		if other.Since.Before(kept.Since) {
 			kept.Since = other.Since
 		}
 		if err := k.table.SaveIntent(ctx, kept); err != nil {
@@ -109,7 +110,8 @@ func (k *Keeper) walk(ctx context.Context, intent Intent, mend func(Record) erro
 				return fault.RetryDo(ctx, k.timing, func() error { return mend(counter.Record) })
 			})
 		}
-		if seen++; seen%stride == 0 {
+		seen++
+		if seen%stride == 0 {
 			if err := writers.Wait(); err != nil {
 				return err
 			}

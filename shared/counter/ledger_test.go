@@ -26,7 +26,8 @@ func TestRowsJoinTheSameInAnyOrder(t *testing.T) {
 		if joined != b.join(a) || joined.join(b) != joined || joined.join(c) != a.join(b.join(c)) {
 			t.Fatalf("the order matters for %+v, %+v and %+v", a, b, c)
 		}
-		if joined.Stamp = a.Stamp; a.covers(b) != (joined == a) {
+		joined.Stamp = a.Stamp
+		if a.covers(b) != (joined == a) {
 			t.Fatalf("covers is %v for %+v and %+v", a.covers(b), a, b)
 		}
 	}
@@ -49,7 +50,8 @@ func TestAStateCoversOnlyWhatItWouldNotLose(t *testing.T) {
 		"the stored day lacks":  {func(s *State) { s.Counted.PC, s.Days = 9, []Day{second} }, false},
 	} {
 		live := stored
-		if c.change(&live); live.covers(stored) != c.covers {
+		c.change(&live)
+		if live.covers(stored) != c.covers {
 			t.Errorf("%s: covers is %v", name, !c.covers)
 		}
 	}

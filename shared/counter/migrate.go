@@ -87,7 +87,8 @@ func (k *Keeper) Migrate(ctx context.Context, progress func()) (report Migration
 		}
 		report.Counters += page.counters
 		count(page)
-		if position = page.next; position == "" {
+		position = page.next
+		if position == "" {
 			return report, k.SealDays(ctx)
 		}
 	}
@@ -147,7 +148,8 @@ func (k *Keeper) step(ctx context.Context, m Migration, count func(*pageWork)) (
 		return m, err
 	}
 	count(page)
-	if m.Position = page.next; page.legacy {
+	m.Position = page.next
+	if page.legacy {
 		m.Found = k.now()
 	}
 	if m.Position != "" {

@@ -64,7 +64,8 @@ func (s *Service) Rank(ctx context.Context, group string, period Period, after s
 				entry.Visits = batch[i].visits
 				page = append(page, entry)
 			}
-			if checked, next = checked+1, batch[i].position(); checked == len(scores) {
+			checked, next = checked+1, batch[i].position()
+			if checked == len(scores) {
 				next = ""
 			}
 		}

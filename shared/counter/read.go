@@ -56,7 +56,8 @@ func (s *Service) ReadFor(ctx context.Context, reader Reader, ids ...ID) ([]Coun
 // exist, so that a list page of new posts costs little. Their first visit puts them in the cache, which is asked first.
 func (s *Service) loadWithinLimit(ctx context.Context, ids ...ID) (map[ID]Record, error) {
 	unseen, _ := s.Cache.Unseen(ctx, ids...) // Without an answer, the table is asked about all of them.
-	if ids = slices.DeleteFunc(ids, func(id ID) bool { return unseen[id] }); len(ids) == 0 {
+	ids = slices.DeleteFunc(ids, func(id ID) bool { return unseen[id] })
+	if len(ids) == 0 {
 		return map[ID]Record{}, nil
 	}
 	if err := s.spendReads(ctx, ids[0].Group, len(ids)); err != nil {

@@ -62,7 +62,8 @@ const (
 // cache takes one round trip, and does not need the table.
 func (s *Service) Visit(ctx context.Context, visit Visit) (Outcome, Count, error) {
 	if visit.Anonymous && visit.Visitor.Value != "" {
-		if visit.VisitorLimit = s.VisitorsPerDay; visit.VisitorLimit == 0 {
+		visit.VisitorLimit = s.VisitorsPerDay
+		if visit.VisitorLimit == 0 {
 			visit.Visitor = Token{}
 			s.reach(ctx, visit.Group, Visitors)
 		}

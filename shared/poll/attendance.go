@@ -78,7 +78,8 @@ func (t *Tally) addAttendees(p Poll, attendees []attendee) {
 		}
 		for _, run := range a.runs {
 			for slot := int(run.first); slot < int(run.end); slot++ {
-				if t.Slots[slot].Available++; slot+perMeeting <= int(run.end) {
+				t.Slots[slot].Available++
+				if slot+perMeeting <= int(run.end) {
 					byStart[slot]++
 				}
 				if p.ShowNames && a.name != "" && nameBytes[slot] < nameBytesPerView/len(p.Slots) {

@@ -167,7 +167,8 @@ func (c *cast) parse() (wish, error) {
 	choices, err := c.poll.parseChoices(c.Choices)
 	w := wish{choices: choices}
 	if c.Name != nil && err == nil {
-		if w.name = new(strings.TrimSpace(*c.Name)); *w.name != "" {
+		w.name = new(strings.TrimSpace(*c.Name))
+		if *w.name != "" {
 			err = checkLine("name", *w.name, maxNameChars)
 		}
 	}

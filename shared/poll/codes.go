@@ -80,7 +80,8 @@ func (s *Service) AddCodes(ctx context.Context, pollID string, codes []string) e
 // Codes returns a page of codes, and the position after which the next page starts, if there is one.
 func (s *Service) Codes(ctx context.Context, pollID, after string, limit int) (page []Code, next string, err error) {
 	p, err := s.find(ctx, pollID)
-	if page = []Code{}; err != nil || !p.Codes {
+	page = []Code{}
+	if err != nil || !p.Codes {
 		return page, "", err
 	}
 	for code, err := range s.Store.Codes(ctx, p, after, limit+1) {

@@ -56,7 +56,8 @@ func (s *Service) AdmitGuest(ctx context.Context, pollID, address string) (Guest
 // bestChance wishes for an option that is not full, if there is one.
 func (p Poll) bestChance(full []Pool) (w wish) {
 	for option := range p.Options {
-		if w.choices = (Choices{option}); !slices.Contains(full, Pool(option)) {
+		w.choices = Choices{option}
+		if !slices.Contains(full, Pool(option)) {
 			break
 		}
 	}

@@ -77,7 +77,8 @@ func (l *line) draw(ctx context.Context, p Poll, marks Marks, pools ...Pool) err
 	var draws errgroup.Group
 	for i, pool := range pools {
 		var held bool
-		if drawn[i], held = l.tickets[pool]; !held {
+		drawn[i], held = l.tickets[pool]
+		if !held {
 			draws.Go(func() (err error) {
 				drawn[i], err = l.drawTicket(ctx, p, marks, pool)
 				return err

@@ -99,7 +99,8 @@ func (m Move) BlockChanges(p Poll) []*BlockChange {
 		at(*m.Witness).NeedsRoom = true
 	}
 	for _, pick := range m.Picks {
-		if at(pick.BlockID).Turn = pick.OwnTurn; p.refillsSeats() && pick.Pool != Places {
+		at(pick.BlockID).Turn = pick.OwnTurn
+		if p.refillsSeats() && pick.Pool != Places {
 			at(pick.BlockID).NeedsVersion = &pick.Version
 		}
 	}

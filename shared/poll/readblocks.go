@@ -52,8 +52,9 @@ func (s *Service) confirm(ctx context.Context, p Poll, first blockList) (blockLi
 
 // searchForRoom reads more and more of a pool until it has seen room: first the given blocks, then a sample, then all.
 // So if what it returns is full, it is the whole pool, which it has then marked as full.
-func (s *Service) searchForRoom(ctx context.Context, p Poll, marks Marks, pool Pool, first ...BlockID) (blockList,
-	error) {
+func (s *Service) searchForRoom(
+	ctx context.Context, p Poll, marks Marks, pool Pool, first ...BlockID,
+) (blockList, error) {
 	all := p.BlockIDs(pool)
 	for _, ids := range [][]BlockID{first, shuffled(all)[:min(sampleSize, len(all))]} {
 		if len(ids) == 0 || len(ids) == len(all) {

@@ -50,7 +50,8 @@ func (s *Service) prepareRevocation(ctx context.Context, p Poll, voter string, h
 		if err != nil {
 			return move, err
 		}
-		if ended = len(room) == 0; !ended {
+		ended = len(room) == 0
+		if !ended {
 			move.Witness = &room[0].BlockID
 			return move, nil
 		}

@@ -148,7 +148,8 @@ func (s Schedule) windows(slots []time.Time) []int {
 	var starts []int
 	unbroken, needed := 0, s.slotsPerMeeting()
 	for i := range slots {
-		if unbroken++; i > 0 && !s.adjoin(slots[i-1], slots[i]) {
+		unbroken++
+		if i > 0 && !s.adjoin(slots[i-1], slots[i]) {
 			unbroken = 1
 		}
 		first := i + 1 - needed

@@ -63,11 +63,13 @@ func (s *Service) tallyBlocks(ctx context.Context, p Poll) (Tally, error) {
 	}
 	seats := seen.in(Seats)
 	// One read can find each block full although the poll never was, unless nothing can move or a mark agrees.
-	if t.Full = seats.full(Seats); t.Full && !p.Closing && !marks.full(p, Seats) {
+	t.Full = seats.full(Seats)
+	if t.Full && !p.Closing && !marks.full(p, Seats) {
 		if seats, err = s.confirm(ctx, p, seats); err != nil {
 			return t, err
 		}
-		if s.markFull(ctx, p, marks, Seats, seats); !marks.Usable {
+		s.markFull(ctx, p, marks, Seats, seats)
+		if !marks.Usable {
 			s.markFilled(ctx, p)
 		}
 	}

@@ -149,7 +149,8 @@ func (s *Service) drawFromFullestLane(ctx context.Context, p Poll, pool Pool) (d
 		if lane, err = s.Store.DrawTicket(ctx, p, lane.LaneID, s.stamp()); err != nil {
 			return drawn, err
 		}
-		if drawn = p.ticketOf(lane); drawn.rank == 0 || usedUp || len(all) == 1 {
+		drawn = p.ticketOf(lane)
+		if drawn.rank == 0 || usedUp || len(all) == 1 {
 			return drawn, nil
 		}
 	}

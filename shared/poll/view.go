@@ -81,8 +81,9 @@ func (s *Service) view(ctx context.Context, p Poll) (View, error) {
 }
 
 // List returns a page of the polls that allowed accepts, and the id after which the next page starts, if there is one.
-func (s *Service) List(ctx context.Context, after string, limit int, allowed func(id string) bool) ([]View, string,
-	error) {
+func (s *Service) List(
+	ctx context.Context, after string, limit int, allowed func(id string) bool,
+) ([]View, string, error) {
 	ids, next, err := s.pollIDs(ctx, after, limit, allowed)
 	if err != nil {
 		return nil, "", err
@@ -106,8 +107,9 @@ func (s *Service) List(ctx context.Context, after string, limit int, allowed fun
 }
 
 // pollIDs never ends a page on a poll that allowed refuses, because the cursor would give its id away.
-func (s *Service) pollIDs(ctx context.Context, after string, limit int, allowed func(string) bool) ([]string, string,
-	error) {
+func (s *Service) pollIDs(
+	ctx context.Context, after string, limit int, allowed func(string) bool,
+) ([]string, string, error) {
 	ids := []string{}
 	for p, err := range s.Store.Polls(ctx, after, limit+1) {
 		switch {

@@ -37,7 +37,7 @@ func TestColdStart(t *testing.T) {
 				f.times = append(f.times, timed(func() {
 					function.Do(fmt.Sprintf(f.request, start), "", testbed.Bearer(testbed.APIKey)...).Want(f.outcome)
 				}))
-				f.peaks = append(f.peaks, functionPeakMB(t, function))
+				f.peaks = append(f.peaks, peakMB(functionProcess(t, function).Pid))
 			})
 		}
 	}

@@ -14,7 +14,7 @@ import (
 	"headcount/shared/counter/counterapi"
 )
 
-// site is a group of many counters, of which a different tenth was visited on each of the last seven days.
+// site is a group of many counters. A different tenth was visited on each of the last seven days, and the rest before.
 type site struct {
 	*testbed.Stack
 	t   *testing.T
@@ -22,24 +22,25 @@ type site struct {
 	row func(format string, cells ...any)
 }
 
+// The embedded store reads its whole table for each query, so the set-up stores no more than it must.
 func TestGroupFigures(t *testing.T) {
 	const counters, active = 100_000, 10_000
-	// The embedded store reads its whole table for each query, which at this size can outlast the usual deadline.
-	s := site{Stack: testbed.New(t, testbed.Timing{TableCall: time.Minute}), t: t, ids: counterIDs(counters)}
+	s := site{Stack: testbed.New(t), t: t, ids: counterIDs(counters)}
 	s.row = newTable(t, "Work, in a group of 100,000 | Result")
 	s.Backend("POST /v1/flush", "").Want("200") // This ends the migration of the empty table.
 	s.Advance(-8 * 24 * time.Hour)
 	warm(t, s.Stack, counters)
-	s.visitAndFlush(s.ids)
+	s.visitAndFlush(s.ids[7*active:])
 	for day := range 7 {
 		s.nextDay()
 		s.visitAndFlush(s.ids[day*active:][:active])
 	}
 	s.measureFlush(s.ids[6*active:][:active])
-	s.measurePublicTotals(counters + 8*active)
+	s.measurePublicTotals(counters + active)
+	s.measureChanges("of 10,000 active today", s.ids[6*active:][:10])
 	s.nextDay()
 	s.measureRanking(s.ids[6*active])
-	s.measureChanges()
+	s.measureChanges("and no other active today", s.ids[:10])
 	s.measureVisit()
 }
 
@@ -109,25 +110,27 @@ func (s site) measureRanking(first counter.ID) {
 			top = testbed.Decode[counterapi.Listing](reply)
 		})
 	})
-	if len(top.Counters) != 10 || top.Counters[0].Key != first.Key || top.Counters[0].Visits != 2 {
+	if len(top.Counters) != 10 || top.Counters[0].Key != first.Key || top.Counters[0].Visits != 3 {
 		s.t.Errorf("the ranking is %+v", top.Counters)
 	}
-	s.row("A week's top 10, with 10,000 active each day | %d counters read, %d read units, %.1f s, %.0f MB",
-		read, usage.ReadUnits, took.Seconds(), functionPeakMB(s.t, function))
+	process := functionProcess(s.t, function)
+	s.row("A week's top 10, with 10,000 active each day | %d counters read, %d read units, %.0f MB; "+
+		"%.1f s, of which the function computed for %.1f s",
+		read, usage.ReadUnits, peakMB(process.Pid), took.Seconds(), processorTime(s.t, process).Seconds())
 }
 
-func (s site) measureChanges() {
-	changes := func(cursor string) counterapi.Changes {
-		return testbed.Decode[counterapi.Changes](s.Backend("GET /v1/counters/blog/changes?cursor="+cursor, ""))
-	}
-	page := changes("")
-	for page.More {
-		page = changes(page.Cursor)
-	}
-	s.visitAndFlush(s.ids[:10])
-	read, usage := s.countersRead(func() { page = changes(page.Cursor) })
-	testbed.Equal(s.t, "changes", len(page.Counters), 10)
-	s.row("The changes, with 10 changed today | %d counters read, %d read units", read, usage.ReadUnits)
+func (s site) measureChanges(among string, ids []counter.ID) {
+	s.Advance(time.Minute)
+	// A position holds only a time. That of an empty group stands for a mirror that is up to date, and spares the
+	// embedded store a first round through every counter.
+	feed := s.Apps[0].Counters
+	page, err := feed.Changes(s.t.Context(), "empty", "", 1)
+	testbed.Must(s.t, err)
+	s.visitAndFlush(ids)
+	read, usage := s.countersRead(func() { page, err = feed.Changes(s.t.Context(), "blog", page.Position, 1000) })
+	testbed.Must(s.t, err)
+	testbed.Equal(s.t, "changes, and whether there are more", fmt.Sprint(len(page.Counters), page.More), "10 false")
+	s.row("The changes, with 10 changed %s | %d counters read, %d read units", among, read, usage.ReadUnits)
 }
 
 // Version 1 took one call for either kind.

@@ -121,12 +121,14 @@ func peakMB(pid int) float64 {
 	return kilobytes / 1024
 }
 
-// functionPeakMB is peakMB for the binary that an emulator runs.
-func functionPeakMB(t *testing.T, function *testbed.Lambda) float64 {
+// functionProcess is the binary that an emulator runs.
+func functionProcess(t *testing.T, function *testbed.Lambda) *os.Process {
 	t.Helper()
 	child, err := exec.Command("pgrep", "-P", strconv.Itoa(function.Emulator.Pid)).Output()
 	testbed.Must(t, err)
 	pid, err := strconv.Atoi(strings.TrimSpace(string(child)))
 	testbed.Must(t, err)
-	return peakMB(pid)
+	process, err := os.FindProcess(pid)
+	testbed.Must(t, err)
+	return process
 }

@@ -22,7 +22,8 @@ func (s *site) consoleWithKey(grant string) *tab {
 	s.serveWith(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodGet {
 			rehearsal := httptest.NewRecorder()
-			if s.Apps[0].Server.ServeHTTP(rehearsal, r); rehearsal.Code == http.StatusForbidden {
+			s.Apps[0].Server.ServeHTTP(rehearsal, r)
+			if rehearsal.Code == http.StatusForbidden {
 				s.T.Errorf("the console asked for %s, which its key does not reach", r.URL)
 			}
 		}

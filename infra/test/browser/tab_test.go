@@ -319,7 +319,8 @@ func (b *tab) tabTo(selector string) {
 	b.t.Helper()
 	b.until(find(selector) + "?.checkVisibility()")
 	for range 30 {
-		if b.press(kb.Tab); b.focusIsOn(selector) {
+		b.press(kb.Tab)
+		if b.focusIsOn(selector) {
 			return
 		}
 	}

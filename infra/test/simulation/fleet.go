@@ -123,7 +123,8 @@ func (f *Fleet) Serve(request func(*Instance)) {
 	request(in)
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.busy--; !in.link.dead.Load() {
+	f.busy--
+	if !in.link.dead.Load() {
 		f.idle = append(f.idle, in)
 	}
 }

@@ -133,7 +133,8 @@ func (c *Cache) visitTogether(ctx context.Context, visit counter.Visit, today co
 func (s *sharedVisits) join(kind visitKind) (call, ahead *sharedCall, place int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if call = s.calls[kind]; call == nil || call.sent {
+	call = s.calls[kind]
+	if call == nil || call.sent {
 		call, ahead = &sharedCall{done: make(chan struct{})}, call
 		s.calls[kind] = call
 	}

@@ -81,7 +81,8 @@ func (t *Table) getBatch(ctx context.Context, keys []map[string]types.AttributeV
 		for _, item := range out.Responses[t.name] {
 			found[Item(item).Key()] = item
 		}
-		if keys = out.UnprocessedKeys[t.name].Keys; len(keys) > 0 {
+		keys = out.UnprocessedKeys[t.name].Keys
+		if len(keys) > 0 {
 			return fmt.Errorf("%w: %d keys unprocessed", fault.ErrContended, len(keys))
 		}
 		return nil

@@ -130,7 +130,8 @@ func (t *Table) writeBatch(ctx context.Context, requests []types.WriteRequest) e
 		if err != nil {
 			return err
 		}
-		if requests = out.UnprocessedItems[t.name]; len(requests) > 0 {
+		requests = out.UnprocessedItems[t.name]
+		if len(requests) > 0 {
 			return fmt.Errorf("%w: %d writes unprocessed", fault.ErrContended, len(requests))
 		}
 		return nil
@@ -148,7 +149,8 @@ func (t *Table) Purge(ctx context.Context, partition, before string) error {
 		if before != "" && item.Key().SK >= before {
 			break
 		}
-		if batch = append(batch, Write{Key: item.Key(), Delete: true}); len(batch) == batchWriteLimit {
+		batch = append(batch, Write{Key: item.Key(), Delete: true})
+		if len(batch) == batchWriteLimit {
 			if err := t.WriteAll(ctx, batch...); err != nil {
 				return err
 			}

@@ -28,7 +28,8 @@ func NewWriter(w io.Writer, header ...string) (*Writer, error) {
 func (w *Writer) Row(cells ...string) error {
 	guarded := make([]string, len(cells))
 	for i, cell := range cells {
-		if guarded[i] = cell; needsGuard(cell) {
+		guarded[i] = cell
+		if needsGuard(cell) {
 			guarded[i] = "'" + cell
 		}
 	}

@@ -69,7 +69,8 @@ func (t Table) Backlog(ctx context.Context) (Backlog, error) {
 				if backlog.Pending == 0 || event.At.Before(backlog.Oldest) {
 					backlog.Oldest = event.At
 				}
-				if backlog.Pending++; backlog.Pending == CountLimit {
+				backlog.Pending++
+				if backlog.Pending == CountLimit {
 					return backlog, nil
 				}
 			}

@@ -70,8 +70,9 @@ func (a api) withdraw(ctx context.Context, in *VoterParams) (*struct{}, error) {
 	return in.do(ctx, a.polls.Withdraw)
 }
 
-func (p VoterParams) do(ctx context.Context, act func(ctx context.Context, pollID, voter string) error) (*struct{},
-	error) {
+func (p VoterParams) do(
+	ctx context.Context, act func(ctx context.Context, pollID, voter string) error,
+) (*struct{}, error) {
 	voter, err := p.voter(ctx)
 	if err != nil {
 		return nil, err

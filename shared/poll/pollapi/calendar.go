@@ -65,7 +65,8 @@ func appendFolded(file []byte, line string) []byte {
 	const maxBytes = 75
 	width := 0
 	for _, r := range line {
-		if width += utf8.RuneLen(r); width > maxBytes {
+		width += utf8.RuneLen(r)
+		if width > maxBytes {
 			file, width = append(file, "\r\n "...), 1+utf8.RuneLen(r)
 		}
 		file = utf8.AppendRune(file, r)

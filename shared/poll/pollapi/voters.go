@@ -47,10 +47,11 @@ func (a api) waitlist(ctx context.Context, in *pageParams) (*web.Reply[Ballots],
 		return nil, fault.Invalidf("cursor is not one that this list gave out; send its next unchanged")
 	}
 	page, next, err := a.polls.Waitlist(ctx, in.ID, from, size)
-	if after = ""; next != nil {
-		after = fmt.Sprint(next.Place, next.Position)
+	var more web.Next
+	if next != nil {
+		more = list.After(fmt.Sprint(next.Place, next.Position))
 	}
-	return newBallots(ctx, in.ID, page, list.After(after)), err
+	return newBallots(ctx, in.ID, page, more), err
 }
 
 func (a api) attempt(ctx context.Context, in *VoterParams) (*web.Reply[poll.Attempt], error) {
@@ -91,8 +92,8 @@ func (a api) eraseEverywhere(ctx context.Context, in *erasureParams) (*web.Reply
 	if err != nil {
 		return nil, err
 	}
-	ids, next,
-		err := a.polls.EraseEverywhere(ctx, voter, after, min(size, poll.MaxPollsPerPage), may(ctx, auth.ManagePoll))
+	size = min(size, poll.MaxPollsPerPage)
+	ids, next, err := a.polls.EraseEverywhere(ctx, voter, after, size, may(ctx, auth.ManagePoll))
 	return &web.Reply[Erasures]{Body: Erasures{Polls: ids, Next: list.After(next)}}, err
 }
 

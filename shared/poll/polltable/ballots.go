@@ -32,8 +32,9 @@ func (t *Table) Ballot(ctx context.Context, p poll.Poll, voter string) (*poll.Ba
 
 // Ballots implements poll.Store. It reads the erased ballots only once it is through the others, so it cannot miss
 // one that is erased meanwhile.
-func (t *Table) Ballots(ctx context.Context, p poll.Poll, after string, pageSize int) iter.Seq2[poll.ListedBallot,
-	error] {
+func (t *Table) Ballots(
+	ctx context.Context, p poll.Poll, after string, pageSize int,
+) iter.Seq2[poll.ListedBallot, error] {
 	return func(yield func(poll.ListedBallot, error) bool) {
 		for _, keys := range [][]string{ballots(p.Incarnation).partitions(), {erasedPartition(p.Incarnation)}} {
 			span := dynamo.Range{Partitions: keys, After: after, Expect: pageSize, Sparse: p.Waitlist > 0}

@@ -75,7 +75,8 @@ func moveBallot(p poll.Poll, step poll.Step) []dynamo.Write {
 	if step.From != nil {
 		own = new(edit).requireEqual("revision", dynamo.S(step.From.Revision)).on(own.Key)
 	}
-	if own.Delete = step.To == nil; step.To != nil {
+	own.Delete = step.To == nil
+	if step.To != nil {
 		own.Put = encodeBallot(p, *step.To)
 	}
 	writes := []dynamo.Write{own}

@@ -48,7 +48,8 @@ func readEach[T any](
 // readFirst decodes the first items of a range. It reads them in one call for each partition.
 func readFirst[T any](ctx context.Context, t *Table, kind dynamo.Kind[T], r dynamo.Range, limit int) ([]T, error) {
 	var values []T
-	if r.Expect = limit; limit < 10 {
+	r.Expect = limit
+	if limit < 10 {
 		r.Limit = limit
 	}
 	for item, err := range t.db.Query(ctx, r) {
@@ -56,7 +57,8 @@ func readFirst[T any](ctx context.Context, t *Table, kind dynamo.Kind[T], r dyna
 			return nil, err
 		}
 		value, err := kind.Decode(item)
-		if values = append(values, value); err != nil || len(values) == limit {
+		values = append(values, value)
+		if err != nil || len(values) == limit {
 			return values, err
 		}
 	}

@@ -84,7 +84,8 @@ func (s *sender) round(ctx context.Context) (more bool, err error) {
 			if !s.start(ctx, event) {
 				return false, err
 			}
-			if taken++; taken == perShard {
+			taken++
+			if taken == perShard {
 				more = true
 				break
 			}

@@ -57,7 +57,8 @@ func withSlowRefresh(t *testing.T, delay time.Duration, test func(t *testing.T, 
 		expect(t, here, key, true)
 		time.Sleep(refreshAge)
 		began := time.Now()
-		if expect(t, here, key, true); time.Since(began) != 0 {
+		expect(t, here, key, true)
+		if time.Since(began) != 0 {
 			t.Error("a request waited for the refresh")
 		}
 		synctest.Wait()

@@ -95,7 +95,8 @@ func TestEveryAssetIsUsedAndEveryOneThatIsUsedIsServed(t *testing.T) {
 	var follow func(target string)
 	follow = func(target string) {
 		reply := get(target, "")
-		if used[target] = true; reply.Code != http.StatusOK {
+		used[target] = true
+		if reply.Code != http.StatusOK {
 			t.Errorf("%s: got status %d", target, reply.Code)
 		}
 		code := comment.ReplaceAllString(reply.Body.String(), "")

@@ -35,11 +35,13 @@ func TestTheVotingPageIsFourRequestsAndAtMost40KBCompressed(t *testing.T) {
 			request := httptest.NewRequest(http.MethodGet, target, nil)
 			request.Header.Set("Accept-Encoding", "gzip")
 			reply := send(request)
-			if size += reply.Body.Len(); reply.Code != http.StatusOK {
+			size += reply.Body.Len()
+			if reply.Code != http.StatusOK {
 				t.Errorf("%s: got status %d", target, reply.Code)
 			}
 		}
-		if t.Logf("%s: %d bytes", page, size); len(targets) != 4 || size > 40_000 {
+		t.Logf("%s: %d bytes", page, size)
+		if len(targets) != 4 || size > 40_000 {
 			t.Errorf("got %d bytes in %q, want at most 40,000 in four requests", size, targets)
 		}
 	}

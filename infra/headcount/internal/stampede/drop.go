@@ -103,7 +103,8 @@ func (a *audit) checkCodes(ctx context.Context, ballots []poll.Receipt, holders 
 		if err != nil {
 			return fmt.Errorf("cannot read the codes: %w", err)
 		}
-		if listed++; textOf(code.Receipt) != holders[code.Code] {
+		listed++
+		if textOf(code.Receipt) != holders[code.Code] {
 			a.found.add("codes listed with the wrong receipt", "such as "+code.Code)
 		}
 	}

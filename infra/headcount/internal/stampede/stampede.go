@@ -73,7 +73,8 @@ func (f *findings) add(kind, example string) {
 	if f.count == nil {
 		f.count, f.examples = map[string]int{}, map[string]string{}
 	}
-	if f.count[kind]++; f.count[kind] == 1 {
+	f.count[kind]++
+	if f.count[kind] == 1 {
 		f.kinds, f.examples[kind] = append(f.kinds, kind), example
 	}
 }

@@ -83,7 +83,8 @@ func auditAnswers(answers []answer[counterapi.Visited]) (told counter.Split, dif
 		} else {
 			told.Mobile++
 		}
-		if highest = max(highest, a.Body.Total); a.Body.Total < 1 || a.Body.Total > int64(len(answers)) {
+		highest = max(highest, a.Body.Total)
+		if a.Body.Total < 1 || a.Body.Total > int64(len(answers)) {
 			found.add("visits told an impossible total", fmt.Sprint("such as ", a.Body.Total))
 		}
 	}

@@ -82,7 +82,8 @@ func (b *baseReader) read() (Counts, error) {
 	afterComment := false
 	for r := range b.rows(slices.Collect(maps.Values(b.of))...) {
 		r.afterGap = r.afterGap || afterComment
-		if afterComment = b.isGoogle && isComment(r) && !slices.ContainsFunc(r.cells, isCount); afterComment {
+		afterComment = b.isGoogle && isComment(r) && !slices.ContainsFunc(r.cells, isCount)
+		if afterComment {
 			continue
 		}
 		if r.fault == causeDrawn {
@@ -92,7 +93,8 @@ func (b *baseReader) read() (Counts, error) {
 			b.skipRest(r)
 			break
 		}
-		if b.readRow(r); len(b.counts.Rows) > maxItems {
+		b.readRow(r)
+		if len(b.counts.Rows) > maxItems {
 			return Counts{}, problemAt(r.number, "the file has over %d rows with different keys; split it", maxItems)
 		}
 		if b.problems.full() {
@@ -176,7 +178,8 @@ func (b *baseReader) readRow(r row) {
 	var isTotals bool
 	read.Base, baseErr = b.base(r)
 	read.CreatedAt, createdErr = b.created(r)
-	if read.Key, isTotals = b.label(r, read.CreatedAt != 0); !isTotals {
+	read.Key, isTotals = b.label(r, read.CreatedAt != 0)
+	if !isTotals {
 		b.sum = min(b.sum+read.Total(), maxSum)
 		keyErr = b.add(read)
 	} else if baseErr == nil && len(b.totals) < maxProblems {

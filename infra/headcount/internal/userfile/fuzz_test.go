@@ -38,7 +38,8 @@ func FuzzBases(f *testing.F) {
 }
 
 // fuzzList checks that a list is refused, or has only items that the API takes, and none twice.
-func fuzzList(f *testing.F, read func(userfile.File, string) (userfile.List, error), maxBytes int,
+func fuzzList(
+	f *testing.F, read func(userfile.File, string) (userfile.List, error), maxBytes int,
 	identity func(string) string,
 ) {
 	f.Fuzz(func(t *testing.T, file string) {

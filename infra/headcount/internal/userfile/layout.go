@@ -122,7 +122,8 @@ func (o Options) layout(t *table) (layout, error) {
 	if created := t.names.find("createdat"); created != nil && !o.CountRows {
 		l.createdAt = created[0]
 	}
-	if l.isExport = t.names.hasAll("key", "other", "today", "createdat"); l.isExport {
+	l.isExport = t.names.hasAll("key", "other", "today", "createdat")
+	if l.isExport {
 		for _, i := range t.names.find("createdat", "updatedat", "today") {
 			used[i] = true
 		}

@@ -82,11 +82,13 @@ func (o *omissions) add(reason string, line int, text string) {
 		i, *o = len(*o), append(*o, omission{reason: reason})
 	}
 	same := &(*o)[i]
-	if same.count++; same.count > maxShown {
+	same.count++
+	if same.count > maxShown {
 		return
 	}
 	example := fmt.Sprintf("line %d", line)
-	if text = strings.Trim(text, separators+" "); text != "" {
+	text = strings.Trim(text, separators+" ")
+	if text != "" {
 		example += fmt.Sprintf(" (%.50q)", text)
 	}
 	same.examples = append(same.examples, example)

@@ -40,7 +40,8 @@ func TestEveryMixOfSpreadsheetHabitsReadsTheSame(t *testing.T) {
 			rapid.SampledFrom([]string{"total", "Views", "PAGE_VIEWS"}).Draw(t, "count")})
 		var sum int64
 		for _, key := range slices.Sorted(maps.Keys(want)) {
-			if rows, sum = append(rows, []string{key, spell(want[key])}), sum+want[key]; rapid.Bool().Draw(t, "empty row") {
+			rows, sum = append(rows, []string{key, spell(want[key])}), sum+want[key]
+			if rapid.Bool().Draw(t, "empty row") {
 				rows = append(rows, []string{"", ""})
 			}
 		}

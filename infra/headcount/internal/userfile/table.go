@@ -188,7 +188,8 @@ func (t *table) rows(used ...int) iter.Seq[row] {
 				r.fault = fmt.Sprintf("the row has more cells than the header's %d; put a cell that holds %q in quotes",
 					named, t.separator[0])
 			}
-			if r.afterGap, afterGap = afterGap, false; !yield(r) {
+			r.afterGap, afterGap = afterGap, false
+			if !yield(r) {
 				return
 			}
 		}
@@ -236,7 +237,8 @@ func (s *rowSource) Read(p []byte) (int, error) {
 			return 0, io.ErrUnexpectedEOF
 		}
 		next, ok := s.lines.next()
-		if s.ranOut = !ok; s.ranOut {
+		s.ranOut = !ok
+		if s.ranOut {
 			return 0, io.EOF
 		}
 		s.pending = next.text + "\n"

@@ -86,7 +86,8 @@ func parse[T any](file File, read func(*lines) (T, error)) (T, error) {
 func (l *lines) peek(i int) (line, bool) {
 	for i >= len(l.ahead) && !l.ended && l.aheadBytes <= maxRowBytes {
 		text, err := l.readLine()
-		if l.ended = err != nil; err != nil && !errors.Is(err, io.EOF) {
+		l.ended = err != nil
+		if err != nil && !errors.Is(err, io.EOF) {
 			l.err = err
 		} else if err == nil || text != "" {
 			l.ahead, l.aheadBytes = append(l.ahead, line{l.count, text}), l.aheadBytes+len(text)
@@ -168,7 +169,8 @@ func JSON(file File) (json.RawMessage, error) {
 	return parse(file, func(l *lines) (json.RawMessage, error) {
 		var text []byte
 		for next, ok := l.next(); ok; next, ok = l.next() {
-			if text = append(append(text, next.text...), '\n'); len(text) > maxRowBytes {
+			text = append(append(text, next.text...), '\n')
+			if len(text) > maxRowBytes {
 				return nil, fmt.Errorf("the file is over %d MiB, which no definition is", maxRowBytes>>20)
 			}
 		}

@@ -180,7 +180,8 @@ func TestMidnightInAStampedeOfVisitsAndFlushes(t *testing.T) {
 	var done atomic.Int32
 	testbed.AtOnce(20, func(int) bool {
 		for range 15 {
-			if s.visits(1, "/a"); done.Add(1) == 150 {
+			s.visits(1, "/a")
+			if done.Add(1) == 150 {
 				s.Advance(time.Second)
 			}
 		}

@@ -59,7 +59,8 @@ func (s site) ranking(group, query string) (entries []counter.Entry) {
 	for cursor := ""; ; {
 		request := "GET /v1/counters/" + group + "/top?" + query + "&cursor=" + cursor
 		page := testbed.Decode[counterapi.Listing](s.Backend(request, ""))
-		if entries, cursor = append(entries, page.Counters...), page.Next.Next; cursor == "" {
+		entries, cursor = append(entries, page.Counters...), page.Next.Next
+		if cursor == "" {
 			return entries
 		}
 	}
@@ -99,7 +100,8 @@ func (m *mirror) page() bool {
 	page := testbed.Decode[counterapi.Changes](reply)
 	for _, change := range page.Counters {
 		m.rows[change.Key] = counter.Sums{PC: change.PC, Mobile: change.Mobile, Other: change.Other}
-		if m.last = append(m.last, change.Key); change.Deleted {
+		m.last = append(m.last, change.Key)
+		if change.Deleted {
 			delete(m.rows, change.Key)
 		}
 	}

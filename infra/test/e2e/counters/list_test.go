@@ -18,7 +18,8 @@ func (s site) list(route string, limit int, betweenPages ...func()) (entries []s
 		for _, entry := range page.Counters {
 			entries = append(entries, fmt.Sprintf("%s=%d", entry.Key, entry.Total))
 		}
-		if cursor = page.Next.Next; cursor == "" {
+		cursor = page.Next.Next
+		if cursor == "" {
 			return entries
 		}
 		for _, work := range betweenPages {

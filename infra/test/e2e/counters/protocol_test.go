@@ -198,7 +198,8 @@ func (g *game) finishOne() {
 
 func (g *game) finishRequests() {
 	for _, r := range g.requests {
-		if g.turn++; !r.task.Done() {
+		g.turn++
+		if !r.task.Done() {
 			r.task.Finish()
 			g.checkTheTable()
 		}

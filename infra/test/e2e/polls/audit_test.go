@@ -41,11 +41,13 @@ func (b booth) codes() map[string]string {
 	for cursor := ""; ; {
 		page := testbed.Decode[pollapi.Codes](b.Backend("GET "+b.path+"/codes?limit=400&cursor="+cursor, ""))
 		for _, code := range page.Codes {
-			if all[code.Code] = ""; code.Receipt != nil {
+			all[code.Code] = ""
+			if code.Receipt != nil {
 				all[code.Code] = *code.Receipt
 			}
 		}
-		if cursor = page.Next.Next; cursor == "" {
+		cursor = page.Next.Next
+		if cursor == "" {
 			return all
 		}
 	}
@@ -84,7 +86,8 @@ func (b booth) events() map[string][]event {
 			continue
 		}
 		var e event
-		if testbed.Must(b.T, json.Unmarshal([]byte(attribute[string](b, item, "body")), &e)); e.Data.Poll == b.id() {
+		testbed.Must(b.T, json.Unmarshal([]byte(attribute[string](b, item, "body")), &e))
+		if e.Data.Poll == b.id() {
 			events[e.Data.Ballot.ID] = append(events[e.Data.Ballot.ID], e)
 		}
 	}

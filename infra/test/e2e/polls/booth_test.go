@@ -150,7 +150,8 @@ func (b booth) list(route string, limit int) (all []poll.Receipt) {
 	for cursor := ""; ; {
 		page := testbed.Decode[pollapi.Ballots](b.Backend(fmt.Sprintf("GET %s?limit=%d&cursor=%s", b.path+route, limit,
 			cursor), ""))
-		if all, cursor = append(all, page.Ballots...), page.Next.Next; cursor == "" {
+		all, cursor = append(all, page.Ballots...), page.Next.Next
+		if cursor == "" {
 			return all
 		}
 	}
@@ -172,7 +173,8 @@ func (b booth) audit(taken int) votes {
 	stored := b.stored()
 	b.auditPool(stored, poll.Seats, view.Capacity-b.retired(stored, view), taken)
 	for i, option := range view.Options {
-		if tallied[option.ID] = option.Votes; option.Capacity > 0 {
+		tallied[option.ID] = option.Votes
+		if option.Capacity > 0 {
 			b.auditPool(stored, poll.Pool(i), option.Capacity, option.Votes)
 		}
 	}
@@ -200,7 +202,8 @@ func (b booth) auditPool(p poll.Poll, pool poll.Pool, seats, taken int) {
 	b.T.Helper()
 	var sum poll.Block
 	for _, block := range b.blocks(p, pool) {
-		if sum.Seats, sum.Taken = sum.Seats+block.Seats, sum.Taken+block.Taken; block.Taken < 0 || block.Taken > block.Seats {
+		sum.Seats, sum.Taken = sum.Seats+block.Seats, sum.Taken+block.Taken
+		if block.Taken < 0 || block.Taken > block.Seats {
 			b.T.Errorf("block %+v is out of bounds", block)
 		}
 	}

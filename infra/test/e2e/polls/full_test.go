@@ -38,7 +38,8 @@ type dodging struct {
 
 func (s dodging) Blocks(ctx context.Context, p poll.Poll, ids []poll.BlockID) ([]poll.Block, error) {
 	block := ids[0].Index
-	if *s.reads--; *s.reads >= 0 && s.b.ballot(voter(block)).Status != 200 {
+	*s.reads--
+	if *s.reads >= 0 && s.b.ballot(voter(block)).Status != 200 {
 		s.b.withdraw(voter(1 - block)).Want("204")
 		s.b.seatIn(block, voter(block))
 	}

@@ -38,7 +38,8 @@ func (r rules) rest() string {
 
 func newHistory(s *testbed.Stack, r rules) *history {
 	h := &history{rules: r, booth: newPoll(s, rand.Text(), r.capacity, r.rest())}
-	if h.revokes = true; r.codes {
+	h.revokes = true
+	if r.codes {
 		h.addCodes(0, 3).Want("204")
 	}
 	return h
@@ -50,7 +51,8 @@ func (h *history) record(a act, do func(act) string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	// A close or a delete that died is finished by whoever comes next.
-	if a.answered = h.clock.Add(1); answer == unknown && (a.kind == "close" || a.kind == "delete") {
+	a.answered = h.clock.Add(1)
+	if answer == unknown && (a.kind == "close" || a.kind == "delete") {
 		a.answered = math.MaxInt64
 	}
 	h.operations = append(h.operations, porcupine.Operation{Input: a, Output: answer, Call: a.sent, Return: a.answered})

@@ -160,7 +160,8 @@ func (s state) apply(a act) []outcome {
 	case a.kind == "close":
 		s.closed = true
 	case a.kind == "erase":
-		if s = s.without(a.voter); !held.waits {
+		s = s.without(a.voter)
+		if !held.waits {
 			s.erased += held.choice
 		}
 	case a.kind == "revoke":
@@ -225,7 +226,8 @@ func (s state) admit(a act) (outcomes []outcome) {
 		joined.voters[a.voter] = member{choice: a.choice, waits: true, since: a.answered}
 		for i := len(s.queue); i >= 0; i-- {
 			joined.queue = s.queue[:i] + string(rune(a.voter)) + s.queue[i:]
-			if outcomes = append(outcomes, outcome{"waiting", joined}); i > 0 && s.voters[s.queue[i-1]].since < a.sent {
+			outcomes = append(outcomes, outcome{"waiting", joined})
+			if i > 0 && s.voters[s.queue[i-1]].since < a.sent {
 				break // Nobody gets ahead of a voter who was answered before they were sent.
 			}
 		}
@@ -253,7 +255,8 @@ func (s state) release(a act, leaves member) (outcomes []outcome) {
 		return []outcome{{"ok", s}}
 	}
 	if s.next() >= 0 {
-		if outcomes = []outcome{{"ok", s.promoted()}}; s.owes(a) {
+		outcomes = []outcome{{"ok", s.promoted()}}
+		if s.owes(a) {
 			return outcomes
 		}
 	}

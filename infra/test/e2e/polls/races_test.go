@@ -258,7 +258,8 @@ func TestAnExportHasABallotThatIsErasedDuringItOnce(t *testing.T) {
 	rows := 0
 	for receipt, err := range b.Apps[0].Polls.AllReceipts(t.Context(), "p") {
 		testbed.Must(t, err)
-		if rows++; receipt.Voter != nil {
+		rows++
+		if receipt.Voter != nil {
 			b.erase(*receipt.Voter).Want("204")
 		}
 	}

@@ -173,8 +173,9 @@ type queueByQueue struct {
 	between func()
 }
 
-func (s queueByQueue) Waiting(ctx context.Context, p poll.Poll, queues []poll.Pool, after, limit int) ([]poll.Ballot,
-	error) {
+func (s queueByQueue) Waiting(
+	ctx context.Context, p poll.Poll, queues []poll.Pool, after, limit int,
+) ([]poll.Ballot, error) {
 	last, lastErr := s.Store.Waiting(ctx, p, queues[len(queues)-1:], after, limit)
 	s.between()
 	others, err := s.Store.Waiting(ctx, p, queues[:len(queues)-1], after, limit)
