@@ -131,7 +131,7 @@ func (t *Table) fill(ctx context.Context, r Range, p *partition) error {
 	}
 	out, err := fault.Retry(ctx, t.timing, func() (*dynamodb.QueryOutput, error) {
 		id := func() string {
-			return fmt.Sprintf("%q %d %t", []string{p.key, p.after, r.From, r.Through}, *input.Limit, r.Ranked)
+			return fmt.Sprintf("%q %d %t", []string{p.key, p.after, r.From, r.Through, r.Only}, *input.Limit, r.Ranked)
 		}
 		return share(ctx, t, &t.queries, id, 1, t.client.Query, input)
 	})

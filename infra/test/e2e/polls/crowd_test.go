@@ -226,38 +226,66 @@ func TestOnlyAPollWithNewRulesIsOfFormatTwo(t *testing.T) {
 	testbed.Equal(t, "with a final poll", formats()[2], 2)
 }
 
-func TestReadsThatWaitInLineAreSentOnceAndAreNoOlderThanTheirCallers(t *testing.T) {
-	t.Parallel()
-	b := newBooth(t, 5, "")
-	const inFlight, waiting = 64, 100
-	var read, asked sync.WaitGroup
-	release := make(chan struct{})
+// fillLine holds up as many reads as the first instance has in flight at once, so that its later calls must wait.
+func (b booth) fillLine() (release func()) {
+	const inFlight = 64
+	var read, ahead sync.WaitGroup
+	released := make(chan struct{})
 	read.Add(inFlight)
 	b.Dynamo.Intercept(func(contention.Call) contention.Fault {
 		return contention.Fault{After: func() {
 			read.Done()
-			<-release
+			<-released
 		}}
 	})
-	titles := make([]string, inFlight+waiting)
-	ask := func(i int) {
-		asked.Go(func() { titles[i] = b.stored().Title })
-	}
-	for i := range inFlight {
-		ask(i)
+	for range inFlight {
+		ahead.Go(func() { b.stored() })
 	}
 	read.Wait()
 	b.Dynamo.Intercept(nil)
+	return func() {
+		time.Sleep(200 * time.Millisecond) // Nothing shows that a caller has joined the line.
+		close(released)
+		ahead.Wait()
+	}
+}
+
+func TestQueriesThatWaitInLineForDifferentAttributesAreNotShared(t *testing.T) {
+	t.Parallel()
+	b := newBooth(t, 5, "")
+	db, key := b.Apps[0].Table, dynamo.Key{PK: "some", SK: "item"}
+	testbed.Must(t, db.Put(t.Context(), dynamo.Write{Key: key, Put: dynamo.Item{"a": dynamo.N(1), "b": dynamo.N(2)}}))
+	release := b.fillLine()
+	attributes := make([]int, 2)
+	var asked sync.WaitGroup
+	for i, only := range []string{"sk, a", ""} {
+		asked.Go(func() {
+			for item := range db.Query(t.Context(), dynamo.Range{Partitions: []string{key.PK}, Limit: 9, Only: only}) {
+				attributes[i] = len(item)
+			}
+		})
+	}
+	release()
+	asked.Wait()
+	testbed.Equal(t, "attributes that each query read", attributes, []int{2, 4})
+}
+
+func TestReadsThatWaitInLineAreSentOnceAndAreNoOlderThanTheirCallers(t *testing.T) {
+	t.Parallel()
+	b := newBooth(t, 5, "")
+	const waiting = 100
+	release := b.fillLine()
 	_, err := b.Apps[1].Polls.Amend(t.Context(), "p", poll.Patch{Title: new("New")})
 	testbed.Must(t, err)
 	b.Dynamo.TakeUsage()
-	for i := range waiting {
-		ask(inFlight + i)
+	titles := make([]string, waiting)
+	var asked sync.WaitGroup
+	for i := range titles {
+		asked.Go(func() { titles[i] = b.stored().Title })
 	}
-	time.Sleep(200 * time.Millisecond) // Nothing shows that a caller has joined the line.
-	close(release)
+	release()
 	asked.Wait()
-	testbed.Equal(t, "what those who waited read", slices.Compact(titles[inFlight:]), []string{"New"})
+	testbed.Equal(t, "what those who waited read", slices.Compact(titles), []string{"New"})
 	if sent := b.Dynamo.TakeUsage().Calls["GetItem"]; sent == waiting {
 		t.Errorf("each of %d callers sent a read", sent)
 	}
