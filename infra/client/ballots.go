@@ -6,15 +6,10 @@ import (
 	"net/http"
 	"net/url"
 
-	"golang.org/x/sync/errgroup"
-
 	"headcount/shared/poll"
 	"headcount/shared/poll/pollapi"
 	"headcount/shared/web"
 )
-
-// codeUploads is how many requests with codes are in flight at once.
-const codeUploads = 4
 
 func (p Poll) requestFor(voter, method, subpath string) request {
 	r := p.request(method, subpath)
@@ -60,25 +55,9 @@ func (p Poll) Erase(ctx context.Context, voter string) error {
 // Erase forgets a voter in every poll that the key may manage, and yields the ids of those that knew the voter. It
 // is done only once the sequence has been read to its end.
 func (c *Client) Erase(ctx context.Context, voter string) iter.Seq2[string, error] {
-	return func(yield func(string, error) bool) {
-		r := request{method: http.MethodPost, path: "/v1/erasures", query: url.Values{"voter": {voter}}}
-		for {
-			page, err := bodyOf(call[pollapi.Erasures](ctx, c, r))
-			if err != nil {
-				yield("", err)
-				return
-			}
-			for _, id := range page.Polls {
-				if !yield(id, nil) {
-					return
-				}
-			}
-			if page.Next.Next == "" {
-				return
-			}
-			r.query.Set("cursor", page.Next.Next)
-		}
-	}
+	r := request{method: http.MethodPost, path: "/v1/erasures", query: url.Values{"voter": {voter}}}
+	open := func(page pollapi.Erasures) ([]string, string) { return page.Polls, page.Next.Next }
+	return list(ctx, c, r, poll.MaxPollsPerPage, open)
 }
 
 // Ballots yields every seated ballot.
@@ -93,29 +72,27 @@ func (p Poll) Waitlist(ctx context.Context) iter.Seq2[poll.Receipt, error] {
 
 func (p Poll) receipts(ctx context.Context, subpath string) iter.Seq2[poll.Receipt, error] {
 	open := func(page pollapi.Ballots) ([]poll.Receipt, string) { return page.Ballots, page.Next.Next }
-	return list(ctx, p.client, p.request(http.MethodGet, subpath).path, web.MaxPageSize, open)
+	return list(ctx, p.client, p.request(http.MethodGet, subpath), web.MaxPageSize, open)
 }
 
 // AddCodes uploads any number of codes. The poll ignores one that it has, so after a failure the same call finishes
-// the job. sent, if set, hears the size of each batch that is stored, from any goroutine.
+// the job. sent, if set, hears the size of each batch that is stored.
 func (p Poll) AddCodes(ctx context.Context, codes []string, sent func(n int)) error {
-	uploads, running := errgroup.WithContext(ctx)
-	uploads.SetLimit(codeUploads)
+	// A poll counts its codes in one item, so batches that were sent together would only cancel each other.
 	for batch := range batches(codes, maxBatch, maxBatchBytes, encodedSize) {
-		uploads.Go(func() error {
-			body := pollapi.CodeUpload{Codes: batch}
-			err := errorOf(callWith[struct{}](running, p.client, p.request(http.MethodPost, "/codes"), body))
-			if err == nil && sent != nil {
-				sent(len(batch))
-			}
+		r, body := p.request(http.MethodPost, "/codes"), pollapi.CodeUpload{Codes: batch}
+		if err := errorOf(callWith[struct{}](ctx, p.client, r, body)); err != nil {
 			return err
-		})
+		}
+		if sent != nil {
+			sent(len(batch))
+		}
 	}
-	return uploads.Wait()
+	return nil
 }
 
 // Codes yields every code, with the receipt that holds it.
 func (p Poll) Codes(ctx context.Context) iter.Seq2[poll.Code, error] {
 	open := func(page pollapi.Codes) ([]poll.Code, string) { return page.Codes, page.Next.Next }
-	return list(ctx, p.client, p.request(http.MethodGet, "/codes").path, web.MaxPageSize, open)
+	return list(ctx, p.client, p.request(http.MethodGet, "/codes"), web.MaxPageSize, open)
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"maps"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -46,6 +47,8 @@ type request struct {
 	// which waiting does not cure.
 	first bool
 }
+
+func get(path string) request { return request{method: http.MethodGet, path: path} }
 
 // unknownOutcome is a failure after which the same request is sent again.
 type unknownOutcome struct{ error }
@@ -151,11 +154,14 @@ func (c *Client) judge(received *http.Response, body []byte) error {
 
 // list yields every item of a list, and holds one page at a time.
 func list[Page, Item any](
-	ctx context.Context, c *Client, path string, pageSize int, open func(Page) ([]Item, string),
+	ctx context.Context, c *Client, r request, pageSize int, open func(Page) ([]Item, string),
 ) iter.Seq2[Item, error] {
 	return func(yield func(Item, error) bool) {
-		for query := (url.Values{"limit": {strconv.Itoa(pageSize)}}); ; {
-			page, err := call[Page](ctx, c, request{method: http.MethodGet, path: path, query: query})
+		paged := r
+		paged.query = url.Values{"limit": {strconv.Itoa(pageSize)}}
+		maps.Copy(paged.query, r.query)
+		for {
+			page, err := call[Page](ctx, c, paged)
 			if err != nil {
 				var none Item
 				yield(none, err)
@@ -170,7 +176,7 @@ func list[Page, Item any](
 			if next == "" {
 				return
 			}
-			query.Set("cursor", next)
+			paged.query.Set("cursor", next)
 		}
 	}
 }

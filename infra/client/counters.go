@@ -89,12 +89,12 @@ func (g Group) History(ctx context.Context, key, from, to string) (counterapi.Hi
 
 // Top returns the most visited counters, as of the last flush.
 func (g Group) Top(ctx context.Context, limit int) ([]counter.Entry, error) {
-	return Collect(list(ctx, g.client, g.path+"/top", limit, openListing), limit)
+	return g.TopIn(ctx, counter.Period{}, limit)
 }
 
 // All yields every counter that has been flushed, with its live count.
 func (g Group) All(ctx context.Context) iter.Seq2[counter.Entry, error] {
-	return list(ctx, g.client, g.path+"/all", web.MaxPageSize, openListing)
+	return list(ctx, g.client, get(g.path+"/all"), web.MaxPageSize, openListing)
 }
 
 func openListing(page counterapi.Listing) ([]counter.Entry, string) {

@@ -17,9 +17,8 @@ func (c *Client) Groups(ctx context.Context) iter.Seq2[counterapi.Group, error] 
 	if err := c.checkCounters(); err != nil {
 		return func(yield func(counterapi.Group, error) bool) { yield(counterapi.Group{}, err) }
 	}
-	return list(ctx, c, "/v1/counters", web.MaxPageSize, func(page counterapi.Groups) ([]counterapi.Group, string) {
-		return page.Groups, page.Next.Next
-	})
+	open := func(page counterapi.Groups) ([]counterapi.Group, string) { return page.Groups, page.Next.Next }
+	return list(ctx, c, get("/v1/counters"), web.MaxPageSize, open)
 }
 
 // Totals returns the sums over the group's counters, as of the last flush.
@@ -34,18 +33,9 @@ func (g Group) TotalsHistory(ctx context.Context, from, to string) (counterapi.H
 
 // TopIn returns the counters that were visited most in a period, as of the last flush. The zero Period is all time.
 func (g Group) TopIn(ctx context.Context, period counter.Period, limit int) ([]counter.Entry, error) {
-	query := url.Values{"from": {string(period.From)}, "to": {string(period.To)}, "device": {string(period.Device)}}
-	top := []counter.Entry{}
-	for more := true; more && len(top) < limit; {
-		query.Set("limit", strconv.Itoa(limit-len(top)))
-		page, err := readGroup[counterapi.Listing](ctx, g, "/top", query)
-		if err != nil {
-			return nil, err
-		}
-		query.Set("cursor", page.Next.Next)
-		top, more = append(top, page.Counters...), page.Next.Next != ""
-	}
-	return top, nil
+	r := get(g.path + "/top")
+	r.query = url.Values{"from": {string(period.From)}, "to": {string(period.To)}, "device": {string(period.Device)}}
+	return Collect(list(ctx, g.client, r, limit, openListing), limit)
 }
 
 // Changes returns a page of up to limit counters that were stored or deleted since a cursor, or of every counter if

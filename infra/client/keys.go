@@ -27,7 +27,7 @@ func (c *Client) CreateKey(ctx context.Context, wanted apikey.Request) (apikey.C
 // Keys lists the scoped keys by name.
 func (c *Client) Keys(ctx context.Context) ([]apikey.Key, error) {
 	open := func(page keyapi.Keys) ([]apikey.Key, string) { return page.Keys, page.Next.Next }
-	return Collect(list(ctx, c, "/v1/keys", apikey.MaxKeys, open), 0)
+	return Collect(list(ctx, c, get("/v1/keys"), apikey.MaxKeys, open), 0)
 }
 
 // RevokeKey ends the key with this id, if there is one.

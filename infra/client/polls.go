@@ -22,7 +22,7 @@ const (
 // Polls yields every poll, in order of id.
 func (c *Client) Polls(ctx context.Context) iter.Seq2[poll.View, error] {
 	open := func(page pollapi.Polls) ([]poll.View, string) { return page.Polls, page.Next.Next }
-	return list(ctx, c, "/v1/polls", poll.MaxPollsPerPage, open)
+	return list(ctx, c, get("/v1/polls"), poll.MaxPollsPerPage, open)
 }
 
 // Poll is a handle on one poll, which need not exist.
@@ -145,7 +145,7 @@ func (p Poll) Guest(ctx context.Context) (Link, error) {
 	if err != nil {
 		return Link{}, err
 	}
-	url := p.PageURL() + "#token=" + guest.Token
+	url := p.client.URL() + pollapi.PagePath(p.id, guest.Token)
 	return Link{Voter: guest.Voter, URL: url, Token: guest.Token, ExpiresAt: guest.ExpiresAt}, nil
 }
 
