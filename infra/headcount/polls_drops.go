@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+
 	"headcount/infra/client"
 	"headcount/infra/headcount/internal/userfile"
 	"headcount/shared/platform/sheet"
@@ -50,7 +52,7 @@ func (c waitlistCmd) Run(ctx context.Context) error {
 		}
 		t.row("PLACE", "VOTER", "NAME", "CHOICES", "SINCE")
 		for i, ballot := range line {
-			t.row(number(i+1), orEmpty(ballot.Voter), ballot.Name, strings.Join(ballot.Choices, " "),
+			t.row(number(i+1), aws.ToString(ballot.Voter), ballot.Name, strings.Join(ballot.Choices, " "),
 				ballot.CastAt.Format(time.RFC3339))
 		}
 	})
@@ -145,18 +147,11 @@ func writeCodes(w io.Writer, codes iter.Seq2[poll.Code, error]) error {
 	}
 	for code, err := range codes {
 		if err == nil {
-			err = rows.Row(code.Code, orEmpty(code.Receipt))
+			err = rows.Row(code.Code, aws.ToString(code.Receipt))
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return rows.Flush()
-}
-
-func orEmpty(text *string) string {
-	if text == nil {
-		return ""
-	}
-	return *text
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+
 	"headcount/infra/client"
 	"headcount/shared/poll"
 	"headcount/shared/poll/pollapi"
@@ -73,7 +75,7 @@ func drawBallot(t *table, ballot poll.Receipt) {
 	}
 	for _, field := range [][2]string{
 		{"Receipt", ballot.ID}, {"State", string(ballot.State)}, {"Place", position}, {"Name", ballot.Name},
-		{"Choices", strings.Join(ballot.Choices, " ")}, {"Code", orEmpty(ballot.Code)},
+		{"Choices", strings.Join(ballot.Choices, " ")}, {"Code", aws.ToString(ballot.Code)},
 		{"Cast", ballot.CastAt.Format(time.RFC3339)},
 	} {
 		if field[1] != "" {

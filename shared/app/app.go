@@ -38,10 +38,10 @@ func Open(ctx context.Context, h host.Host) (*App, error) {
 	server, serverErr := serving.New(h, db)
 	stores, storesErr := counting.OpenUnlessPollsOnly(ctx, h, db)
 	a := &App{Server: server, Upkeep: upkeep.New(h, db, stores), Table: db, Counters: stores}
+	a.addPolls(h)
 	if err := errors.Join(tableErr, serverErr, storesErr, a.addCounters(h), a.addWebhook(h)); err != nil {
 		return nil, err
 	}
-	a.addPolls(h)
 	a.addKeys(h)
 	opsapi.AddRoutes(server, a.Reporters)
 	pages.AddConsole(server)

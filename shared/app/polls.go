@@ -1,8 +1,6 @@
 package app
 
 import (
-	"strings"
-
 	"headcount/shared/app/host"
 	"headcount/shared/app/polling"
 	"headcount/shared/app/vote"
@@ -11,7 +9,6 @@ import (
 
 func (a *App) addPolls(h host.Host) {
 	a.Polls = polling.Service(h, a.Table)
-	a.Polls.HasWebhook = strings.TrimSpace(h.Env("HEADCOUNT_WEBHOOK_URL")) != ""
 	vote.AddRoutes(a.Server, a.Polls)
 	pollapi.AddAdminRoutes(a.Server, a.Polls)
 }

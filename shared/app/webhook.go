@@ -15,6 +15,7 @@ func (a *App) addWebhook(h host.Host) error {
 	if err != nil || job == nil {
 		return err
 	}
+	a.Polls.HasWebhook = true
 	a.Background = append(a.Background, job.Run)
 	a.Reporters = append(a.Reporters, func(ctx context.Context, status *opsapi.Status) {
 		backlog, err := job.Outbox.Backlog(ctx)

@@ -66,7 +66,7 @@ func (s *Service) spendReads(ctx context.Context, group string, items int) error
 	if allowed, err := s.Cache.SpendReads(ctx, group, minute, items, s.ColdReadsPerMinute); allowed || err != nil {
 		return nil //nolint:nilerr // Reads must outlive the cache.
 	}
-	s.reach(ctx, group, ColdReads)
+	s.reportLimit(ctx, group, ColdReads)
 	return &fault.Refusal{
 		Kind: fault.Limited, Code: "rate_limited", RetryAfter: minute.Add(time.Minute).Sub(now),
 		Detail: "callers without a key have used up this group's reads of the table for this minute; try again shortly",
@@ -81,8 +81,8 @@ func (s *Service) addReads(ctx context.Context, group string, items int) {
 	}
 }
 
-// reach reports a limit, but only once a minute, so that a flood of refusals is no flood of reports.
-func (s *Service) reach(ctx context.Context, group string, limit Limit) {
+// reportLimit reports each limit only once a minute, so that a flood of refusals is no flood of reports.
+func (s *Service) reportLimit(ctx context.Context, group string, limit Limit) {
 	now := s.Now()
 	recent := func(at time.Time) bool { return now.Sub(at).Abs() < time.Minute }
 	_, _ = s.reported.get(LimitReached{Group: group, Limit: limit}, recent, func() (time.Time, error) {

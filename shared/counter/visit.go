@@ -65,7 +65,7 @@ func (s *Service) Visit(ctx context.Context, visit Visit) (Outcome, Count, error
 		visit.VisitorLimit = s.VisitorsPerDay
 		if visit.VisitorLimit == 0 {
 			visit.Visitor = Token{}
-			s.reach(ctx, visit.Group, Visitors)
+			s.reportLimit(ctx, visit.Group, Visitors)
 		}
 	}
 	today := s.today()
@@ -73,7 +73,7 @@ func (s *Service) Visit(ctx context.Context, visit Visit) (Outcome, Count, error
 		outcome, state, err := s.Cache.Visit(ctx, visit, today)
 		if outcome == Unremembered {
 			outcome = Counted
-			s.reach(ctx, visit.Group, Visitors)
+			s.reportLimit(ctx, visit.Group, Visitors)
 		}
 		if err != nil || outcome != Cold {
 			return outcome, state.Count(visit.Key, today), err
@@ -115,7 +115,7 @@ func (s *Service) seed(ctx context.Context, visit Visit, today Date) (bool, erro
 			return false, err
 		}
 		if !admitted {
-			s.reach(ctx, visit.Group, NewKeys)
+			s.reportLimit(ctx, visit.Group, NewKeys)
 			return false, nil
 		}
 	}

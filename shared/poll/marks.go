@@ -23,8 +23,8 @@ type Marks struct {
 // Mark says under what conditions a pool was found full.
 type Mark struct{ Terms, Freed int }
 
-// now is the mark that a pool would get. Only the seats can gain room by a change of terms.
-func (m Marks) now(p Poll, pool Pool) Mark {
+// current is the mark that a pool would get. Only the seats can gain room by a change of terms.
+func (m Marks) current(p Poll, pool Pool) Mark {
 	if pool == Seats {
 		return Mark{Terms: p.Terms, Freed: m.Freed[pool]}
 	}
@@ -37,13 +37,13 @@ func (m Marks) full(p Poll, pool Pool) bool {
 		return true
 	}
 	mark, marked := m.Full[pool]
-	return m.Usable && marked && mark == m.now(p, pool)
+	return m.Usable && marked && mark == m.current(p, pool)
 }
 
 // hasFilled is true if the pool has been full, so that its tickets no longer say where the free seats are.
 func (m Marks) hasFilled(p Poll, pool Pool) bool {
 	mark, marked := m.Full[pool]
-	return marked && mark.Terms == m.now(p, pool).Terms
+	return marked && mark.Terms == m.current(p, pool).Terms
 }
 
 func (s *Service) readMarks(ctx context.Context, p Poll) (Marks, error) {
@@ -62,8 +62,8 @@ func (s *Service) markFull(ctx context.Context, p Poll, marks Marks, pool Pool, 
 	}
 	// A crowd finds a pool full together, and one of them is enough.
 	latest, err := s.Store.Marks(ctx, p)
-	if err == nil && !latest.full(p, pool) && latest.now(p, pool) == marks.now(p, pool) {
-		err = s.Store.MarkFull(ctx, p, pool, marks.now(p, pool))
+	if err == nil && !latest.full(p, pool) && latest.current(p, pool) == marks.current(p, pool) {
+		err = s.Store.MarkFull(ctx, p, pool, marks.current(p, pool))
 	}
 	if err != nil {
 		slog.DebugContext(ctx, "left a pool unmarked", "poll", p.ID, "error", err)
@@ -128,7 +128,7 @@ func (s *Service) confirmFull(ctx context.Context, p Poll, f fullness, pools []P
 	for _, pool := range pools {
 		blocks := f.blocks.in(pool)
 		if len(blocks) == 0 {
-			if !marks.full(p, pool) || marks.now(p, pool) != f.marks.now(p, pool) {
+			if !marks.full(p, pool) || marks.current(p, pool) != f.marks.current(p, pool) {
 				return fault.ErrStale
 			}
 			continue

@@ -114,7 +114,7 @@ func (s *Service) drawTicket(ctx context.Context, p Poll, marks Marks, pool Pool
 	if p.laneCount(pool) == 0 || marks.hasFilled(p, pool) {
 		return ticket{}, nil
 	}
-	t, err := s.drawFromFullestLane(ctx, p, pool)
+	t, err := s.drawFromLeastUsedLane(ctx, p, pool)
 	switch {
 	case errors.Is(err, fault.ErrStale):
 		return ticket{}, nil // The lane is missing: a resize is setting it up, or the poll is gone.
@@ -124,9 +124,9 @@ func (s *Service) drawTicket(ctx context.Context, p Poll, marks Marks, pool Pool
 	return t, err
 }
 
-// drawFromFullestLane compares two lanes, which keeps all of them level without every voter reading each. Only as the
+// drawFromLeastUsedLane compares two lanes, which keeps all of them level without every voter reading each. Only as the
 // tickets run out does it read them all.
-func (s *Service) drawFromFullestLane(ctx context.Context, p Poll, pool Pool) (drawn ticket, err error) {
+func (s *Service) drawFromLeastUsedLane(ctx context.Context, p Poll, pool Pool) (drawn ticket, err error) {
 	all := shuffled(p.LaneIDs(pool))
 	for ids := all[:min(2, len(all))]; ; ids = all {
 		lanes, err := s.Store.Lanes(ctx, p, ids)

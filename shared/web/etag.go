@@ -18,11 +18,10 @@ type Tagged[T any] struct {
 	Body         T
 }
 
-// NewTagged replies with body, or with 304 if the caller has it already. The ETag is a hash of the JSON of version:
-// the body itself, or a copy without the fields that change at every read.
-func NewTagged[T, V any](ctx context.Context, body T, version V) (*Tagged[T], error) {
+// NewTagged replies with body, or with 304 if the caller has it already. The ETag is a hash of the body's JSON.
+func NewTagged[T any](ctx context.Context, body T) (*Tagged[T], error) {
 	hash := sha256.New()
-	if err := json.NewEncoder(hash).Encode(version); err != nil {
+	if err := json.NewEncoder(hash).Encode(body); err != nil {
 		return nil, err
 	}
 	// The tag is weak because it stands for the compressed reply too.

@@ -1,5 +1,5 @@
 // Package web is what every route shares: callers, CORS, limits, errors and
-// paging. The routes themselves are in counterapi, pollapi, opsapi and pages.
+// paging. The routes themselves are in counterapi, pollapi, keyapi, opsapi and pages.
 package web
 
 import (

@@ -110,7 +110,7 @@ func TestAConditionalRouteAnswers304UntilItsBodyChanges(t *testing.T) {
 	s, seats := newServer(t, ""), 1
 	web.Handle(s, web.Route{Pattern: "GET /a", Action: auth.ReadPublic, Conditional: true},
 		func(ctx context.Context, _ *struct{}) (*web.Tagged[int], error) {
-			return web.NewTagged(ctx, seats, seats)
+			return web.NewTagged(ctx, seats)
 		})
 	first := send(s, "GET /a", "", "Origin", testbed.Origin).Header()
 	testbed.Contains(t, first.Get("Access-Control-Expose-Headers"), "ETag")

@@ -17,7 +17,7 @@ type Sample struct {
 // sampleCodes has more codes than the drop has seats, since a revoked voter's code is never handed out again.
 var sampleCodes = []string{"MUG-7K2Q", "MUG-X4PD", "MUG-93TA", "MUG-R6WM", "MUG-H5CE"}
 
-// AddSamples creates one poll of each kind, unless its id is taken.
+// AddSamples creates each sample poll, unless its id is taken.
 func AddSamples(ctx context.Context, polls *poll.Service) ([]Sample, error) {
 	all := samples(polls.Now())
 	for _, sample := range all {

@@ -65,7 +65,7 @@ func decodeRecord(id counter.ID, stored dynamo.Item) (counter.Record, error) {
 			Base:        counter.Base{PC: item.BasePC, Mobile: item.BaseMobile, Other: item.BaseOther},
 			BaseVersion: item.BaseVersion,
 		},
-		CreatedAt: timeOf(item.CreatedAt), UpdatedAt: timeOf(item.UpdatedAt),
+		CreatedAt: item.CreatedAt.Time(), UpdatedAt: item.UpdatedAt.Time(),
 		Account: counter.Account{
 			Day:     item.LedgerDay,
 			Opening: counter.Sums{PC: item.OpeningPC, Mobile: item.OpeningMobile, Other: item.OpeningOther},
@@ -84,13 +84,6 @@ func optionalInstant(t time.Time) *dynamo.Instant {
 		return nil
 	}
 	return new(dynamo.Instant(t.Truncate(time.Millisecond)))
-}
-
-func timeOf(instant *dynamo.Instant) time.Time {
-	if instant == nil {
-		return time.Time{}
-	}
-	return time.Time(*instant)
 }
 
 // dayItem is a finished day of one counter.

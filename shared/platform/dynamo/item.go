@@ -23,9 +23,6 @@ func N[T int | int64](n T) types.AttributeValue {
 	return &types.AttributeValueMemberN{Value: strconv.FormatInt(int64(n), 10)}
 }
 
-// B is a binary attribute.
-func B(b []byte) types.AttributeValue { return &types.AttributeValueMemberB{Value: b} }
-
 // Bool is a boolean attribute.
 func Bool(b bool) types.AttributeValue { return &types.AttributeValueMemberBOOL{Value: b} }
 

@@ -85,6 +85,14 @@ func (k Kind[T]) checkTypes(item Item) error {
 // Instant is a time in an item's struct. It is stored as Time stores it.
 type Instant time.Time
 
+// Time is the zero time for an attribute that is absent.
+func (i *Instant) Time() time.Time {
+	if i == nil {
+		return time.Time{}
+	}
+	return time.Time(*i)
+}
+
 // MarshalDynamoDBAttributeValue implements attributevalue.Marshaler.
 func (i Instant) MarshalDynamoDBAttributeValue() (types.AttributeValue, error) {
 	return Time(time.Time(i)), nil

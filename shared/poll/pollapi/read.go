@@ -42,7 +42,7 @@ func (a api) read(ctx context.Context, in *Target) (*web.Tagged[poll.View], erro
 	if err != nil {
 		return nil, err
 	}
-	return web.NewTagged(ctx, view, view)
+	return web.NewTagged(ctx, view)
 }
 
 type pageParams struct {
@@ -72,5 +72,5 @@ func (a api) bestTimes(ctx context.Context, in *pageParams) (*web.Tagged[BestTim
 	if err != nil {
 		return nil, err
 	}
-	return web.NewTagged(ctx, page, page)
+	return web.NewTagged(ctx, page)
 }

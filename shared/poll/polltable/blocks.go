@@ -45,7 +45,7 @@ func decodeBlock(id poll.BlockID, item dynamo.Item) (poll.Block, error) {
 	votes, err := numbered[int](item, votesPrefix)
 	return poll.Block{
 		BlockID: id, Seats: s.Seats, Taken: s.Taken, Tracked: s.Tracked, Version: s.Version, Turn: s.Turn,
-		Terms: s.Terms, Closed: s.Closed, SeatedAt: timeOf(s.SeatedAt), Votes: votes,
+		Terms: s.Terms, Closed: s.Closed, SeatedAt: s.SeatedAt.Time(), Votes: votes,
 	}, err
 }
 

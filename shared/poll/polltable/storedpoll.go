@@ -146,7 +146,7 @@ func decodePoll(item dynamo.Item) (poll.Poll, error) {
 		ID: s.ID, Incarnation: s.Incarnation, Original: original.definition(), CreatedAt: time.Time(s.CreatedAt),
 		Terms: s.Terms, SeatBlocks: s.SeatBlocks, MarkCopies: s.MarkCopies, LineSeats: s.LineSeats,
 		Filled: s.Filled, Closing: s.Closing, Deleting: s.Deleting,
-		ClosedAt: timeOf(s.ClosedAt), ChosenStart: timeOf(s.ChosenStart), ChosenAt: timeOf(s.ChosenAt),
+		ClosedAt: s.ClosedAt.Time(), ChosenStart: s.ChosenStart.Time(), ChosenAt: s.ChosenAt.Time(),
 	}
 	p.Definition = p.Original
 	p.Title, p.Capacity, p.OpensAt, p.ClosesAt = s.Title, s.Seats, time.Time(s.OpensAt), time.Time(s.ClosesAt)
@@ -161,13 +161,6 @@ func decodePoll(item dynamo.Item) (poll.Poll, error) {
 		p.Slots = decodeSlots(s.Slots, p.Schedule.SlotLength(), zone)
 	}
 	return p, err
-}
-
-func timeOf(instant *dynamo.Instant) time.Time {
-	if instant == nil {
-		return time.Time{}
-	}
-	return time.Time(*instant)
 }
 
 // slotRunBytes is the size of one run of adjoining slots: its start in Unix seconds (8 bytes) and its length in slots

@@ -1,10 +1,11 @@
 package stampede
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"headcount/infra/client"
 	"headcount/shared/poll"
@@ -86,7 +87,7 @@ func (a *audit) checkCodes(ctx context.Context, ballots []poll.Receipt, holders 
 				return fmt.Errorf("cannot read a ballot: %w", err)
 			}
 		}
-		switch code, toldOf := textOf(ballot.Code), textOf(a.seated[voter].Code); {
+		switch code, toldOf := aws.ToString(ballot.Code), aws.ToString(a.seated[voter].Code); {
 		case code == "":
 			a.found.add("seated voters without a code", "such as "+voter)
 		case toldOf != "" && toldOf != code:
@@ -104,12 +105,10 @@ func (a *audit) checkCodes(ctx context.Context, ballots []poll.Receipt, holders 
 			return fmt.Errorf("cannot read the codes: %w", err)
 		}
 		listed++
-		if textOf(code.Receipt) != holders[code.Code] {
+		if aws.ToString(code.Receipt) != holders[code.Code] {
 			a.found.add("codes listed with the wrong receipt", "such as "+code.Code)
 		}
 	}
 	a.expect("the number of codes listed", listed, len(a.plan.codes()))
 	return nil
 }
-
-func textOf(nullable *string) string { return *cmp.Or(nullable, new("")) }
