@@ -1,7 +1,8 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS := -s -w -X headcount/shared/platform/config.Version=$(VERSION)
-# Builds, tests and linters take the same settings, and so share what is compiled.
-PLAIN   := env CGO_ENABLED=0 GOFLAGS='$(strip $(GOFLAGS) -trimpath)'
+# Builds, tests and linters take the same settings, and so share what is compiled. Debug information is slow to make,
+# and LDFLAGS would strip it.
+PLAIN   := env CGO_ENABLED=0 GOFLAGS='$(strip $(GOFLAGS) -trimpath -gcflags=all=-dwarf=false)'
 BUILD   := $(PLAIN) go build -ldflags '$(LDFLAGS)'
 BIN     ?= bin
 TOOLS   := $(PLAIN) infra/tools.sh

@@ -145,8 +145,7 @@ func TestALateFlushFailsUntilItHasRun(t *testing.T) {
 	t.Parallel()
 	s := testbed.New(t)
 	s.Do("POST /v1/counters/blog/visits?key=a", "").Want("200")
-	marks := s.Redis.Keys("*:changed")[0]
-	testbed.Must(t, s.Redis.Admin.ZIncrBy(t.Context(), marks, -float64(doctor.MaxLag.Microseconds()), "blog:a").Err())
+	s.Redis.ShiftMark("blog:a", -doctor.MaxLag)
 	expect(t, examine(s), "flush", doctor.Fail, "await a flush: 1.", "headcount flush")
 	s.Flush()
 	expect(t, examine(s), "flush", doctor.OK, "await a flush: 0.")

@@ -25,14 +25,14 @@ func TestOnlyPoliciesThatEvictKeysWithoutATTLFail(t *testing.T) {
 		"volatile-lru": doctor.OK, "volatile-ttl": doctor.OK, "noeviction": doctor.OK,
 		"allkeys-lru": doctor.Fail, "allkeys-lfu": doctor.Fail, "allkeys-random": doctor.Fail,
 	} {
-		testbed.Must(t, s.Redis.Admin.ConfigSet(t.Context(), "maxmemory-policy", policy).Err())
+		s.Redis.Do("CONFIG", "SET", "maxmemory-policy", policy)
 		expect(t, examine(s), "eviction", status, policy)
 	}
 }
 
 func TestAWrongPasswordAndANarrowACLGetTheirOwnFixes(t *testing.T) {
 	s := onValkey(t)
-	testbed.Must(t, s.Redis.Admin.ACLSetUser(t.Context(), "narrow", "on", ">right", "~other:*", "+@all").Err())
+	s.Redis.Do("ACL", "SETUSER", "narrow", "on", ">right", "~other:*", "+@all")
 	for password, fix := range map[string]string{"wrong": "user and password", "right": "~headcount:*"} {
 		s.Settings["HEADCOUNT_REDIS_URL"] = strings.Replace(s.Redis.URL, "//", "//narrow:"+password+"@", 1)
 		expect(t, examine(s), "redis", doctor.Fail, fix)

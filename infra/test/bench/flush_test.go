@@ -56,11 +56,11 @@ func TestFlushSize(t *testing.T) {
 			// Too short for a second pass, and the wait for it.
 			function := testbed.StartLambda(t, flush, environ(s, "AWS_LAMBDA_FUNCTION_TIMEOUT=32"))
 			s.Dynamo.TakeUsage()
-			testbed.Must(t, s.Redis.Admin.ConfigResetStat(t.Context()).Err())
+			s.Redis.Do("CONFIG", "RESETSTAT")
 			for run := 0; run < 20 && string(function.Invoke([]byte("{}"))) != "null"; run++ {
 				t.Log("the backlog outlasted a run")
 			}
-			usage, stats := s.Dynamo.TakeUsage(), s.Redis.Admin.InfoMap(t.Context(), "stats", "commandstats").Val()
+			usage, stats := s.Dynamo.TakeUsage(), s.Redis.Info("stats", "commandstats")
 			scans := usage.Calls["Scan"]
 			for _, command := range []string{"keys", "scan", "zscan"} {
 				var calls int

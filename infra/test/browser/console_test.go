@@ -81,9 +81,7 @@ func TestTheConsoleKeepsTheKeyOutOfTheAddressAndForgetsIt(t *testing.T) {
 func TestTheConsoleShowsFlushLagAndFailures(t *testing.T) {
 	s := newSite(t)
 	s.visit("/a", "pc", 1)
-	// Marks go by the real clock, so this one is made older by hand.
-	anHour := float64(time.Hour.Microseconds())
-	testbed.Must(t, s.Redis.Admin.ZIncrBy(t.Context(), s.Redis.Keys("*:changed")[0], -anHour, "blog:/a").Err())
+	s.Redis.ShiftMark("blog:/a", -time.Hour)
 	s.spoil("GET /v1/counters/blog/top", gatewayError(http.StatusServiceUnavailable))
 	b := s.console("", operatorsPhone)
 	b.sees("#health", "Flush lag 3,6", " s · 1 pending")

@@ -42,7 +42,7 @@ func restore(t *testing.T, file string) (*testbed.Stack, fixture) {
 	s.SetTime(cmp.Or(stored.Now, "2027-03-02T12:00:00Z"))
 	load(t, s, stored.Items)
 	for _, command := range stored.Redis {
-		testbed.Must(t, s.Redis.Admin.Do(t.Context(), command...).Err())
+		s.Redis.Do(command...)
 	}
 	return s, stored
 }
@@ -153,7 +153,7 @@ func TestRedisKeysAndFieldsAreThoseOfFormatOne(t *testing.T) {
 		"headcount:{16}:TABLE:request:sz7208-mwfKu3WVb7SLy",
 		"headcount:{16}:TABLE:visitor:-cZRVS1gPX3LW-qg0bqT",
 	})
-	testbed.Equal(t, "fields", s.Redis.Admin.HGetAll(t.Context(), s.Redis.Keys("*:counter:*")[0]).Val(), map[string]string{
+	testbed.Equal(t, "fields", s.Redis.Fields(s.Redis.Keys("*:counter:*")[0]), map[string]string{
 		"v": "1", "epoch": "0", "pc": "1", "mobile": "0", "base_version": "0", "base_pc": "0", "base_mobile": "0",
 		"base_other": "0",
 		"day":        "2027-03-02", "pc:2027-03-02": "1", "mobile:2027-03-02": "0",

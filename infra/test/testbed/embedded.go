@@ -41,7 +41,8 @@ func startEmbedded() (*embeddedStores, error) {
 	defer building.Close()
 
 	var complaints bytes.Buffer
-	program := exec.Command("go", "run", "-race=false", "-trimpath", "headcount/infra/test/testbed/stores")
+	program := exec.Command("go", "run", "-race=false", "-trimpath", "-gcflags=all=-dwarf=false",
+		"headcount/infra/test/testbed/stores")
 	program.Dir, program.Env, program.Stderr = Root(), append(os.Environ(), "CGO_ENABLED=0"), &complaints
 	input, inputErr := program.StdinPipe()
 	output, outputErr := program.StdoutPipe()

@@ -23,8 +23,7 @@ type Redis struct {
 	URL, DirectURL string
 	Cluster        bool
 	Wire           *Wire
-	// Admin may do anything, and does not go through the wire.
-	Admin *redis.Client
+	RedisAdmin
 	// Process is nil for the embedded server.
 	Process *os.Process
 
@@ -35,30 +34,31 @@ type Redis struct {
 // standalone, cluster, or by default the embedded one.
 func StartRedis(t testing.TB) *Redis {
 	r := &Redis{t: t, Wire: startWire(t)}
-	admin := &redis.Options{}
+	options := &redis.Options{}
 	switch kind := os.Getenv("HEADCOUNT_TEST_REDIS"); kind {
 	case "":
-		admin.Addr = startEmbeddedRedis(t)
+		options.Addr = startEmbeddedRedis(t)
 	case "standalone":
-		admin.Addr = FreeAddress(t)
-		r.run("--port", port(admin.Addr))
+		options.Addr = FreeAddress(t)
+		r.run("--port", port(options.Addr))
 	case "cluster":
-		admin.Addr, admin.Password, admin.TLSConfig = FreeAddress(t), "admin", &tls.Config{ServerName: "127.0.0.1"}
-		r.runCluster(admin.Addr)
+		options.Addr, options.Password, options.TLSConfig = FreeAddress(t), "admin", &tls.Config{ServerName: "127.0.0.1"}
+		r.runCluster(options.Addr)
 	default:
 		t.Fatalf("HEADCOUNT_TEST_REDIS is %q, and must be standalone or cluster", kind)
 	}
-	r.Wire.upstream.Store(&admin.Addr)
-	r.URL, r.DirectURL = "redis://"+r.Wire.listener.Addr().String(), "redis://"+admin.Addr
-	r.Admin = redis.NewClient(admin)
-	t.Cleanup(func() { _ = r.Admin.Close() })
-	Eventually(t, "Redis to answer", func() bool { return r.Admin.Ping(t.Context()).Err() == nil })
+	r.Wire.upstream.Store(&options.Addr)
+	r.URL, r.DirectURL = "redis://"+r.Wire.listener.Addr().String(), "redis://"+options.Addr
+	client := redis.NewClient(options)
+	r.RedisAdmin = redisAdmin{t, client}
+	t.Cleanup(func() { _ = client.Close() })
+	Eventually(t, "Redis to answer", func() bool { return client.Ping(t.Context()).Err() == nil })
 	if r.Cluster {
 		r.URL = "rediss://headcount:secret@" + r.Wire.listener.Addr().String()
 		r.DirectURL = r.URL
-		Must(t, r.Admin.ClusterAddSlotsRange(t.Context(), 0, 16383).Err())
+		Must(t, client.ClusterAddSlotsRange(t.Context(), 0, 16383).Err())
 		Eventually(t, "the cluster to form",
-			func() bool { return strings.Contains(r.Admin.ClusterInfo(t.Context()).Val(), "cluster_state:ok") })
+			func() bool { return strings.Contains(client.ClusterInfo(t.Context()).Val(), "cluster_state:ok") })
 	}
 	return r
 }
@@ -89,46 +89,4 @@ func (r *Redis) run(args ...string) {
 func port(address string) string {
 	_, port, _ := net.SplitHostPort(address)
 	return port
-}
-
-// Empty loses everything, as a restart does.
-func (r *Redis) Empty() { Must(r.t, r.Admin.FlushAll(r.t.Context()).Err()) }
-
-// Keys lists the keys that match a pattern.
-func (r *Redis) Keys(pattern string) []string {
-	keys, err := r.Admin.Keys(r.t.Context(), pattern).Result()
-	Must(r.t, err)
-	return keys
-}
-
-// Snapshot returns a function that rewinds the server to this moment, as a
-// failover to a lagging replica does.
-func (r *Redis) Snapshot() (rewind func()) {
-	ctx := r.t.Context()
-	var restores []func() error
-	for _, key := range r.Keys("*") {
-		switch kind := r.Admin.Type(ctx, key).Val(); kind {
-		case "hash":
-			fields := r.Admin.HGetAll(ctx, key).Val()
-			restores = append(restores, func() error { return r.Admin.HSet(ctx, key, fields).Err() })
-		case "zset":
-			members := r.Admin.ZRangeWithScores(ctx, key, 0, -1).Val()
-			restores = append(restores, func() error { return r.Admin.ZAdd(ctx, key, members...).Err() })
-		case "set":
-			members := r.Admin.SMembers(ctx, key).Val()
-			restores = append(restores, func() error { return r.Admin.SAdd(ctx, key, members).Err() })
-		case "string":
-			value := r.Admin.Get(ctx, key).Val()
-			restores = append(restores, func() error { return r.Admin.Set(ctx, key, value, 0).Err() })
-		}
-		if life := r.Admin.PTTL(ctx, key).Val(); life > 0 {
-			restores = append(restores, func() error { return r.Admin.PExpire(ctx, key, life).Err() })
-		}
-	}
-	return func() {
-		r.Empty()
-		for _, restore := range restores {
-			Must(r.t, restore())
-		}
-	}
 }

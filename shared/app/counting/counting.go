@@ -6,8 +6,7 @@ package counting
 import (
 	"context"
 	"errors"
-
-	"github.com/redis/go-redis/v9"
+	"io"
 
 	"headcount/shared/app/host"
 	"headcount/shared/counter"
@@ -19,10 +18,18 @@ import (
 	"headcount/shared/platform/valkey"
 )
 
+// Cache is a *countercache.Cache. The interface keeps go-redis's types away from the packages that use Stores, each of
+// which would otherwise take seconds longer to compile.
+type Cache interface {
+	counter.Cache
+	counter.Marks
+	ShareRoundTrips() error
+}
+
 // Stores is the two places where counters are kept.
 type Stores struct {
-	Redis  redis.UniversalClient
-	Cache  *countercache.Cache
+	Redis  io.Closer
+	Cache  Cache
 	Table  *countertable.Table
 	Keeper *counter.Keeper
 

@@ -182,8 +182,7 @@ func TestAFlushStoresVisitsWhoseClockWasAheadOfItsOwn(t *testing.T) {
 	t.Parallel()
 	s := march(t)
 	s.visits(2, "/a")
-	testbed.Must(t, s.Redis.Admin.ZIncrBy(t.Context(), s.Redis.Keys("*:changed")[0], float64(time.Hour.Microseconds()),
-		"blog:/a").Err())
+	s.Redis.ShiftMark("blog:/a", time.Hour)
 	s.Flush()
 	testbed.Equal(t, "pending", s.Pending(), 0)
 	testbed.Equal(t, "stored", s.stored("/a").Total, 2)

@@ -13,7 +13,7 @@ import (
 func TestRedisOutOfMemoryRefusesVisitsWholeAndStillFlushes(t *testing.T) {
 	t.Parallel()
 	s := march(t)
-	limit := func(bytes string) { testbed.Must(t, s.Redis.Admin.ConfigSet(t.Context(), "maxmemory", bytes).Err()) }
+	limit := func(bytes string) { s.Redis.Do("CONFIG", "SET", "maxmemory", bytes) }
 	for i := range 20 {
 		s.visits(2, fmt.Sprint("/", i))
 	}
@@ -35,6 +35,6 @@ func TestARedisThatRefusesScriptsIsNotUp(t *testing.T) {
 	s := march(t)
 	testbed.Equal(t, "before", s.status().CacheUp, true)
 	user := map[bool]string{false: "default", true: "headcount"}[s.Redis.Cluster]
-	testbed.Must(t, s.Redis.Admin.Do(t.Context(), "ACL", "SETUSER", user, "-@scripting").Err())
+	s.Redis.Do("ACL", "SETUSER", user, "-@scripting")
 	testbed.Equal(t, "after", s.status().CacheUp, false)
 }

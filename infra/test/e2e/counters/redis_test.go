@@ -68,10 +68,10 @@ func TestARedisThatForgetsItsScriptsIsTaughtThemAgain(t *testing.T) {
 	t.Parallel()
 	s := march(t)
 	for i := range 3 {
-		testbed.Must(t, s.Redis.Admin.ScriptFlush(t.Context()).Err())
+		s.Redis.Do("SCRIPT", "FLUSH")
 		s.visits(1, "/a")
 		s.visits(1, fmt.Sprint("/cold/", i))
-		testbed.Must(t, s.Redis.Admin.ScriptFlush(t.Context()).Err())
+		s.Redis.Do("SCRIPT", "FLUSH")
 		testbed.Equal(t, "flushed", s.Flush().Stored, 2)
 	}
 	testbed.Equal(t, "stored", s.stored("/a").Total, 3)
@@ -80,7 +80,7 @@ func TestARedisThatForgetsItsScriptsIsTaughtThemAgain(t *testing.T) {
 func TestOnlyAFlushedCounterCanBeEvicted(t *testing.T) {
 	t.Parallel()
 	s := march(t)
-	expires := func() bool { return s.Redis.Admin.TTL(t.Context(), s.Redis.Keys("*:counter:*")[0]).Val() > 0 }
+	expires := func() bool { return s.Redis.Life(s.Redis.Keys("*:counter:*")[0]) > 0 }
 	for range 2 {
 		s.visits(1, "/a")
 		testbed.Equal(t, "a changed counter expires", expires(), false)

@@ -181,7 +181,7 @@ func wantLives(t *testing.T, s site, pattern string, n int, life time.Duration) 
 	keys := s.Redis.Keys(pattern)
 	testbed.Equal(t, pattern, len(keys), n)
 	for _, key := range keys {
-		if left := s.Redis.Admin.PTTL(t.Context(), key).Val(); left > life || left < life-5*time.Minute {
+		if left := s.Redis.Life(key); left > life || left < life-5*time.Minute {
 			t.Errorf("%s has %v to live, want %v", key, left, life)
 		}
 	}

@@ -6,8 +6,6 @@
 import { bar, el } from "./dom.js";
 import { hasEnded, kindOf, roomIn, seatsLeft } from "./figures.js";
 
-export { kindOf };
-
 const HOUR = 3_600_000;
 
 /**
