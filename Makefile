@@ -1,14 +1,24 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS := -s -w -X headcount/shared/platform/config.Version=$(VERSION)
-# Builds, tests and linters take the same settings, and so share what is compiled. Debug information is slow to make,
-# and LDFLAGS would strip it.
-PLAIN   := env CGO_ENABLED=0 GOFLAGS='$(strip $(GOFLAGS) -trimpath -gcflags=all=-dwarf=false)'
+# Debug information is slow to make, and LDFLAGS would strip it.
+FLAGS   := -trimpath -gcflags=all=-dwarf=false
+PLAIN   := env CGO_ENABLED=0 GOFLAGS='$(strip $(FLAGS) $(GOFLAGS))'
 BUILD   := $(PLAIN) go build -ldflags '$(LDFLAGS)'
 BIN     ?= bin
-TOOLS   := $(PLAIN) infra/tools.sh
 
-.PHONY: help dev build install dist test test-real test-stack test-browser test-examples test-compat lint soak bench
-.PHONY: bundle openapi sam-invoke sam-start-api
+# Compiling is half of a cold check. So checks collect less garbage, and do not optimise the large packages in which
+# they spend little time. The flags travel in GOFLAGS, so that tests, the programs that they build and the linter share
+# what is compiled.
+SELDOM  := headcount/... github.com/redis/... github.com/evanw/... github.com/aws/aws-sdk-go-v2/service/elasticache/... \
+  github.com/sivchari/kumo/internal/service/... github.com/cedar-policy/... github.com/prometheus/... \
+  google.golang.org/protobuf/... golang.org/x/crypto/... golang.org/x/text/...
+OFTEN   := github.com/sivchari/kumo/internal/service/dynamodb
+QUICK   := $(FLAGS) $(SELDOM:%="-gcflags=%=-dwarf=false -N -l") -gcflags=$(OFTEN)=-dwarf=false
+CHECK   := env CGO_ENABLED=0 GOGC=400 GOFLAGS='$(strip $(QUICK) $(GOFLAGS))'
+TOOLS   := $(CHECK) infra/tools.sh
+
+.PHONY: help dev build install dist test test-race test-real test-stack test-browser test-examples test-compat
+.PHONY: lint tools soak bench bundle openapi sam-invoke sam-start-api
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -34,63 +44,67 @@ dist: ## Build release archives in dist/
 	done
 	cd dist && $$(command -v sha256sum || echo shasum -a 256) *.tar.gz > SHA256SUMS
 
-# The race detector makes a request ten times as slow. So the product suites run whole without it, and again with it
-# only where callers meet in one process, with smaller crowds.
-SUITES     := ./infra/test/e2e/counters ./infra/test/e2e/polls ./infra/test/e2e/webhook
-CONCURRENT := AtOnce|WaitInLine|Traffic|Stampede|ShareACall|Overlapping|Rush|Concurrent|Fifty|Limited|Hang|Backlog
-# These link the DynamoDB emulator or the bundler, which are slow to build a second time for the race detector. The
-# command line's tests run a binary that is built without it anyway.
-UNRACED := ./infra/headcount ./infra/bundle ./infra/test/contention ./infra/test/simulation ./infra/test/testbed/stores
-RACED    = $(filter-out $(UNRACED:./%=headcount/%) $(SUITES:./%=headcount/%),$(shell go list ./...))
-# Compiling is most of a cold run. Debug information, optimising the large libraries and collecting the compiler's
-# garbage take much of that time, and no test needs them. Vetting is left to `make lint`.
-LARGE := github.com/aws/... github.com/redis/... github.com/klauspost/compress/zstd/...
-RACE  := GOGC=400 GORACE=atexit_sleep_ms=0 go test -race -vet=off -gcflags=all=-dwarf=false \
-  $(LARGE:%=-gcflags='%=-dwarf=false -N -l')
+# The rushes come last, because voters who wait keep asking, and do more work on a busy machine. Vetting is left to
+# `make lint`.
+RUSHES := ./infra/test/e2e/polls ./infra/test/e2e/webhook
+SUITES := ./infra/test/e2e/counters $(RUSHES)
+except  = $(filter-out $(1:./%=headcount/%),$(shell go list ./...))
 
 test: ## Run every test that needs only Go
-	$(PLAIN) GOGC=400 go test -vet=off -parallel 8 $(UNRACED)
-	$(PLAIN) GOGC=400 go test -vet=off -p 1 -parallel 4 $(SUITES)
-	$(RACE) -parallel 4 $(RACED)
-	$(RACE) -parallel 2 -run '$(CONCURRENT)' $(SUITES)
+	@$(CHECK) go test -vet=off -p 4 -parallel 8 $(call except,$(RUSHES))
+	@$(CHECK) go test -vet=off -parallel 4 $(RUSHES)
+
+# The race detector makes a request ten times as slow, so the suites run only the tests in which callers meet in one
+# process, with smaller crowds.
+CONCURRENT := AtOnce|WaitInLine|Traffic|Stampede|ShareACall|Overlapping|Rush|Concurrent|Fifty|Limited|Hang|Backlog
+# These link the DynamoDB emulator or the bundler, which are slow to build a second time. The command line's tests run
+# a binary that is built without the detector anyway.
+UNRACED := ./infra/headcount ./infra/bundle ./infra/test/contention ./infra/test/simulation ./infra/test/testbed/stores
+RACE    := $(CHECK) CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race -vet=off
+
+test-race: ## Run the tests again under the race detector
+	@$(RACE) -parallel 4 $(call except,$(SUITES) $(UNRACED))
+	@$(RACE) -parallel 2 -run '$(CONCURRENT)' $(SUITES)
 
 test-real: ## Run the store and end-to-end tests on DynamoDB Local and Valkey
-	$(TOOLS) dynamodb valkey python -- $(MAKE) --no-print-directory -j2 real-standalone real-cluster
+	@$(TOOLS) dynamodb valkey python -- $(MAKE) --no-print-directory -j2 real-standalone real-cluster
 
 # Side by side, because each test on a cluster waits 2 s for its new node to take writes.
 .PHONY: real-standalone real-cluster
-REAL := env GOGC=400 go test -count=1 -vet=off -timeout 20m -parallel 4 -tags real
+REAL := go test -count=1 -vet=off -timeout 20m -parallel 4 -tags real
 real-standalone:
 	HEADCOUNT_TEST_REDIS=standalone $(REAL) -p 1 ./infra/test/e2e/... ./infra/headcount/doctor
 real-cluster:
 	HEADCOUNT_TEST_REDIS=cluster infra/tools.sh tls -- $(REAL) ./infra/test/e2e/counters
 
 test-stack: ## Lint the templates, and run the functions under the Lambda emulator
-	$(TOOLS) python emulator node -- go test -count=1 -tags tools ./infra/test/template
+	@$(TOOLS) python emulator node -- go test -count=1 -tags tools ./infra/test/template
 
 test-browser: ## Test the pages and the embed script in headless Chromium
-	$(TOOLS) chromium -- go test -count=1 -tags browser ./infra/test/browser
+	@$(TOOLS) chromium -- go test -count=1 -tags browser ./infra/test/browser
 
 test-examples: ## Run the Node and Java examples against `headcount dev`
-	$(TOOLS) jdk node -- go test -count=1 -tags tools ./infra/test/examples
+	@$(TOOLS) jdk node -- go test -count=1 -tags tools ./infra/test/examples
 
 # `make test` checks that docs/openapi.json is current, and holds the rest of version 1.
 OPENAPI_1 := infra/test/e2e/testdata/openapi-1
 test-compat: ## Check that the API breaks no client of version 1
-	$(TOOLS) oasdiff -- oasdiff breaking --fail-on WARN --err-ignore $(OPENAPI_1)-accepted.txt \
+	@$(TOOLS) oasdiff -- oasdiff breaking --fail-on WARN --err-ignore $(OPENAPI_1)-accepted.txt \
 	  $(OPENAPI_1).json docs/openapi.json
 
-lint: ## Run golangci-lint and go vet, and lint, type-check and test the JavaScript
-	$(TOOLS) golangci-lint -- golangci-lint run
-	$(PLAIN) go vet -tags real,tools,browser,bench ./...
-	$(TOOLS) node -- infra/check-js.sh
+lint: ## Run golangci-lint, which includes go vet, and lint, type-check and test the JavaScript
+	@$(TOOLS) golangci-lint -- golangci-lint run
+	@$(TOOLS) node -- infra/check-js.sh
+
+tools: ## Install what the checks need, as each of them would for itself
+	@$(TOOLS) valkey golangci-lint python chromium node jdk oasdiff emulator -- true
 
 FOR ?= 5m
 soak: ## Run the fuzz targets, and the property tests with fresh seeds (FOR=5m)
 	$(PLAIN) infra/soak.sh $(FOR)
 
 bench: ## Measure against the baselines, and print the tables of docs/performance.md
-	$(TOOLS) valkey emulator -- env HEADCOUNT_TEST_REDIS=standalone \
+	$(PLAIN) infra/tools.sh valkey emulator -- env HEADCOUNT_TEST_REDIS=standalone \
 	  go test -count=1 -p 1 -timeout 60m -tags bench -v -run '$(or $(ONLY),.)' ./infra/test/bench/...
 
 bundle: ## Build the pages' scripts and styles from their source

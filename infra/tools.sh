@@ -101,8 +101,10 @@ tool_dynamodb() {
   fi
   port=$((8000 + $$ % 2000))
   # It has no option to listen on loopback alone. It holds only the tests' data.
-  (cd "$scratch" && exec java -Djava.library.path="$dir/DynamoDBLocal_lib" -jar "$dir/DynamoDBLocal.jar" \
-    -inMemory -disableTelemetry -port "$port") >"$scratch/dynamodb.log" 2>&1 &
+  # On two cores, Java's optimising compiler and its parallel collector cost more than they save in so short a run.
+  (cd "$scratch" && exec java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Djava.library.path="$dir/DynamoDBLocal_lib" \
+    -jar "$dir/DynamoDBLocal.jar" -inMemory -disableTelemetry -port "$port") \
+    >"$scratch/dynamodb.log" 2>&1 &
   started+=($!)
   for _ in $(seq 300); do
     if (exec 3<>"/dev/tcp/127.0.0.1/$port") 2>/dev/null; then

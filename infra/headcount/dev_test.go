@@ -92,8 +92,10 @@ func TestDevKeepsItsKeysAndUnflushedVisitsOverARestart(t *testing.T) {
 
 		dev = sh.dev(address)
 		testbed.Contains(t, sh.ok("counters", "get", "demo", "글", "--json"), fmt.Sprintf(`"total": %d,`, i+1))
-		testbed.Contains(t, curl("GET http://"+address+"/v1/polls/coupons", "", testbed.Bearer(token)...),
-			fmt.Sprintf(`"taken":%d,`, i+1))
+		// A voter's view may be a second old, and a restart can take less.
+		poll := "GET http://" + address + "/v1/polls/coupons"
+		testbed.Contains(t, curl(poll, "", testbed.Bearer(token)...), "200 OK")
+		testbed.Contains(t, curl(poll, "", testbed.Bearer(key)...), fmt.Sprintf(`"taken":%d,`, i+1))
 	}
 	info, err := os.Stat(filepath.Join(sh.dir, ".headcount", "api-key"))
 	testbed.Must(t, err)

@@ -12,6 +12,7 @@ import (
 	"headcount/infra/test/testbed"
 	"headcount/shared/counter"
 	"headcount/shared/counter/counterapi"
+	"headcount/shared/platform/config"
 )
 
 // site is a group of many counters. A different tenth was visited on each of the last seven days, and the rest before.
@@ -123,7 +124,7 @@ func (s site) measureChanges(among string, ids []counter.ID) {
 	s.Advance(time.Minute)
 	// A position holds only a time. That of an empty group stands for a mirror that is up to date, and spares the
 	// embedded store a first round through every counter.
-	feed := s.Apps[0].Counters
+	feed := s.Apps[0].Counters.Service(s.Host(), config.Counters{Zone: time.UTC})
 	page, err := feed.Changes(s.t.Context(), "empty", "", 1)
 	testbed.Must(s.t, err)
 	s.visitAndFlush(ids)

@@ -30,8 +30,8 @@ var embedded = sync.OnceValue(func() *embeddedStores {
 	return stores
 })
 
-// startEmbedded relies on `go run` keeping the program in the build cache. The settings are those of `make build`, so
-// the two share what they compile.
+// startEmbedded relies on `go run` keeping the program in the build cache. It inherits GOFLAGS, and so shares
+// what was compiled for the tests.
 func startEmbedded() (*embeddedStores, error) {
 	// Test binaries that start together would each compile the program.
 	building := flock.New(filepath.Join(os.TempDir(), fmt.Sprintf("headcount-test-stores-%d.lock", os.Getuid())))
@@ -41,8 +41,7 @@ func startEmbedded() (*embeddedStores, error) {
 	defer building.Close()
 
 	var complaints bytes.Buffer
-	program := exec.Command("go", "run", "-race=false", "-trimpath", "-gcflags=all=-dwarf=false",
-		"headcount/infra/test/testbed/stores")
+	program := exec.Command("go", "run", "-race=false", "headcount/infra/test/testbed/stores")
 	program.Dir, program.Env, program.Stderr = Root(), append(os.Environ(), "CGO_ENABLED=0"), &complaints
 	input, inputErr := program.StdinPipe()
 	output, outputErr := program.StdoutPipe()
