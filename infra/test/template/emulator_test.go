@@ -156,8 +156,13 @@ func TestTheRealBinariesUnderTheRuntimeEmulator(t *testing.T) {
 		for id, binary := range binaries {
 			info, err := buildinfo.ReadFile(binary)
 			testbed.Must(t, err)
+			var modules string
+			for _, module := range info.Deps {
+				modules += module.Path + " "
+			}
+			testbed.Contains(t, modules, "aws-lambda-go")
 			for _, module := range append(unused[id], "kumo", "miniredis", "kong", "prometheus") {
-				testbed.Equal(t, id+" links "+module, strings.Contains(info.String(), module), false)
+				testbed.Equal(t, id+" links "+module, strings.Contains(modules, module), false)
 			}
 		}
 	})
