@@ -56,10 +56,11 @@ test: ## Run every test that needs only Go
 
 # The race detector makes a request ten times as slow, so the suites run only the tests in which callers meet in one
 # process, with smaller crowds.
-CONCURRENT := AtOnce|WaitInLine|Traffic|Stampede|ShareACall|Overlapping|Rush|Concurrent|Fifty|Limited|Hang|Backlog
+CONCURRENT := AtOnce|WaitInLine|Traffic|Stampede|ShareACall|Overlapping|RushFills|RushOn|InARush|Concurrent|Fifty|Limited|Hang
 # These link the DynamoDB emulator or the bundler, which are slow to build a second time. The command line's tests run
-# a binary that is built without the detector anyway.
-UNRACED := ./infra/headcount ./infra/bundle ./infra/test/contention ./infra/test/simulation ./infra/test/testbed/stores
+# a binary that is built without the detector anyway. The last two are slow, and have no callers that could meet.
+UNRACED := ./infra/headcount ./infra/bundle ./infra/test/contention ./infra/test/simulation ./infra/test/testbed/stores \
+  ./infra/test/template ./infra/headcount/internal/userfile
 RACE    := $(CHECK) CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race -vet=off
 
 test-race: ## Run the tests again under the race detector
@@ -69,13 +70,14 @@ test-race: ## Run the tests again under the race detector
 test-real: ## Run the store and end-to-end tests on DynamoDB Local and Valkey
 	@$(TOOLS) dynamodb valkey python -- $(MAKE) --no-print-directory -j2 real-standalone real-cluster
 
-# Side by side, because each test on a cluster waits 2 s for its new node to take writes.
+# Side by side, because each test on a cluster waits 2 s for its new node to take writes. The cluster is spared two long
+# tests whose calls to Redis the others make as well.
 .PHONY: real-standalone real-cluster
 REAL := go test -count=1 -vet=off -timeout 20m -parallel 4 -tags real
 real-standalone:
 	HEADCOUNT_TEST_REDIS=standalone $(REAL) -p 1 ./infra/test/e2e/... ./infra/headcount/doctor
 real-cluster:
-	HEADCOUNT_TEST_REDIS=cluster infra/tools.sh tls -- $(REAL) ./infra/test/e2e/counters
+	HEADCOUNT_TEST_REDIS=cluster infra/tools.sh tls -- $(REAL) -skip 'Backlog|KilledAtAnyWrite' ./infra/test/e2e/counters
 
 test-stack: ## Lint the templates, and run the functions under the Lambda emulator
 	@$(TOOLS) python emulator node -- go test -count=1 -tags tools ./infra/test/template

@@ -69,8 +69,8 @@ func TestFlushSize(t *testing.T) {
 			}
 			testbed.Equal(t, "pending", s.Pending(), 0)
 			testbed.Equal(t, "stored visits", storedTotal(t, s, counters), visits)
-			row("%d | %d | %s | %d | %.0f MB",
-				changed, usage.WriteCalls, stats["Stats"]["total_commands_processed"], scans, peakMB(functionProcess(t, function).Pid))
+			row("%d | %d | %s | %d | %.0f MB", changed, usage.WriteCalls,
+				stats["Stats"]["total_commands_processed"], scans, peakMB(functionProcess(t, function).Pid))
 		})
 	}
 }

@@ -179,13 +179,14 @@ func (b *baseReader) readRow(r row) {
 	read.Base, baseErr = b.base(r)
 	read.CreatedAt, createdErr = b.created(r)
 	read.Key, isTotals = b.label(r, read.CreatedAt != 0)
-	if !isTotals {
+	switch {
+	case !isTotals:
 		b.sum = min(b.sum+read.Total(), maxSum)
 		keyErr = b.add(read)
-	} else if baseErr == nil && len(b.totals) < maxProblems {
+	case baseErr == nil && len(b.totals) < maxProblems:
 		read.Key = strings.Clone(read.Key)
 		b.totals = append(b.totals, read)
-	} else if baseErr == nil {
+	case baseErr == nil:
 		keyErr = errNoKey
 	}
 	for _, err := range []error{keyErr, baseErr, createdErr} {

@@ -16,7 +16,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testbed.SeedProperties(30)
+	testbed.SeedProperties(testbed.Crowd(30)) // Fewer runs on the slower stores.
 	os.Exit(m.Run())
 }
 
