@@ -106,7 +106,12 @@ soak: ## Run the fuzz targets, and the property tests with fresh seeds (FOR=5m)
 	$(PLAIN) infra/soak.sh $(FOR)
 
 bench: ## Measure against the baselines, and print the tables of docs/performance.md
-	$(PLAIN) infra/tools.sh valkey emulator -- env HEADCOUNT_TEST_REDIS=standalone \
+	$(PLAIN) infra/tools.sh valkey emulator dynamodb -- $(MAKE) --no-print-directory bench-parts
+
+# Only the part that asks for DynamoDB Local gets it.
+.PHONY: bench-parts
+bench-parts:
+	HEADCOUNT_BENCH_DYNAMODB=$(HEADCOUNT_TEST_DYNAMODB) HEADCOUNT_TEST_DYNAMODB= HEADCOUNT_TEST_REDIS=standalone \
 	  go test -count=1 -p 1 -timeout 60m -tags bench -v -run '$(or $(ONLY),.)' ./infra/test/bench/...
 
 bundle: ## Build the pages' scripts and styles from their source

@@ -4,6 +4,7 @@ package bench
 
 import (
 	"fmt"
+	"os"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -23,8 +24,9 @@ type site struct {
 	row func(format string, cells ...any)
 }
 
-// The embedded store reads its whole table for each query, so the set-up stores no more than it must.
 func TestGroupFigures(t *testing.T) {
+	// The embedded store reads its whole table for each query, which at this size outlasts the call.
+	t.Setenv("HEADCOUNT_TEST_DYNAMODB", os.Getenv("HEADCOUNT_BENCH_DYNAMODB"))
 	const counters, active = 100_000, 10_000
 	s := site{Stack: testbed.New(t), t: t, ids: counterIDs(counters)}
 	s.row = newTable(t, "Work, in a group of 100,000 | Result")
@@ -122,8 +124,8 @@ func (s site) measureRanking(first counter.ID) {
 
 func (s site) measureChanges(among string, ids []counter.ID) {
 	s.Advance(time.Minute)
-	// A position holds only a time. That of an empty group stands for a mirror that is up to date, and spares the
-	// embedded store a first round through every counter.
+	// A position holds only a time. That of an empty group stands for a mirror that is up to date, and saves a
+	// first round through every counter.
 	feed := s.Apps[0].Counters.Service(s.Host(), config.Counters{Zone: time.UTC})
 	page, err := feed.Changes(s.t.Context(), "empty", "", 1)
 	testbed.Must(s.t, err)
