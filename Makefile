@@ -108,7 +108,7 @@ soak: ## Run the fuzz targets, and the property tests with fresh seeds (FOR=5m)
 bench: ## Measure against the baselines, and print the tables of docs/performance.md
 	$(PLAIN) infra/tools.sh valkey emulator dynamodb -- $(MAKE) --no-print-directory bench-parts
 
-# Only the part that asks for DynamoDB Local gets it.
+# Only the parts that ask for DynamoDB Local get it.
 .PHONY: bench-parts
 bench-parts:
 	HEADCOUNT_BENCH_DYNAMODB=$(HEADCOUNT_TEST_DYNAMODB) HEADCOUNT_TEST_DYNAMODB= HEADCOUNT_TEST_REDIS=standalone \

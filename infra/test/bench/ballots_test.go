@@ -20,7 +20,7 @@ func TestManyBallots(t *testing.T) {
 	row := newTable(t, "Ballots | Peak memory of `serve` | Peak memory of `polls export`")
 	for _, ballots := range []int{10_000, 100_000} {
 		t.Run(strconv.Itoa(ballots), func(t *testing.T) {
-			s := testbed.NewPolls(t)
+			s := testbed.NewPolls(t, dynamoDBLocal)
 			s.Backend("PUT /v1/polls/p", `{"title": "T", "capacity": 1000000}`).Want("201")
 			seatMany(t, s.Apps[0].Polls.Store, ballots)
 			address, server := serve(t, s, headcount)

@@ -4,7 +4,6 @@ package bench
 
 import (
 	"fmt"
-	"os"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -25,10 +24,8 @@ type site struct {
 }
 
 func TestGroupFigures(t *testing.T) {
-	// The embedded store reads its whole table for each query, which at this size outlasts the call.
-	t.Setenv("HEADCOUNT_TEST_DYNAMODB", os.Getenv("HEADCOUNT_BENCH_DYNAMODB"))
 	const counters, active = 100_000, 10_000
-	s := site{Stack: testbed.New(t), t: t, ids: counterIDs(counters)}
+	s := site{Stack: testbed.New(t, dynamoDBLocal), t: t, ids: counterIDs(counters)}
 	s.row = newTable(t, "Work, in a group of 100,000 | Result")
 	s.Backend("POST /v1/flush", "").Want("200") // This ends the migration of the empty table.
 	s.Advance(-8 * 24 * time.Hour)

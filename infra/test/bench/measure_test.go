@@ -27,6 +27,10 @@ const (
 	readUnitPrice  = 0.125
 )
 
+// dynamoDBLocal is for the parts that query a large table. The embedded store reads its whole table for each query,
+// and with 100,000 items that outlasts the call.
+var dynamoDBLocal = testbed.Endpoint(os.Getenv("HEADCOUNT_BENCH_DYNAMODB"))
+
 // newTable returns a function that adds a row to a Markdown table, which is
 // printed when the test ends.
 func newTable(t *testing.T, header string) (row func(format string, cells ...any)) {

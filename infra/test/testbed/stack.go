@@ -60,6 +60,11 @@ func (t Timing) apply(stack *Stack) {
 	stack.Timing.PauseScale = cmp.Or(t.PauseScale, stack.Timing.PauseScale)
 }
 
+// Endpoint gives a stack a DynamoDB other than the one that the tests share.
+type Endpoint string
+
+func (e Endpoint) apply(stack *Stack) { stack.endpoint = cmp.Or(string(e), stack.endpoint) }
+
 // Stack is one deployment.
 type Stack struct {
 	T        testing.TB
@@ -72,9 +77,10 @@ type Stack struct {
 	Apps []*app.App
 	URLs []string
 
-	client *http.Client
-	turn   atomic.Int64
-	clock  atomic.Pointer[time.Time]
+	endpoint string
+	client   *http.Client
+	turn     atomic.Int64
+	clock    atomic.Pointer[time.Time]
 }
 
 // DynamoDB is the endpoint that all tests of this process share.
@@ -91,12 +97,7 @@ var DynamoDB = sync.OnceValue(func() string {
 // New starts a stack, in which anyone may visit the group "blog".
 func New(t testing.TB, options ...Option) *Stack {
 	t.Helper()
-	s := &Stack{T: t, Dynamo: contention.Start(DynamoDB()),
-		client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}}}
-	t.Cleanup(func() {
-		s.Dynamo.Close()
-		countFaults(s.Dynamo.Faults())
-	})
+	s := &Stack{T: t, endpoint: DynamoDB(), client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}}}
 	s.Settings = Settings{
 		"HEADCOUNT_TABLE": "test-" + rand.Text(), "HEADCOUNT_API_KEY": APIKey, "HEADCOUNT_VOTER_SECRET": VoterSecret,
 		"HEADCOUNT_PUBLIC_GROUPS": "blog", "HEADCOUNT_ALLOWED_ORIGINS": Origin,
@@ -106,6 +107,11 @@ func New(t testing.TB, options ...Option) *Stack {
 	for _, option := range options {
 		option.apply(s)
 	}
+	s.Dynamo = contention.Start(s.endpoint)
+	t.Cleanup(func() {
+		s.Dynamo.Close()
+		countFaults(s.Dynamo.Faults())
+	})
 	if s.Settings["HEADCOUNT_POLLS_ONLY"] == "" {
 		s.Redis = StartRedis(t)
 		s.Settings["HEADCOUNT_REDIS_URL"] = s.Redis.URL
@@ -209,4 +215,4 @@ func (s *Stack) Items() []dynamo.Item {
 	return items
 }
 
-func (s *Stack) direct() *dynamodb.Client { return dynamodb.NewFromConfig(local.Cloud(DynamoDB())) }
+func (s *Stack) direct() *dynamodb.Client { return dynamodb.NewFromConfig(local.Cloud(s.endpoint)) }
