@@ -49,8 +49,10 @@ type Option interface{ apply(*Stack) }
 
 func (s Settings) apply(stack *Stack) { maps.Copy(stack.Settings, s) }
 
-// Timing replaces those of a stack's timeouts and pauses that it sets. By default a stack has a deployment's timeouts
-// and a quarter of its pauses. Anything that measures needs Timing(fault.DefaultTiming).
+// Timing replaces those of a stack's timeouts and pauses that it sets. By default a stack has a quarter of a
+// deployment's pauses, and outwaits a store that is only slow: the stores share the processors with every other test,
+// and a call that a test holds back must not be sent again meanwhile. A test of a silent store sets short timeouts, and
+// anything that measures needs Timing(fault.DefaultTiming).
 type Timing fault.Timing
 
 func (t Timing) apply(stack *Stack) {
@@ -103,7 +105,7 @@ func New(t testing.TB, options ...Option) *Stack {
 		"HEADCOUNT_PUBLIC_GROUPS": "blog", "HEADCOUNT_ALLOWED_ORIGINS": Origin,
 	}
 	s.Timing = fault.DefaultTiming
-	s.Timing.PauseScale = 0.25
+	s.Timing.TableCall, s.Timing.PauseScale = time.Minute, 0.25
 	for _, option := range options {
 		option.apply(s)
 	}

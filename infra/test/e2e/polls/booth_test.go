@@ -43,12 +43,11 @@ type booth struct {
 	revokes bool
 }
 
-// newStack is a deployment whose events stay in the outbox, since nothing delivers them. Its calls to the table are
-// patient, so that one which a test holds back is not sent again meanwhile.
+// newStack is a deployment whose events stay in the outbox, since nothing delivers them.
 func newStack(t *testing.T, options ...testbed.Option) *testbed.Stack {
 	t.Helper()
 	return testbed.NewPolls(t,
-		append([]testbed.Option{testbed.Timing{TableCall: time.Minute, RetryBudget: time.Minute}, testbed.Settings{
+		append([]testbed.Option{testbed.Timing{RetryBudget: time.Minute}, testbed.Settings{
 			"HEADCOUNT_WEBHOOK_URL":    "http://127.0.0.1:1/unused",
 			"HEADCOUNT_WEBHOOK_SECRET": "whsec_" + strings.Repeat("abcd", 8),
 		}}, options...)...)
