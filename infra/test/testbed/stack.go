@@ -105,7 +105,7 @@ func New(t testing.TB, options ...Option) *Stack {
 		"HEADCOUNT_PUBLIC_GROUPS": "blog", "HEADCOUNT_ALLOWED_ORIGINS": Origin,
 	}
 	s.Timing = fault.DefaultTiming
-	s.Timing.TableCall, s.Timing.PauseScale = time.Minute, 0.25
+	s.Timing.TableCall, s.Timing.CacheCall, s.Timing.PauseScale = time.Minute, 15*time.Second, 0.25
 	for _, option := range options {
 		option.apply(s)
 	}

@@ -22,9 +22,7 @@ type site struct{ *testbed.Stack }
 
 func newSite(t *testing.T, settings ...testbed.Option) site {
 	t.Helper()
-	// On a busy machine Redis, like the table, can be slow without being down.
-	patient := testbed.Timing{CacheCall: 15 * time.Second}
-	return site{testbed.New(t, append([]testbed.Option{patient}, settings...)...)}
+	return site{testbed.New(t, settings...)}
 }
 
 // impatient gives up on a store quickly. It suits a test that breaks one, and that repeats a call which must succeed.
