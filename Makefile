@@ -1,21 +1,10 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS := -s -w -X headcount/shared/platform/config.Version=$(VERSION)
-# Debug information is slow to make, and LDFLAGS would strip it.
-FLAGS   := -trimpath -gcflags=all=-dwarf=false
-PLAIN   := env CGO_ENABLED=0 GOFLAGS='$(strip $(FLAGS) $(GOFLAGS))'
-BUILD   := $(PLAIN) go build -ldflags '$(LDFLAGS)'
+# Tests, benchmarks and releases are all compiled in this one way.
+GO      := env CGO_ENABLED=0 GOFLAGS='$(strip -trimpath $(GOFLAGS))'
+BUILD   := $(GO) go build -ldflags '$(LDFLAGS)'
+TOOLS   := $(GO) infra/tools.sh
 BIN     ?= bin
-
-# Compiling is half of a cold check. So checks collect less garbage, and do not optimise the large packages in which
-# they spend little time. The flags travel in GOFLAGS, so that tests, the programs that they build and the linter share
-# what is compiled.
-SELDOM  := headcount/... github.com/redis/... github.com/evanw/... github.com/aws/aws-sdk-go-v2/service/elasticache/... \
-  github.com/sivchari/kumo/internal/service/... github.com/cedar-policy/... github.com/prometheus/... \
-  google.golang.org/protobuf/... golang.org/x/crypto/... golang.org/x/text/...
-OFTEN   := github.com/sivchari/kumo/internal/service/dynamodb
-QUICK   := $(FLAGS) $(SELDOM:%="-gcflags=%=-dwarf=false -N -l") -gcflags=$(OFTEN)=-dwarf=false
-CHECK   := env CGO_ENABLED=0 GOGC=400 GOFLAGS='$(strip $(QUICK) $(GOFLAGS))'
-TOOLS   := $(CHECK) infra/tools.sh
 
 .PHONY: help dev build install dist test test-race test-real test-stack test-browser test-examples test-compat
 .PHONY: lint tools soak bench bundle openapi sam-invoke sam-start-api
@@ -30,7 +19,7 @@ build: ## Build bin/headcount
 	$(BUILD) -o $(BIN)/headcount ./infra/headcount
 
 install: ## Install headcount into GOBIN, or ~/go/bin
-	$(PLAIN) go install -ldflags '$(LDFLAGS)' ./infra/headcount
+	$(GO) go install -ldflags '$(LDFLAGS)' ./infra/headcount
 
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 dist: ## Build release archives in dist/
@@ -51,8 +40,8 @@ SUITES := ./infra/test/e2e/counters $(RUSHES)
 except  = $(filter-out $(1:./%=headcount/%),$(shell go list ./...))
 
 test: ## Run every test that needs only Go
-	@$(CHECK) go test -vet=off -p 4 -parallel 8 $(call except,$(RUSHES))
-	@$(CHECK) go test -vet=off -parallel 4 $(RUSHES)
+	@$(GO) go test -vet=off -p 4 -parallel 8 $(call except,$(RUSHES))
+	@$(GO) go test -vet=off -parallel 4 $(RUSHES)
 
 # The race detector makes a request ten times as slow, so the suites run only the tests in which callers meet in one
 # process, with smaller crowds.
@@ -61,7 +50,7 @@ CONCURRENT := AtOnce|WaitInLine|Traffic|Stampede|ShareACall|Overlapping|RushFill
 # a binary that is built without the detector anyway. The last two are slow, and have no callers that could meet.
 UNRACED := ./infra/headcount ./infra/bundle ./infra/test/contention ./infra/test/simulation ./infra/test/testbed/stores \
   ./infra/test/template ./infra/headcount/internal/userfile
-RACE    := $(CHECK) CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race -vet=off
+RACE    := $(GO) CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race -vet=off
 
 test-race: ## Run the tests again under the race detector
 	@$(RACE) -parallel 4 $(call except,$(SUITES) $(UNRACED))
@@ -103,10 +92,10 @@ tools: ## Install what the checks need, as each of them would for itself
 
 FOR ?= 5m
 soak: ## Run the fuzz targets, and the property tests with fresh seeds (FOR=5m)
-	$(PLAIN) infra/soak.sh $(FOR)
+	$(GO) infra/soak.sh $(FOR)
 
 bench: ## Measure against the baselines, and print the tables of docs/performance.md
-	$(PLAIN) infra/tools.sh valkey emulator dynamodb -- $(MAKE) --no-print-directory bench-parts
+	$(GO) infra/tools.sh valkey emulator dynamodb -- $(MAKE) --no-print-directory bench-parts
 
 # Only the parts that ask for DynamoDB Local get it.
 .PHONY: bench-parts
@@ -115,10 +104,10 @@ bench-parts:
 	  go test -count=1 -p 1 -timeout 60m -tags bench -v -run '$(or $(ONLY),.)' ./infra/test/bench/...
 
 bundle: ## Build the pages' scripts and styles from their source
-	$(PLAIN) go run ./infra/bundle
+	$(GO) go run ./infra/bundle
 
 openapi: ## Write docs/openapi.json from the routes
-	$(PLAIN) go test -count=1 -run TestTheOpenAPIDocumentIsCurrent ./infra/test/e2e -args -update
+	$(GO) go test -count=1 -run TestTheOpenAPIDocumentIsCurrent ./infra/test/e2e -args -update
 
 # These run the functions in containers, on the stores of `headcount stores`.
 # Docker Desktop knows host.docker.internal; Docker Engine must be told.
