@@ -1,11 +1,21 @@
 #!/usr/bin/env bash
-# Usage: infra/check-js.sh [eslint] [tsc] [test] [openapi]
+# Usage: infra/check-js.sh [STEP...]
 #
-# Checks the JavaScript, with every step unless some are named. A source file is checked if it has a "// @ts-check"
-# line. Tests and examples are always linted. The pinned packages are installed outside the checkout.
+# Checks the JavaScript and the TypeScript. With no argument it runs the first five steps.
+#
+#   eslint    lints source, tests and examples
+#   tsc       type-checks source and examples
+#   test      runs the pages' unit tests
+#   openapi   compiles the example that makes its own types from the OpenAPI document
+#   current   fails unless shared/web/pages/dist is what its source gives
+#   bundle    writes shared/web/pages/dist
+#   types     writes the API's types for the pages, which tsc does first and an editor needs
+#   path      prints where the packages are
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+# The packages are installed outside the checkout, and linked into it: one of them holds Go source, which
+# `go build ./...` would find in a folder and does not find behind a link.
 pages=shared/web/pages
 command -v npm >/dev/null || { echo "npm is missing: install Node.js 20 or later" >&2; exit 1; }
 tools=${HEADCOUNT_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/headcount}/js-$(cksum <$pages/package-lock.json | cut -d' ' -f1)
@@ -14,28 +24,32 @@ if [ ! -e "$tools/.done" ]; then
   cp $pages/package.json $pages/package-lock.json "$tools"
   (cd "$tools" && npm ci --include=dev --ignore-scripts --no-audit --no-fund >&2 && touch .done)
 fi
+ln -sfn "$tools/node_modules" $pages/node_modules
 export NODE_PATH=$tools/node_modules PATH=$tools/node_modules/.bin:$PATH
 
-scripts() { find "$@" -name '*.js' -o -name '*.[cm]js'; }
-marked() { grep -rlx --include='*.js' --include='*.mjs' '// @ts-check' "$@" || true; }
+step_path() { echo "$NODE_PATH"; }
 
-# No path in the repository has a space, so the lists below are split into words.
-step_eslint() {
-  eslint --config $pages/eslint.config.cjs --max-warnings 0 \
-    $(marked $pages) $(find $pages -name '*.test.js' -o -name '*.cjs') $(scripts infra docs)
+step_types() {
+  openapi-typescript docs/openapi.json --default-non-nullable=false --output $pages/src/common/openapi.d.ts >/dev/null
 }
 
+step_eslint() { eslint --config $pages/eslint.config.cjs --max-warnings 0 $pages infra docs; }
+
+# No path in the repository has a space, so the lists below are split into words.
 step_tsc() {
+  step_types
   tsc --project $pages
   local examples
-  examples=$(marked docs)
+  examples=$(grep -rlx --include='*.js' --include='*.mjs' '// @ts-check' docs || true)
   [ -z "$examples" ] || tsc --allowJs --checkJs --noEmit --strict --skipLibCheck --target es2023 --module nodenext \
     --typeRoots "$NODE_PATH/@types" --types node $examples
 }
 
-step_test() { node --test --test-reporter=dot $(find $pages -name '*.test.js'); }
+step_test() (
+  cd $pages
+  node --import tsx --test --test-reporter=dot $(find src -name '*.test.js')
+)
 
-# Makes types from the OpenAPI document, as a user would, and compiles a program that uses them.
 step_openapi() (
   scratch=$(mktemp -d)
   trap 'rm -r "$scratch"' EXIT
@@ -44,5 +58,9 @@ step_openapi() (
   tsc --noEmit --strict --target es2023 --module nodenext "$scratch/typed.ts"
 )
 
-[ $# != 0 ] || set -- eslint tsc test openapi
+step_current() { go run ./infra/bundle -check; }
+
+step_bundle() { go run ./infra/bundle; }
+
+[ $# != 0 ] || set -- eslint tsc test openapi current
 for step; do "step_$step"; done

@@ -1,11 +1,14 @@
-// This is CommonJS because the packages are outside the checkout, and only require looks in NODE_PATH.
+// infra/check-js.sh runs this from the root of the repository, to which the patterns are relative.
 const js = require("@eslint/js");
 const globals = require("globals");
+const typescript = require("typescript-eslint");
 
-const node = ["**/*.test.js", "**/*.cjs", "**/*.mjs", "docs/examples/**/*.js"];
+const node = ["**/*.test.[jt]s", "**/*.[cm]js", "docs/examples/**/*.js", "infra/clients/**"];
 
 module.exports = [
+  { ignores: ["**/dist/", "**/openapi.d.ts"] },
   js.configs.recommended,
+  ...typescript.configs.recommended.map((config) => ({ ...config, files: ["**/*.ts", "**/*.tsx"] })),
   {
     linterOptions: { reportUnusedDisableDirectives: "error" },
     rules: {
