@@ -15,6 +15,7 @@ type Exchange struct {
 	Request *http.Request
 
 	server     *Server
+	header     http.Header
 	auditNotes []slog.Attr
 }
 
@@ -25,6 +26,9 @@ func From(ctx context.Context) *Exchange {
 	exchange, _ := ctx.Value(exchangeKey{}).(*Exchange)
 	return exchange
 }
+
+// Header is the header of the reply, whether that is a success or an error.
+func (e *Exchange) Header() http.Header { return e.header }
 
 // Address is the caller's IP address, from behind any trusted proxies. An IPv4 address is never in its IPv6 form.
 func (e *Exchange) Address() netip.Addr { return callerAddress(e.Request, e.server.proxies) }

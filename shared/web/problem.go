@@ -34,6 +34,8 @@ type Problem struct {
 	Status    int    `json:"status"`
 	Code      string `json:"code" doc:"Stable, for programs to switch on."`
 	Detail    string `json:"detail" doc:"What went wrong, and what to do."`
+	Field     string `json:"field,omitempty" doc:"On a 422, the JSON path or the parameter that is wrong, if there is one."`
+	State     string `json:"state,omitempty" doc:"How the voter's ballot ended, where that is why there is none."`
 	RequestID string `json:"request_id,omitempty" doc:"On a 5xx, the id under which the cause is logged."`
 
 	retryAfter time.Duration
@@ -67,6 +69,7 @@ var statusOf = map[fault.Kind]int{
 	fault.Conflict:        http.StatusConflict,
 	fault.Gone:            http.StatusGone,
 	fault.Limited:         http.StatusTooManyRequests,
+	fault.Changed:         http.StatusPreconditionFailed,
 	fault.NotReady:        http.StatusServiceUnavailable,
 }
 
@@ -100,6 +103,7 @@ func asProblem(ctx context.Context, route string, err error) *Problem {
 	if refusal, ok := errors.AsType[*fault.Refusal](err); ok {
 		problem := newProblem(statusOf[refusal.Kind], refusal.Detail)
 		problem.Code, problem.retryAfter = refusal.Code, refusal.RetryAfter
+		problem.Field, problem.State = refusal.Field, refusal.State
 		return problem
 	}
 	problem := newProblem(http.StatusInternalServerError,

@@ -128,7 +128,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		writeProblem(w, r, err)
 		return
 	}
-	exchange := &Exchange{Caller: caller, server: s}
+	exchange := &Exchange{Caller: caller, server: s, header: w.Header()}
 	exchange.Request = r.WithContext(context.WithValue(ctx, exchangeKey{}, exchange))
 	s.mux.ServeHTTP(w, exchange.Request)
 }

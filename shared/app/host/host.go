@@ -11,14 +11,16 @@ import (
 	"headcount/shared/platform/config"
 	"headcount/shared/platform/dynamo"
 	"headcount/shared/platform/fault"
+	"headcount/shared/platform/random"
 )
 
-// Host is the settings, the AWS account and the clock of one process.
+// Host is the settings, the AWS account, the clock and the randomness of one process.
 type Host struct {
 	Env    config.Env
 	Cloud  aws.Config
 	Now    func() time.Time
 	Timing fault.Timing
+	Random random.Source
 }
 
 // New is a host with the real clock and the default timing.

@@ -30,6 +30,8 @@ type Range struct {
 	Limit int
 	// Sparse says that the caller skips items. If the first page of a partition is not enough, the next ones are large.
 	Sparse bool
+	// Backward reads from the last position to the first. It cannot be combined with From or Through.
+	Backward bool
 	// Only, if set, lists the attributes to read, with commas between. The sort key must be among them.
 	Only string
 }
@@ -49,6 +51,8 @@ func (r Range) Position(item Item) string {
 	}
 	return ""
 }
+
+func (r Range) before(a, b Item) bool { return r.Position(a) < r.Position(b) != r.Backward }
 
 func (r Range) sortKey() string {
 	if r.Ranked {
@@ -88,7 +92,7 @@ func (t *Table) Query(ctx context.Context, r Range) iter.Seq2[Item, error] {
 		for err == nil {
 			var least *partition
 			for _, p := range partitions {
-				if len(p.buffered) > 0 && (least == nil || r.Position(p.buffered[0]) < r.Position(least.buffered[0])) {
+				if len(p.buffered) > 0 && (least == nil || r.before(p.buffered[0], least.buffered[0])) {
 					least = p
 				}
 			}
@@ -114,6 +118,10 @@ func (t *Table) fill(ctx context.Context, r Range, p *partition) error {
 		Limit:                     new(int32(r.pageSize(!p.read))),
 		ConsistentRead:            new(!r.Ranked),
 	}
+	if r.Backward {
+		input.KeyConditionExpression, input.ScanIndexForward = new("pk = :pk AND "+r.sortKey()+" < :after"), new(false)
+		input.ExpressionAttributeValues[":after"] = S(cmp.Or(p.after, afterAll))
+	}
 	if r.From != "" || r.Through != "" {
 		low, high := max(r.From, p.after+beforeAll), cmp.Or(r.Through, afterAll)
 		if low > high {
@@ -131,7 +139,8 @@ func (t *Table) fill(ctx context.Context, r Range, p *partition) error {
 	}
 	out, err := fault.Retry(ctx, t.timing, func() (*dynamodb.QueryOutput, error) {
 		id := func() string {
-			return fmt.Sprintf("%q %d %t", []string{p.key, p.after, r.From, r.Through, r.Only}, *input.Limit, r.Ranked)
+			return fmt.Sprintf("%q %d %t %t",
+				[]string{p.key, p.after, r.From, r.Through, r.Only}, *input.Limit, r.Ranked, r.Backward)
 		}
 		return share(ctx, t, &t.queries, id, 1, t.client.Query, input)
 	})

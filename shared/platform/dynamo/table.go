@@ -10,7 +10,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"net/http"
 	"sync/atomic"
 	"time"
@@ -67,7 +66,7 @@ func Open(cloud aws.Config, name string, timing fault.Timing, options ...func(*d
 			// The default budget of retries runs dry in a stampede.
 			r.RateLimiter = ratelimit.None
 			r.Backoff = retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) {
-				return timing.Scale(rand.N(time.Duration(attempt) * 30 * time.Millisecond)), nil
+				return timing.Scale(timing.Jitter.Duration(time.Duration(attempt) * 30 * time.Millisecond)), nil
 			})
 		})
 		o.Logger = logging.Nop{}

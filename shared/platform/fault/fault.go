@@ -37,6 +37,8 @@ const (
 	Limited
 	// NotReady means that the same request will work later, with nothing for the caller to change.
 	NotReady
+	// Changed means that the state which the request named is no longer the stored one.
+	Changed
 )
 
 // Refusal is an expected "no". The refused request changed nothing, and Detail
@@ -45,6 +47,8 @@ type Refusal struct {
 	Kind   Kind
 	Code   string
 	Detail string
+	// Field, if set, is the JSON path or the parameter that is wrong. State, if set, is the state that was found.
+	Field, State string
 	// RetryAfter, if set, is how long to wait before a repeat can get another answer.
 	RetryAfter time.Duration
 }
@@ -52,6 +56,9 @@ type Refusal struct {
 func (r *Refusal) Error() string { return r.Detail }
 
 // Invalidf refuses bad input.
-func Invalidf(format string, args ...any) error {
-	return &Refusal{Kind: Invalid, Code: "invalid_request", Detail: fmt.Sprintf(format, args...)}
+func Invalidf(format string, args ...any) error { return InvalidField("", format, args...) }
+
+// InvalidField refuses bad input, and names the JSON path or the parameter that holds it.
+func InvalidField(field, format string, args ...any) error {
+	return &Refusal{Kind: Invalid, Code: "invalid_request", Detail: fmt.Sprintf(format, args...), Field: field}
 }

@@ -3,7 +3,6 @@ package fault
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -79,5 +78,5 @@ func (p *pace) NextBackOff() time.Duration {
 	const promptAttempt = 25 * time.Millisecond
 	mean := min(max(p.usual, 8*(p.lastAttempt-promptAttempt)), 700*time.Millisecond)
 	p.usual = min(3*p.usual, 200*time.Millisecond)
-	return p.timing.Scale(mean/2 + rand.N(mean))
+	return p.timing.Scale(mean/2 + p.timing.Jitter.Duration(mean))
 }

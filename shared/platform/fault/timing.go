@@ -3,6 +3,8 @@ package fault
 import (
 	"context"
 	"time"
+
+	"headcount/shared/platform/random"
 )
 
 // Timing is how long the service waits for its stores, and between attempts. It is passed in so that a test can
@@ -14,6 +16,8 @@ type Timing struct {
 	RetryBudget time.Duration
 	// PauseScale multiplies every pause between attempts.
 	PauseScale float64
+	// Jitter spreads the pauses, so that callers who failed together do not try again together.
+	Jitter random.Source
 }
 
 // DefaultTiming is the timing of every deployment.

@@ -24,8 +24,8 @@ func CheckID(field, id string) error {
 	ok := id != "" && len(id) <= maxIDBytes && alphanumeric(rune(id[0])) &&
 		!strings.ContainsFunc(id, func(r rune) bool { return !alphanumeric(r) && !strings.ContainsRune("_.-", r) })
 	if !ok {
-		return fault.Invalidf("%s %.80q must be 1 to %d of A-Z a-z 0-9 _ . - and start with a letter or digit", field, id,
-			maxIDBytes)
+		return fault.InvalidField(field, "%s %.80q must be 1 to %d of A-Z a-z 0-9 _ . - and start with a letter or digit",
+			field, id, maxIDBytes)
 	}
 	return nil
 }
@@ -45,15 +45,16 @@ func Voter(voter string) (string, error) { return Text("voter", voter, maxVoterB
 func Text(field, text string, maxBytes int) (string, error) {
 	switch {
 	case text == "":
-		return "", fault.Invalidf("%s is missing or empty", field)
+		return "", fault.InvalidField(field, "%s is missing or empty", field)
 	case !utf8.ValidString(text):
-		return "", fault.Invalidf("%s is not UTF-8; encode it as UTF-8", field)
+		return "", fault.InvalidField(field, "%s is not UTF-8; encode it as UTF-8", field)
 	case strings.ContainsFunc(text, unicode.IsControl):
-		return "", fault.Invalidf("%s holds a control character, such as a tab or a line break; remove it", field)
+		return "", fault.InvalidField(field,
+			"%s holds a control character, such as a tab or a line break; remove it", field)
 	}
 	text = norm.NFC.String(text)
 	if len(text) > maxBytes {
-		return "", fault.Invalidf("%s is %d bytes long; shorten it to %d", field, len(text), maxBytes)
+		return "", fault.InvalidField(field, "%s is %d bytes long; shorten it to %d", field, len(text), maxBytes)
 	}
 	return text, nil
 }

@@ -39,13 +39,12 @@ var (
 	givenUpKey  = dynamo.Key{PK: "outbox#given-up", SK: "count"}
 )
 
-// GiveUp drops an event and counts it. Nothing of its body is kept, because that names a voter.
+// GiveUp counts a failure, and moves the event to GivenUp.
 func (t Table) GiveUp(ctx context.Context, e Event, now time.Time) error {
-	return t.replace(ctx, e, dynamo.Write{
-		Key:    givenUpKey,
-		Update: "SET v = if_not_exists(v, :v), last_at = :now ADD events :one",
-		Values: dynamo.Item{":v": dynamo.N(givenUpKind.Format), ":now": dynamo.Time(now), ":one": dynamo.N(1)},
-	})
+	e.Failures++
+	count := new(dynamo.Edit).SetIfAbsent("v", dynamo.N(givenUpKind.Format)).
+		Set("last_at", dynamo.Time(now)).Add("events", 1)
+	return t.move(ctx, e, GivenUp.key(e.ID, now), count.On(givenUpKey))
 }
 
 // Backlog counts the events. It is no snapshot: one that is postponed meanwhile may be missed or counted twice.

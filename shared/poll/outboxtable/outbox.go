@@ -3,6 +3,7 @@
 package outboxtable
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,9 +28,19 @@ var (
 	New = Queue{Prefix: "outbox#new#", Shards: 24}
 	// Retries holds the events that have failed. No voter writes to it, so a throttle here delays only a retry.
 	Retries = Queue{Prefix: "outbox#retry#", Shards: 8}
+	// GivenUp holds the events that are no longer tried, until someone resends or discards them.
+	GivenUp = Queue{Prefix: "outbox#given-up#", Shards: 4}
 )
 
 func (q Queue) partition(shard int) string { return fmt.Sprintf("%s%02d", q.Prefix, shard) }
+
+func (q Queue) partitions() []string {
+	partitions := make([]string, q.Shards)
+	for shard := range partitions {
+		partitions[shard] = q.partition(shard)
+	}
+	return partitions
+}
 
 func (q Queue) key(id string, due time.Time) dynamo.Key {
 	return dynamo.Key{PK: q.partition(name.Shard(id, q.Shards)), SK: countdown(due) + "#" + id}
@@ -44,18 +55,19 @@ type Event struct {
 	// Key changes each time that the event is postponed.
 	Key dynamo.Key
 	ID  string
-	// At is when its move was made.
-	At   time.Time
-	Body []byte
+	// At is when its move was made. Queued is the same, unless the event was given up and then resent.
+	At, Queued time.Time
+	Body       []byte
 	// Failures counts the tries so far.
 	Failures int
 }
 
 type eventItem struct {
-	ID       string         `dynamodbav:"id"`
-	At       dynamo.Instant `dynamodbav:"at"`
-	Body     string         `dynamodbav:"body"`
-	Failures int            `dynamodbav:"failures,omitempty"`
+	ID       string          `dynamodbav:"id"`
+	At       dynamo.Instant  `dynamodbav:"at"`
+	ResentAt *dynamo.Instant `dynamodbav:"resent_at,omitempty"`
+	Body     string          `dynamodbav:"body"`
+	Failures int             `dynamodbav:"failures,omitempty"`
 }
 
 var eventKind = dynamo.NewKind[eventItem]("event", 1)
@@ -63,11 +75,14 @@ var eventKind = dynamo.NewKind[eventItem]("event", 1)
 // Put is the write that adds an event, for the transaction that makes its move. The id is the webhook-id, and body is
 // sent as it is. The key depends only on the arguments, so a transaction that is sent twice puts one event.
 func Put(id string, at time.Time, body []byte) dynamo.Write {
-	return put(New.key(id, at), Event{ID: id, At: at, Body: body})
+	return put(New.key(id, at), Event{ID: id, At: at, Queued: at, Body: body})
 }
 
 func put(key dynamo.Key, e Event) dynamo.Write {
 	item := eventItem{ID: e.ID, At: dynamo.Instant(e.At), Body: string(e.Body), Failures: e.Failures}
+	if !e.Queued.Equal(e.At) {
+		item.ResentAt = new(dynamo.Instant(e.Queued))
+	}
 	return dynamo.Write{Key: key, Put: eventKind.Encode(item)}
 }
 
@@ -75,6 +90,7 @@ func decode(item dynamo.Item) (Event, error) {
 	stored, err := eventKind.Decode(item)
 	return Event{
 		Key: item.Key(), ID: stored.ID, At: time.Time(stored.At), Body: []byte(stored.Body), Failures: stored.Failures,
+		Queued: cmp.Or(stored.ResentAt.Time(), time.Time(stored.At)),
 	}, err
 }
 
@@ -134,17 +150,26 @@ func (t Table) Postpone(ctx context.Context, e Event, due time.Time) error {
 	// The count keeps the new key apart from the old one, whatever the two times are.
 	key := Retries.key(e.ID, due)
 	key.SK += fmt.Sprintf("#%d", e.Failures)
-	return t.replace(ctx, e, put(key, e))
+	return t.move(ctx, e, key)
 }
 
-// replace deletes an event and makes another write in one transaction. It does neither if the event is gone, so two
-// deliverers that both fail to send it leave one retry, and count it once when they give up.
-func (t Table) replace(ctx context.Context, e Event, with dynamo.Write) error {
+// move stores an event under another key, with any other writes in the same transaction. It does nothing if the event
+// is gone, so two deliverers that both fail to send it leave one retry, and count it once when they give up.
+//
+// The body must be the stored one, or a move could put back what Scrub took out.
+func (t Table) move(ctx context.Context, e Event, to dynamo.Key, with ...dynamo.Write) error {
 	return fault.RetryDo(ctx, t.Timing, func() error {
-		err := t.DB.Transact(ctx, dynamo.Write{Key: e.Key, Delete: true, If: "attribute_exists(pk)"}, with)
-		if errors.Is(err, fault.ErrStale) {
-			return nil
+		remove := new(dynamo.Edit).RequireEqual("body", dynamo.S(string(e.Body))).On(e.Key)
+		remove.Delete = true
+		err := t.DB.Transact(ctx, append([]dynamo.Write{remove, put(to, e)}, with...)...)
+		if !errors.Is(err, fault.ErrStale) {
+			return err
 		}
+		stored, readErr := t.Get(ctx, []dynamo.Key{e.Key})
+		if len(stored) == 0 {
+			return readErr
+		}
+		e.Body = stored[0].Body
 		return err
 	})
 }

@@ -31,6 +31,8 @@ type Caller struct {
 	Grant   *Grant
 	// Voter and Poll are a voter token's claims.
 	Voter, Poll string
+	// Incarnation, if the token has it, ties the token to one poll among all that ever had the id.
+	Incarnation string
 }
 
 func unauthenticated(detail string) error {

@@ -42,7 +42,8 @@ func (k *Keys) identifyVoter(token string) (Caller, error) {
 	if poll != AnyPoll && name.CheckID("poll", poll) != nil {
 		return Caller{}, unauthenticated("the voter token's poll claim must be a poll id or *, as a string; sign a new one")
 	}
-	return Caller{Voter: voter, Poll: poll}, nil
+	incarnation, _ := claims["inc"].(string)
+	return Caller{Voter: voter, Poll: poll, Incarnation: incarnation}, nil
 }
 
 func checkTimes(claims jwt.MapClaims, now time.Time) error {
@@ -89,8 +90,21 @@ func subject(claims jwt.MapClaims) (string, error) {
 	return "", errors.New("it must be a string, or a whole number in plain digits")
 }
 
-// Sign makes a voter token, as a backend would.
-func (k *Keys) Sign(voter, poll string, expires time.Time) (string, error) {
-	claims := jwt.MapClaims{"sub": voter, "poll": poll, "exp": expires.Unix()}
+// Claims is what a voter token says. Incarnation is optional.
+type Claims struct {
+	Voter, Poll, Incarnation string
+	Expires                  time.Time
+}
+
+// Sign makes a voter token from Claims, or from a voter, a poll and a time.
+func (k *Keys) Sign(first any, rest ...any) (string, error) {
+	c, ok := first.(Claims)
+	if !ok {
+		c = Claims{Voter: first.(string), Poll: rest[0].(string), Expires: rest[1].(time.Time)}
+	}
+	claims := jwt.MapClaims{"sub": c.Voter, "poll": c.Poll, "exp": c.Expires.Unix()}
+	if c.Incarnation != "" {
+		claims["inc"] = c.Incarnation
+	}
 	return jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString(k.voterSecrets.Keys[0])
 }
