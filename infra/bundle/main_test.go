@@ -1,21 +1,16 @@
 package main
 
 import (
-	"bytes"
-	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 )
 
+// The console needs its packages, so infra/check-js.sh checks its bundle.
 func TestTheCommittedBundlesAreCurrent(t *testing.T) {
-	dir := filepath.Join("../..", pagesDir)
-	for _, b := range bundles {
-		want, err := b.build(dir)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if got, err := os.ReadFile(filepath.Join(dir, builtDir, b.name)); err != nil || !bytes.Equal(got, want) {
-			t.Errorf("%s is missing or out of date: run `go run ./infra/bundle`", b.name)
+	for _, o := range slices.Concat(pages["embed"], pages["vote"]) {
+		if err := o.check(filepath.Join("../..", pagesDir)); err != nil {
+			t.Errorf("%s: %v", o.name, err)
 		}
 	}
 }

@@ -4,22 +4,11 @@ package browser
 
 import (
 	"net/http"
-	"os"
 	"regexp"
 	"testing"
 
 	"headcount/infra/test/testbed"
 )
-
-// asVersion1 answers with a file of version 1's voting page.
-func asVersion1(t *testing.T, name, mediaType string) mishap {
-	content, err := os.ReadFile("testdata/v1/" + name)
-	testbed.Must(t, err)
-	return func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
-		w.Header().Set("Content-Type", mediaType)
-		_, _ = w.Write(content)
-	}
-}
 
 // awaitReload moves the page's clock on until it has loaded itself again and shows a poll.
 func (b *tab) awaitReload() {
@@ -64,32 +53,6 @@ func TestAScriptThatFailsToLoadIsSaidSoAndLoadedAgain(t *testing.T) {
 	b.sees("#broken", "did not load")
 	b.wantHidden("#loading")
 	b.awaitReload()
-	b.vote("b")
-	b.sees("#outcome", "You have a seat")
-}
-
-func TestAPageThatVersion1ServedJustBeforeADeployRecovers(t *testing.T) {
-	s := newPollSite(t)
-	s.create("p", bags)
-	page := asVersion1(t, "vote.html", "text/html")
-	for _, scripts := range [][]mishap{nil, {asVersion1(t, "vote.js.txt", "text/javascript")}} {
-		s.spoil("GET /p/p", page)
-		s.spoil("GET /assets/vote.js", scripts...)
-		b := s.open(s.link("p"), device{})
-		b.sees("#loading", "Loading")
-		b.awaitReload()
-		b.sees("#poll", "Which bag?", "Vote")
-	}
-}
-
-func TestABallotThatReachesAFunctionOfVersion1IsSentWithoutTheNewField(t *testing.T) {
-	s := newPollSite(t)
-	s.create("p", bags)
-	b := s.open(s.link("p"), device{})
-	s.spoil(castRoute, func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
-		w.WriteHeader(http.StatusUnprocessableEntity)
-		_, _ = w.Write([]byte(`{"code":"invalid_request","detail":"body.poll_created_at: unexpected property"}`))
-	})
 	b.vote("b")
 	b.sees("#outcome", "You have a seat")
 }

@@ -18,9 +18,6 @@ func AddConsole(s *web.Server) {
 	s.HandleFile("GET /console", func(w http.ResponseWriter, r *http.Request) bool {
 		return serve(w, r, "console.html", "no-cache")
 	})
-	s.HandleFile("GET /assets/console/{name}", func(w http.ResponseWriter, r *http.Request) bool {
-		return serve(w, r, "assets/console/"+r.PathValue("name"), "no-cache")
-	})
 	s.HandleFile("GET /console/qr", serveQRCode)
 	s.HandleFile("GET /console/{$}", redirectTo("../console"))
 	s.HandleFile("GET /{$}", redirectTo("console"))

@@ -1,7 +1,6 @@
 // Package pages serves the console, the voting page and the embed script, which call the same API as any other client.
 //
-// The console's modules, and those that it shares with the voting page, are served as they are from files/assets. The
-// voting page's own source is in vote/, and `go run ./infra/bundle` builds it into files/built.
+// Their source is in src, and infra/bundle builds it into dist, which is all that the service holds.
 package pages
 
 import (
@@ -14,7 +13,7 @@ import (
 	"headcount/shared/web"
 )
 
-//go:embed files
+//go:embed dist
 var files embed.FS
 
 // policy allows nothing inline and nothing from elsewhere. With trusted types required and none defined, no string can
@@ -31,9 +30,9 @@ var mediaTypes = map[string]string{
 	".svg":  "image/svg+xml",
 }
 
-// serve answers with a file under files/, and reports whether there is one.
+// serve answers with a file of dist, and reports whether there is one.
 func serve(w http.ResponseWriter, r *http.Request, name, cacheControl string) bool {
-	content, err := files.ReadFile("files/" + name)
+	content, err := files.ReadFile("dist/" + name)
 	if err != nil {
 		return false
 	}

@@ -3,7 +3,6 @@ package pages
 import (
 	"crypto/sha256"
 	"encoding/base64"
-	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -44,12 +43,12 @@ func inlineScriptHash(page string) string {
 
 func TestEachFileHasItsTypeAStrictPolicyAndAnETag(t *testing.T) {
 	for target, want := range map[string][2]string{
-		"/console":         {"text/html; charset=utf-8", "no-cache"},
-		"/p/any":           {"text/html; charset=utf-8", "no-cache"},
-		"/assets/vote.js":  {"text/javascript; charset=utf-8", "no-cache"},
-		"/assets/base.css": {"text/css; charset=utf-8", "no-cache"},
-		"/assets/icon.svg": {"image/svg+xml", "no-cache"},
-		"/embed.js":        {"text/javascript; charset=utf-8", "public, max-age=3600"},
+		"/console":            {"text/html; charset=utf-8", "no-cache"},
+		"/p/any":              {"text/html; charset=utf-8", "no-cache"},
+		"/assets/console.js":  {"text/javascript; charset=utf-8", "no-cache"},
+		"/assets/console.css": {"text/css; charset=utf-8", "no-cache"},
+		"/assets/icon.svg":    {"image/svg+xml", "no-cache"},
+		"/embed.js":           {"text/javascript; charset=utf-8", "public, max-age=3600"},
 	} {
 		header := get(target, "").Header()
 		for name, value := range map[string]string{
@@ -80,41 +79,17 @@ func TestEachFileHasItsTypeAStrictPolicyAndAnETag(t *testing.T) {
 }
 
 func TestAnAssetThatIsNotThereIsNotFound(t *testing.T) {
-	for _, target := range []string{"/assets/none.js", "/assets/..%2Fconsole.html"} {
+	for _, target := range []string{"/assets/none.js", "/assets/vote.html", "/assets/..%2Fconsole.html"} {
 		if reply := get(target, ""); reply.Code != http.StatusNotFound {
 			t.Errorf("%s: got status %d, want 404", target, reply.Code)
 		}
 	}
 }
 
-func TestEveryAssetIsUsedAndEveryOneThatIsUsedIsServed(t *testing.T) {
-	reference := regexp.MustCompile(`(?:src=|href=|from |import\()"([./\w-]+\.(?:js|css|svg))"`)
-	// A type that a comment imports is no request.
-	comment := regexp.MustCompile(`(?s)/\*\*.*?\*/`)
-	used := map[string]bool{}
-	var follow func(target string)
-	follow = func(target string) {
-		reply := get(target, "")
-		used[target] = true
-		if reply.Code != http.StatusOK {
+func TestEveryFileThatTheConsoleNamesIsServed(t *testing.T) {
+	for _, target := range filesOf("/console") {
+		if reply := get(target, ""); reply.Code != http.StatusOK {
 			t.Errorf("%s: got status %d", target, reply.Code)
 		}
-		code := comment.ReplaceAllString(reply.Body.String(), "")
-		for _, match := range reference.FindAllStringSubmatch(code, -1) {
-			if next := resolve(target, match[1]); !used[next] {
-				follow(next)
-			}
-		}
-	}
-	follow("/console")
-	follow("/p/any")
-	err := fs.WalkDir(files, "files/assets", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && !used[strings.TrimPrefix(name, "files")] {
-			t.Errorf("no page uses %s", name)
-		}
-		return err
-	})
-	if err != nil {
-		t.Fatal(err)
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"html"
 	"net/http"
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -23,8 +22,8 @@ const (
 	previewRunes = 300
 )
 
-// retiredScripts are the names that only version 1's voting page asks for.
-var retiredScripts = []string{"vote.js", "voter.js", "standing.js", "options.js"}
+// plainAssets are served under their own names, and so are checked on each load.
+var plainAssets = []string{"console.js", "console.css", "icon.svg"}
 
 // Preview is what a chat or a social network shows for a poll's link.
 type Preview struct{ Title, Description string }
@@ -32,7 +31,7 @@ type Preview struct{ Title, Description string }
 // PreviewFunc describes a poll. Anyone can read a preview, so it must return the zero one unless the poll is public.
 type PreviewFunc func(ctx context.Context, id string) Preview
 
-// AddVotingPage serves /p/{id}, and the assets that it shares with the console.
+// AddVotingPage serves /p/{id}, and the assets of both pages.
 func AddVotingPage(s *web.Server, now func() time.Time, previewOf PreviewFunc) {
 	// The page names its files relative to its own address, so that it works behind any path prefix.
 	for _, route := range []struct{ pattern, assets string }{
@@ -52,28 +51,25 @@ func AddVotingPage(s *web.Server, now func() time.Time, previewOf PreviewFunc) {
 		if file, ok := votingPage().hashed[name]; ok {
 			return serve(w, r, file, forGood)
 		}
-		if slices.Contains(retiredScripts, name) {
-			return serve(w, r, "retired.js", "no-cache")
-		}
-		return serve(w, r, "assets/"+name, "no-cache")
+		return slices.Contains(plainAssets, name) && serve(w, r, name, "no-cache")
 	})
 }
 
 // page is the part of the voting page that is the same for every poll.
 type page struct {
 	template, inlineScript, policy string
-	// hashed maps the name under which each of the page's files is served to its path under files/.
+	// hashed maps the name under which each of the page's files is served to its name in dist.
 	hashed map[string]string
 }
 
 var votingPage = sync.OnceValue(func() page {
 	p := page{template: string(mustRead("vote.html")), hashed: map[string]string{}}
-	for _, file := range []string{"built/vote.js", "built/vote.css", "assets/icon.svg"} {
-		stem, extension, _ := strings.Cut(path.Base(file), ".")
+	for _, file := range []string{"vote.js", "vote.css", "icon.svg"} {
+		stem, extension, _ := strings.Cut(file, ".")
 		p.hashed[stem+"-"+fingerprint(mustRead(file))+"."+extension] = file
 	}
 	// The script that notices a failed load cannot be one more file that may fail. The policy allows it by its hash.
-	script := mustRead("built/reload.js")
+	script := mustRead("reload.js")
 	hash := sha256.Sum256(script)
 	allowed := "script-src 'self' 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'"
 	p.inlineScript, p.policy = string(script), strings.Replace(policy, "script-src 'self'", allowed, 1)
@@ -92,14 +88,14 @@ func (p page) render(assets string, preview Preview) reply {
 		"{{reload.js}}", p.inlineScript,
 	}
 	for name, file := range p.hashed {
-		blanks = append(blanks, "{{"+path.Base(file)+"}}", assets+name)
+		blanks = append(blanks, "{{"+file+"}}", assets+name)
 	}
 	content := strings.NewReplacer(blanks...).Replace(p.template)
 	return reply{name: "vote.html", content: []byte(content), cacheControl: "no-cache", policy: p.policy}
 }
 
 func mustRead(name string) []byte {
-	content, err := files.ReadFile("files/" + name)
+	content, err := files.ReadFile("dist/" + name)
 	if err != nil {
 		panic(err) // The names are constants, and the files are in the binary.
 	}

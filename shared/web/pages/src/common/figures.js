@@ -1,7 +1,7 @@
 // @ts-check
 // What a poll's own figures add up to. Both pages take them from here, so that no two of them disagree.
 
-/** @import { Kind, Option, Poll } from "../../types.js" */
+/** @import { Kind, Option, Poll } from "./types.js" */
 
 /** @type {(poll: Poll) => Kind} */
 export const kindOf = (poll) => (poll.schedule ? "appointment" : poll.options ? "vote" : "signup");

@@ -2,7 +2,7 @@
 // An appointment's slots as a grid in the browser's time zone: a heat map of who can come, over which a voter drags
 // their own times.
 
-/** @import { Poll, Slot } from "../../types.js" */
+/** @import { Poll, Slot } from "./types.js" */
 /** @import { Words } from "./english.js" */
 import { el, say } from "./dom.js";
 import { followDrags } from "./drag.js";

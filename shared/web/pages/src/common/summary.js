@@ -1,7 +1,7 @@
 // @ts-check
 // The parts of a poll that voters and the console both see.
 
-/** @import { BestTime, Option, Poll, Span } from "../../types.js" */
+/** @import { BestTime, Option, Poll, Span } from "./types.js" */
 /** @import { Words } from "./english.js" */
 import { bar, el } from "./dom.js";
 import { hasEnded, kindOf, roomIn, seatsLeft } from "./figures.js";

@@ -2,10 +2,10 @@
 // What the console offers, derived from the key and the poll. The service decides again on every call: this only
 // keeps the console from showing what would be refused.
 
-import { hasEnded } from "../figures.js";
+import { hasEnded } from "../common/figures.js";
 import { DAY } from "./calendar.js";
 
-/** @import { Poll, ScopedKey, Status } from "../../../console.js" */
+/** @import { Poll, ScopedKey, Status } from "./types.js" */
 
 /** The scopes that allow each action, as in shared/web/auth/access.go. */
 const SCOPES = {

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { controls, groupsToOffer, linkExpiry, sections } from "../files/assets/console/access.js";
-import { checkGrant, grantOf } from "../files/assets/console/grant.js";
+import { controls, groupsToOffer, linkExpiry, sections } from "./access.js";
+import { checkGrant, grantOf } from "./grant.js";
 
 const key = (scope, more) => ({ scopes: [scope], groups: ["*"], polls: ["*"], ...more });
 const counters = { public_groups: ["blog", "shop-eu"] };

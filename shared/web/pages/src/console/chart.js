@@ -2,10 +2,10 @@
 // Days as stacked columns. The chart is a slider over the days, so that a keyboard and a screen reader get every figure
 // that a pointer does.
 
-import { el, fill, say } from "../dom.js";
+import { el, fill, say } from "../common/dom.js";
 import { count, words } from "./text.js";
 
-/** @import { Day } from "../../../console.js" */
+/** @import { Day } from "./types.js" */
 
 // A day of history is a plain date, which the browser's zone must not shift.
 const [withoutYear, withYear] = /** @type {const} */ ([undefined, "numeric"])

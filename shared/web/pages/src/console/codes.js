@@ -1,14 +1,14 @@
 // @ts-check
 // A drop's codes: how many it has, and uploading more.
 
-import { el, say } from "../dom.js";
+import { el, say } from "../common/dom.js";
 import { checkedForm, field } from "./forms.js";
 import { batches, readCodes } from "./lists.js";
 import { PACE, feedback, livePanel } from "./requests.js";
 import { count, words } from "./text.js";
 import { button, card, note, pollPath } from "./widgets.js";
 
-/** @import { Poll, PollCard, View } from "../../../console.js" */
+/** @import { Poll, PollCard, View } from "./types.js" */
 
 const PAGE_SIZE = 1000;
 const MAX_FILE_BYTES = 1 << 20;

@@ -1,8 +1,8 @@
 // @ts-check
 // The console's view of a group: its most visited counters, and the days of the whole site or of one counter.
 
-import { serverNow } from "../api.js";
-import { bar, el, fill, say } from "../dom.js";
+import { serverNow } from "../common/api.js";
+import { bar, el, fill, say } from "../common/dom.js";
 import { groupsToOffer, may } from "./access.js";
 import { lastDays } from "./calendar.js";
 import { dailyChart } from "./chart.js";
@@ -12,7 +12,7 @@ import { snippets } from "./snippets.js";
 import { words } from "./text.js";
 import { button, empty, hint, linkTo, query, tabs, title } from "./widgets.js";
 
-/** @import { Count, Day, View } from "../../../console.js" */
+/** @import { Count, Day, View } from "./types.js" */
 /** @typedef {{ group: string, counter: string, period: string, days: string }} Place As in the address. */
 
 const PERIODS = { today: "Today", week: "Week", month: "Month", all: "All time" };

@@ -4,7 +4,7 @@
 import { reaches } from "./access.js";
 import { addDays, dateAt, instantOf, isZone, wallClock } from "./calendar.js";
 
-/** @import { Finding, Poll, Values } from "../../../console.js" */
+/** @import { Finding, Poll, Values } from "./types.js" */
 /** @typedef {{ now: number, zone: string, polls?: string[] }} Setting `polls` is what the key reaches. */
 
 export const MAX_OPTIONS = 50;

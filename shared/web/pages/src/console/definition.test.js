@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { instantOf, lastDays } from "../files/assets/console/calendar.js";
-import { checkEdit, checkNew, definitionOf, patchOf, pollID, valuesOf } from "../files/assets/console/definition.js";
+import { instantOf, lastDays } from "./calendar.js";
+import { checkEdit, checkNew, definitionOf, patchOf, pollID, valuesOf } from "./definition.js";
 
 const setting = { now: Date.parse("2027-03-01T03:00:00Z"), zone: "Europe/Berlin" };
 

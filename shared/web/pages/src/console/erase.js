@@ -1,12 +1,12 @@
 // @ts-check
 // The console's view that erases one voter from every poll that the key may manage.
 
-import { ask, el } from "../dom.js";
+import { ask, el } from "../common/dom.js";
 import { checkedForm, field, input } from "./forms.js";
 import { count } from "./text.js";
 import { linkTo, query, title } from "./widgets.js";
 
-/** @import { View } from "../../../console.js" */
+/** @import { View } from "./types.js" */
 
 /** @param {View} view */
 export function eraseView(view) {

@@ -1,12 +1,12 @@
 // @ts-check
 // Forms whose whole state is their values. What is wrong is derived from those, and shown at each field.
 
-import { Refusal } from "../api.js";
-import { ask, el, say } from "../dom.js";
+import { Refusal } from "../common/api.js";
+import { ask, el, say } from "../common/dom.js";
 import { atField } from "./refusals.js";
 import { feedback } from "./requests.js";
 
-/** @import { Child, Finding, Values, View } from "../../../console.js" */
+/** @import { Child, Finding, Values, View } from "./types.js" */
 /** @typedef {HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement} Control */
 
 let lastID = 0;

@@ -3,7 +3,7 @@
 
 import { error, isID } from "./definition.js";
 
-/** @import { Finding, Values } from "../../../console.js" */
+/** @import { Finding, Values } from "./types.js" */
 
 export const SCOPES = {
   "counters:count": "Count visits, and read live counts.",

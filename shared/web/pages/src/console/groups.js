@@ -1,12 +1,12 @@
 // @ts-check
 // The list of groups, and the form that leads to one of them or to a counter.
 
-import { el, fill } from "../dom.js";
+import { el, fill } from "../common/dom.js";
 import { ID_PATTERN, ID_RULE } from "./definition.js";
 import { field, input } from "./forms.js";
 import { linkTo, query } from "./widgets.js";
 
-/** @import { View } from "../../../console.js" */
+/** @import { View } from "./types.js" */
 
 // No group has this id.
 const ANOTHER = "+";

@@ -3,7 +3,7 @@
 
 import { count, words } from "./text.js";
 
-/** @import { Status } from "../../../console.js" */
+/** @import { Status } from "./types.js" */
 /** @typedef {{ text: string, tone: "good" | "warn" | "bad" }} Sign */
 
 // Flushes run every 30 seconds and deliveries more often, so whatever is this old has missed several.

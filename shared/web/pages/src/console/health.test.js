@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { Refusal } from "../files/assets/api.js";
-import { atField } from "../files/assets/console/refusals.js";
+import { Refusal } from "../common/api.js";
+import { atField } from "./refusals.js";
 
 // Node 20 has no navigator, from which the texts take their locale.
 globalThis.navigator ??= { languages: ["en"] };
-const { health } = await import("../files/assets/console/health.js");
+const { health } = await import("./health.js");
 
 const counters = { cache_up: true, pending: 0, flush_lag_seconds: 0, limits_reached: [] };
 const webhook = { outbox_up: true, pending: 0, oldest_pending_seconds: 0, given_up: 0 };

@@ -1,14 +1,14 @@
 // @ts-check
 // The console's view of scoped keys, which only the main key has.
 
-import { ask, el, fill } from "../dom.js";
+import { ask, el, fill } from "../common/dom.js";
 import { checkedForm, draftOf, field, findingSlot, input } from "./forms.js";
 import { SCOPES, checkGrant, grantOf } from "./grant.js";
 import { PACE, feedback, livePanel } from "./requests.js";
 import { words } from "./text.js";
 import { card, copyable, empty, note, rowButton, rowList, title } from "./widgets.js";
 
-/** @import { ScopedKey, View } from "../../../console.js" */
+/** @import { ScopedKey, View } from "./types.js" */
 
 /** @param {View} view */
 export function keysView(view) {

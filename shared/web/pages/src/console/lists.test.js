@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { batches, readCodes, readVoters, toCSV } from "../files/assets/console/lists.js";
+import { batches, readCodes, readVoters, toCSV } from "./lists.js";
 
 test("voters are read as people paste them, and nothing is dropped without a note", () => {
   for (const [text, items, notes] of [

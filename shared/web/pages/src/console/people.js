@@ -1,14 +1,14 @@
 // @ts-check
 // Who is in a poll: those seated and those who wait, and what became of one voter's attempt.
 
-import { ask, el, fill, saveFile } from "../dom.js";
+import { ask, el, fill, saveFile } from "../common/dom.js";
 import { controls } from "./access.js";
 import { checkedForm, field, input } from "./forms.js";
 import { PACE, feedback, livePanel, unless } from "./requests.js";
 import { count, words } from "./text.js";
 import { button, card, hint, pollPath, query, rowButton, rowList, tabs } from "./widgets.js";
 
-/** @import { Ballot, Poll, PollCard, View } from "../../../console.js" */
+/** @import { Ballot, Poll, PollCard, View } from "./types.js" */
 
 const PAGE_SIZE = 25;
 const LISTS = { ballots: "Seated", waitlist: "Waiting" };

@@ -1,9 +1,9 @@
 // @ts-check
 // The console's view of one poll. It reads the poll, and hands it to each card with what may be done to it.
 
-import { ask, el, fill, say } from "../dom.js";
-import { slotGrid } from "../grid.js";
-import { labels, seats, tally } from "../summary.js";
+import { ask, el, fill, say } from "../common/dom.js";
+import { slotGrid } from "../common/grid.js";
+import { labels, seats, tally } from "../common/summary.js";
 import { controls } from "./access.js";
 import { codesCard } from "./codes.js";
 import { lookupCard, peopleCard } from "./people.js";
@@ -14,7 +14,7 @@ import { timesCard } from "./times.js";
 import { count, words } from "./text.js";
 import { button, card, linkTo, pollPath, title } from "./widgets.js";
 
-/** @import { Child, BestTime, Poll, PollCard, PollState, View } from "../../../console.js" */
+/** @import { Child, BestTime, Poll, PollCard, PollState, View } from "./types.js" */
 
 /** @param {View} view */
 export function pollView(view) {

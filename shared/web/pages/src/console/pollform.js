@@ -1,8 +1,8 @@
 // @ts-check
 // The forms that create and edit a poll. Their rules are in definition.js.
 
-import { serverNow } from "../api.js";
-import { el } from "../dom.js";
+import { serverNow } from "../common/api.js";
+import { el } from "../common/dom.js";
 import { controls, may } from "./access.js";
 import { addDays, browserZone, dateAt } from "./calendar.js";
 import {
@@ -14,7 +14,7 @@ import { loadedPanel, unless } from "./requests.js";
 import { words } from "./text.js";
 import { button, empty, hint, linkTo, pollPath, title } from "./widgets.js";
 
-/** @import { Poll, Values, View } from "../../../console.js" */
+/** @import { Poll, Values, View } from "./types.js" */
 
 /** @type {[keyof typeof words.kind, string][]} */
 const KINDS = [

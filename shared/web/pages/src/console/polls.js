@@ -1,16 +1,16 @@
 // @ts-check
 // The console's list of polls.
 
-import { el, fill } from "../dom.js";
-import { kindOf } from "../figures.js";
-import { seats, statusPill } from "../summary.js";
+import { el, fill } from "../common/dom.js";
+import { kindOf } from "../common/figures.js";
+import { seats, statusPill } from "../common/summary.js";
 import { may } from "./access.js";
 import { checkedForm, field, input } from "./forms.js";
 import { PACE, livePanel } from "./requests.js";
 import { words } from "./text.js";
 import { card, empty, linkTo, query, title } from "./widgets.js";
 
-/** @import { Poll, View } from "../../../console.js" */
+/** @import { Poll, View } from "./types.js" */
 
 // Listing reads the seat blocks of every poll on the page.
 const PAGE_SIZE = 20;

@@ -1,10 +1,10 @@
 // @ts-check
 // A failed call in the console's words. The API's details are written for programmers, and name its fields.
 
-import { Refusal, Unknown } from "../api.js";
+import { Refusal, Unknown } from "../common/api.js";
 import { TOO_MANY_SLOTS } from "./definition.js";
 
-/** @import { Finding } from "../../../console.js" */
+/** @import { Finding } from "./types.js" */
 
 /** The label of each field in the forms, by its name in the API. */
 export const LABELS = {

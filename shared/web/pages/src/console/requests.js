@@ -1,13 +1,13 @@
 // @ts-check
 // How the console reads and writes: panels that keep themselves current, and actions that report how they ended.
 
-import { Refusal, Unknown, insist, watch } from "../api.js";
-import { $, el, say } from "../dom.js";
+import { Refusal, Unknown, insist, watch } from "../common/api.js";
+import { $, el, say } from "../common/dom.js";
 import { explain } from "./refusals.js";
 import { words } from "./text.js";
 import { button } from "./widgets.js";
 
-/** @import { View } from "../../../console.js" */
+/** @import { View } from "./types.js" */
 
 /** How often a panel reads, in milliseconds: while its figures change, and while they do not. */
 export const PACE = {

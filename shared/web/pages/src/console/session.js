@@ -1,9 +1,9 @@
 // @ts-check
 // One signed-in key: the calls made with it, and what is known of the service.
 
-import { Refusal, Unknown, call, watch } from "../api.js";
+import { Refusal, Unknown, call, watch } from "../common/api.js";
 
-/** @import { Api, Status } from "../../../console.js" */
+/** @import { Api, Status } from "./types.js" */
 
 /**
  * Reads the status with a key, and goes on reading it until the signal ends the session.

@@ -1,8 +1,8 @@
 // @ts-check
 // The two ways into a poll: its one public link, and a personal link for each voter.
 
-import { serverNow, serviceURL } from "../api.js";
-import { el, saveFile } from "../dom.js";
+import { serverNow, serviceURL } from "../common/api.js";
+import { el, saveFile } from "../common/dom.js";
 import { linkExpiry } from "./access.js";
 import { checkedForm, draftOf, field } from "./forms.js";
 import { batches, readVoters, toCSV } from "./lists.js";
@@ -10,7 +10,7 @@ import { loadedPanel } from "./requests.js";
 import { count, words } from "./text.js";
 import { button, card, copyable, hint, note, pollPath, query } from "./widgets.js";
 
-/** @import { Poll, PollCard, View } from "../../../console.js" */
+/** @import { Poll, PollCard, View } from "./types.js" */
 /** @typedef {{ voter: string, path: string }} Invitation */
 
 // Large enough for the saved picture to stay sharp on a slide or a poster.

@@ -2,8 +2,8 @@
 // Lines to paste that count a visit. A key may be any text, so each line escapes it for the language that it is
 // pasted into.
 
-import { serviceURL } from "../api.js";
-import { el } from "../dom.js";
+import { serviceURL } from "../common/api.js";
+import { el } from "../common/dom.js";
 import { copyable, hint, query } from "./widgets.js";
 
 /** Only ASCII is left, which reads the same in a page of any encoding, or of none. */

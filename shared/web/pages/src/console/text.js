@@ -1,7 +1,7 @@
 // @ts-check
 // The console is in English only, and formats numbers and times as the voting page does.
 
-import { english } from "../words.js";
+import { english } from "../common/words.js";
 
 export const words = english();
 

@@ -1,13 +1,13 @@
 // @ts-check
 // An appointment's best times, and choosing the one on which it is settled.
 
-import { ask, el, fill, saveFile } from "../dom.js";
-import { meeting } from "../summary.js";
+import { ask, el, fill, saveFile } from "../common/dom.js";
+import { meeting } from "../common/summary.js";
 import { feedback } from "./requests.js";
 import { words } from "./text.js";
 import { button, card, hint, pollPath, rowButton, rowList } from "./widgets.js";
 
-/** @import { BestTime, Poll, PollCard, View } from "../../../console.js" */
+/** @import { BestTime, Poll, PollCard, View } from "./types.js" */
 
 const NAMES_SHOWN = 8;
 

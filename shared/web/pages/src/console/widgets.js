@@ -1,9 +1,9 @@
 // @ts-check
 // The small parts that the console's views share.
 
-import { copyText, el } from "../dom.js";
+import { copyText, el } from "../common/dom.js";
 
-/** @import { Child } from "../../../console.js" */
+/** @import { Child } from "./types.js" */
 
 /**
  * A query that leaves out what is empty.

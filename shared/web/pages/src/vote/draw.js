@@ -1,13 +1,13 @@
 // @ts-check
 // Copies a screen into the document. It decides nothing.
 
-/** @import { Ballot, Poll } from "../types.js" */
-/** @import { Words } from "../files/assets/english.js" */
+/** @import { Ballot, Poll } from "../common/types.js" */
+/** @import { Words } from "../common/english.js" */
 /** @import { Button, PollScreen, Screen } from "./screen.js" */
-import { $, el, fill, say } from "../files/assets/dom.js";
-import { kindOf } from "../files/assets/figures.js";
-import { slotGrid } from "../files/assets/grid.js";
-import { bestTimes, labels, meeting, seats } from "../files/assets/summary.js";
+import { $, el, fill, say } from "../common/dom.js";
+import { kindOf } from "../common/figures.js";
+import { slotGrid } from "../common/grid.js";
+import { bestTimes, labels, meeting, seats } from "../common/summary.js";
 import { identity } from "./facts.js";
 import { optionList } from "./options.js";
 import { isWaiting } from "./tallies.js";

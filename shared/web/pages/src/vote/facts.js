@@ -2,8 +2,8 @@
 // Everything that the page knows, and how each event changes it. These functions are pure: session.js calls them, and
 // screen.js derives from their result all that is shown.
 
-/** @import { Ballot, BestTime, Poll } from "../types.js" */
-import { hasEnded, listHasRoom, roomIn } from "../files/assets/figures.js";
+/** @import { Ballot, BestTime, Poll } from "../common/types.js" */
+import { hasEnded, listHasRoom, roomIn } from "../common/figures.js";
 import { including, isSeated, isWaiting, moved, refusedWith } from "./tallies.js";
 
 /** @typedef {{choices: string[], name: string}} Answer */

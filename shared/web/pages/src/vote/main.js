@@ -2,9 +2,9 @@
 // The voting page. Data flows one way: session.js turns replies and the voter's actions into facts, screen.js derives
 // a screen from the facts and the time, and draw.js copies that into the document.
 
-import { serverNow } from "../files/assets/api.js";
-import { $, ask, copyText, saveFile, say } from "../files/assets/dom.js";
-import { preferred } from "../files/assets/words.js";
+import { serverNow } from "../common/api.js";
+import { $, ask, copyText, saveFile, say } from "../common/dom.js";
+import { preferred } from "../common/words.js";
 import { nameField, startDrawing } from "./draw.js";
 import { NOTHING_KNOWN } from "./facts.js";
 import { derive } from "./screen.js";

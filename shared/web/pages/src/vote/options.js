@@ -1,11 +1,11 @@
 // @ts-check
 // A vote's options, as a list to choose from that shows the results too.
 
-/** @import { Poll } from "../types.js" */
-/** @import { Words } from "../files/assets/english.js" */
-import { el, fill, say } from "../files/assets/dom.js";
-import { roomIn } from "../files/assets/figures.js";
-import { tally } from "../files/assets/summary.js";
+/** @import { Poll } from "../common/types.js" */
+/** @import { Words } from "../common/english.js" */
+import { el, fill, say } from "../common/dom.js";
+import { roomIn } from "../common/figures.js";
+import { tally } from "../common/summary.js";
 
 /**
  * Makes the list once, so that a new tally never moves the focus.

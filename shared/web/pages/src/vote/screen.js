@@ -1,10 +1,10 @@
 // @ts-check
 // The one place that decides what the page says and offers. It is pure, and draw.js only copies its result.
 
-/** @import { Poll } from "../types.js" */
-/** @import { Words } from "../files/assets/english.js" */
+/** @import { Poll } from "../common/types.js" */
+/** @import { Words } from "../common/english.js" */
 /** @import { Answer, Attempt, Facts } from "./facts.js" */
-import { hasEnded, kindOf, listHasRoom, seatsLeft } from "../files/assets/figures.js";
+import { hasEnded, kindOf, listHasRoom, seatsLeft } from "../common/figures.js";
 import { answerOf, fulfils, stillRefused } from "./facts.js";
 import { at, isSeated, isWaiting } from "./tallies.js";
 

@@ -2,8 +2,8 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { english } from "../files/assets/english.js";
-import { seatsLeft } from "../files/assets/figures.js";
+import { english } from "../common/english.js";
+import { seatsLeft } from "../common/figures.js";
 import { NOTHING_KNOWN, afterEdit, afterRead, afterRefusal, afterSend, afterWrite } from "./facts.js";
 import { derive } from "./screen.js";
 

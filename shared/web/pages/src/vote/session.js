@@ -1,9 +1,9 @@
 // @ts-check
 // One voter's requests to one poll. It holds the token and the facts, and reports each change of the facts.
 
-/** @import { Ballot, BestTime, Poll } from "../types.js" */
+/** @import { Ballot, BestTime, Poll } from "../common/types.js" */
 /** @import { Answer, Attempt, Draft, Facts } from "./facts.js" */
-import { Refusal, Unknown, call, insist, serverNow, serviceURL, watch } from "../files/assets/api.js";
+import { Refusal, Unknown, call, insist, serverNow, serviceURL, watch } from "../common/api.js";
 import {
   NOTHING_KNOWN, afterEdit, afterRead, afterRefusal, afterSend, afterWrite, fulfils, sameBallot,
 } from "./facts.js";
@@ -141,13 +141,7 @@ export function openSession(id, linkToken, onChange) {
   async function store(poll, wanted) {
     if (!wanted) return call(token, "DELETE", `${path}/ballot`);
     const body = { choices: wanted.choices, name: poll.show_names ? wanted.name.trim() : undefined };
-    try {
-      return await call(token, "PUT", `${path}/ballot`, { body: { ...body, poll_created_at: poll.created_at } });
-    } catch (error) {
-      // During a deploy, a function of version 1 may answer, and it refuses a field that it does not know.
-      if (!(error instanceof Refusal && error.message.includes("poll_created_at") && error.status === 422)) throw error;
-      return call(token, "PUT", `${path}/ballot`, { body });
-    }
+    return call(token, "PUT", `${path}/ballot`, { body: { ...body, poll_created_at: poll.created_at } });
   }
 
   /**

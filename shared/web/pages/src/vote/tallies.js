@@ -2,7 +2,7 @@
 // A voter's read of a poll may be a second old, while their own ballot and the answer to their own request are exact.
 // These functions bring the poll up to date with what is exact.
 
-/** @import { Ballot, Poll } from "../types.js" */
+/** @import { Ballot, Poll } from "../common/types.js" */
 
 /** @param {Ballot | null} ballot */
 export const isWaiting = (ballot) => ballot?.state === "waiting";

@@ -1,8 +1,8 @@
 // @ts-check
 // The console's frame: signing in, the header, and which view the fragment names.
 
-import { Refusal } from "../api.js";
-import { $, el, fill, say } from "../dom.js";
+import { Refusal } from "../common/api.js";
+import { $, el, fill, say } from "../common/dom.js";
 import { sections } from "./access.js";
 import { countersView } from "./counters.js";
 import { eraseView } from "./erase.js";
@@ -15,7 +15,7 @@ import { explain } from "./refusals.js";
 import { openSession } from "./session.js";
 import { empty, linkTo, note, title } from "./widgets.js";
 
-/** @import { Status, View } from "../../../console.js" */
+/** @import { Status, View } from "./types.js" */
 
 const KEY_ITEM = "headcount-api-key";
 const WRONG_KEY = "That is not this deployment's API key, or it has been revoked.";

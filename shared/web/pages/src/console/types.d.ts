@@ -1,10 +1,10 @@
 // What the console's modules hand each other, and what only the console reads of the API.
 
-import type { BestTime, Poll } from "./types.js";
-import type { controls } from "./files/assets/console/access.js";
+import type { BestTime, Poll } from "../common/types.js";
+import type { controls } from "./access.js";
 
-export type { Ballot, BestTime, Poll } from "./types.js";
-export type { Child } from "./files/assets/dom.js";
+export type { Ballot, BestTime, Poll } from "../common/types.js";
+export type { Child } from "../common/dom.js";
 
 export interface ScopedKey {
   id: string;
