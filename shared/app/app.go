@@ -9,12 +9,12 @@ import (
 
 	"headcount/shared/app/counting"
 	"headcount/shared/app/host"
+	"headcount/shared/app/opsapi"
 	"headcount/shared/app/serving"
 	"headcount/shared/app/upkeep"
 	"headcount/shared/platform/dynamo"
 	"headcount/shared/poll"
 	"headcount/shared/web"
-	"headcount/shared/web/opsapi"
 	"headcount/shared/web/pages"
 )
 

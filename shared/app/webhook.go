@@ -6,8 +6,8 @@ import (
 
 	"headcount/shared/app/host"
 	"headcount/shared/app/notify"
+	"headcount/shared/app/opsapi"
 	"headcount/shared/poll/outboxtable"
-	"headcount/shared/web/opsapi"
 )
 
 func (a *App) addWebhook(h host.Host) error {

@@ -17,10 +17,10 @@ import (
 
 	"headcount/infra/test/testbed"
 	"headcount/shared/app/notify"
+	"headcount/shared/app/opsapi"
 	"headcount/shared/platform/dynamo"
 	"headcount/shared/poll/outboxtable"
 	"headcount/shared/poll/webhook"
-	"headcount/shared/web/opsapi"
 )
 
 const (

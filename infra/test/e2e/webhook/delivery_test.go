@@ -16,11 +16,11 @@ import (
 	"headcount/infra/test/contention"
 	"headcount/infra/test/testbed"
 	"headcount/shared/app/notify"
+	"headcount/shared/app/opsapi"
 	"headcount/shared/platform/dynamo"
 	"headcount/shared/platform/fault"
 	"headcount/shared/poll/outboxtable"
 	"headcount/shared/poll/webhook"
-	"headcount/shared/web/opsapi"
 )
 
 // realPauses is for tests that move the clock, and so wait for none of them.
