@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [real, tools, browser, bench]
+  build-tags: [tools, browser, bench]
 
 linters:
   default: standard
@@ -83,7 +83,7 @@ linters:
             - {pkg: github.com/alicebob/miniredis, desc: no emulator reaches a Lambda binary}
             - {pkg: github.com/prometheus, desc: only serve has a metrics listener}
         no-test-code-in-the-product:
-          files: ["**/infra/headcount/**", "**/infra/client/**", "!$test"]
+          files: ["**/infra/headcount/**", "**/infra/clients/go/**", "!$test"]
           deny:
             - {pkg: headcount/infra/test, desc: infra/test is only there to test the rest}
   exclusions:

@@ -6,8 +6,8 @@ BUILD   := $(GO) go build -ldflags '$(LDFLAGS)'
 TOOLS   := $(GO) infra/tools.sh
 BIN     ?= bin
 
-.PHONY: help dev build install dist test test-race test-real test-stack test-browser test-examples test-compat
-.PHONY: lint tools soak bench bundle openapi sam-invoke sam-start-api
+.PHONY: help dev build install dist test test-race test-real test-stack test-browser test-clients test-upgrade
+.PHONY: test-compat lint tools soak bench bench-dump bundle pages openapi sam-invoke sam-start-api
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -33,40 +33,28 @@ dist: ## Build release archives in dist/
 	done
 	cd dist && $$(command -v sha256sum || echo shasum -a 256) *.tar.gz > SHA256SUMS
 
-# The rushes come last, because voters who wait keep asking, and do more work on a busy machine. Vetting is left to
-# `make lint`.
-RUSHES := ./infra/test/e2e/polls ./infra/test/e2e/webhook
-SUITES := ./infra/test/e2e/counters $(RUSHES)
-except  = $(filter-out $(1:./%=headcount/%),$(shell go list ./...))
-
 test: ## Run every test that needs only Go
-	@$(GO) go test -vet=off -p 4 -parallel 8 $(call except,$(RUSHES))
-	@$(GO) go test -vet=off -parallel 4 $(RUSHES)
+	@$(GO) go test ./...
 
-# The race detector makes a request ten times as slow, so the suites run only the tests in which callers meet in one
-# process, with smaller crowds.
-CONCURRENT := AtOnce|WaitInLine|Traffic|Stampede|ShareACall|Overlapping|RushFills|RushOn|InARush|Concurrent|Fifty|Limited|Hang
-# These link the DynamoDB emulator or the bundler, which are slow to build a second time. The command line's tests run
-# a binary that is built without the detector anyway. The last two are slow, and have no callers that could meet.
-UNRACED := ./infra/headcount ./infra/bundle ./infra/test/contention ./infra/test/simulation ./infra/test/testbed/stores \
-  ./infra/test/template ./infra/headcount/internal/userfile
-RACE    := $(GO) CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race -vet=off
+test-race: ## Run the same tests under the race detector
+	@$(GO) CGO_ENABLED=1 go test -race -timeout 20m ./...
 
-test-race: ## Run the tests again under the race detector
-	@$(RACE) -parallel 4 $(call except,$(SUITES) $(UNRACED))
-	@$(RACE) -parallel 2 -run '$(CONCURRENT)' $(SUITES)
+# The store suite is infra/test/stores, and the packages that keep something in a store. Of the end-to-end tests, the
+# build tag leaves in only the rushes and the faults.
+TABLE_TESTS := ./shared/task ./shared/poll/outboxtable ./shared/poll/polltable ./shared/counter/countertable \
+  ./infra/test/e2e/polls ./infra/test/e2e/webhook ./infra/headcount/doctor
+REDIS_TESTS := ./infra/test/stores ./shared/counter/countercache ./infra/test/e2e/counters
+REAL        := go test -count=1 -timeout 20m -parallel 4 -tags real
 
-test-real: ## Run the store and end-to-end tests on DynamoDB Local and Valkey
+test-real: ## Run the store suite, the rushes and the faults on DynamoDB Local and Valkey
 	@$(TOOLS) dynamodb valkey python -- $(MAKE) --no-print-directory -j2 real-standalone real-cluster
 
-# Side by side, because each test on a cluster waits 2 s for its new node to take writes. The cluster is spared two long
-# tests whose calls to Redis the others make as well.
+# Side by side, because each test on a cluster waits 2 s for its new node to take writes.
 .PHONY: real-standalone real-cluster
-REAL := go test -count=1 -vet=off -timeout 20m -parallel 4 -tags real
 real-standalone:
-	HEADCOUNT_TEST_REDIS=standalone $(REAL) -p 1 ./infra/test/e2e/... ./infra/headcount/doctor
+	HEADCOUNT_TEST_REDIS=standalone $(REAL) -p 1 $(REDIS_TESTS) $(TABLE_TESTS)
 real-cluster:
-	HEADCOUNT_TEST_REDIS=cluster infra/tools.sh tls -- $(REAL) -skip 'Backlog|KilledAtAnyWrite' ./infra/test/e2e/counters
+	HEADCOUNT_TEST_REDIS=cluster infra/tools.sh tls -- $(REAL) -p 1 $(REDIS_TESTS)
 
 test-stack: ## Lint the templates, and run the functions under the Lambda emulator
 	@$(TOOLS) python emulator node -- go test -count=1 -tags tools ./infra/test/template
@@ -74,37 +62,49 @@ test-stack: ## Lint the templates, and run the functions under the Lambda emulat
 test-browser: ## Test the pages and the embed script in headless Chromium
 	@$(TOOLS) chromium -- go test -count=1 -tags browser ./infra/test/browser
 
-test-examples: ## Run the Node and Java examples against `headcount dev`
-	@$(TOOLS) jdk node -- go test -count=1 -tags tools ./infra/test/examples
+test-clients: ## Pack the Go, TypeScript and Java clients, and run a sale with each against `headcount dev`
+	@$(TOOLS) maven node -- go test -count=1 -tags tools ./infra/test/clients
 
-# `make test` checks that docs/openapi.json is current, and holds the rest of version 1.
-OPENAPI_1 := infra/test/e2e/testdata/openapi-1
-test-compat: ## Check that the API breaks no client of version 1
-	@$(TOOLS) oasdiff -- oasdiff breaking --fail-on WARN --err-ignore $(OPENAPI_1)-accepted.txt \
-	  $(OPENAPI_1).json docs/openapi.json
+test-upgrade: ## Upgrade from the last release, with that release still answering
+	@$(TOOLS) dynamodb valkey -- go test -count=1 -tags tools ./infra/test/upgrade
 
-lint: ## Run golangci-lint, which includes go vet, and lint, type-check and test the JavaScript
-	@$(TOOLS) golangci-lint -- golangci-lint run
+# `make test` checks that docs/openapi.json is current.
+RELEASED := infra/test/e2e/testdata/openapi-released
+test-compat: ## Check that the API breaks no client of the last release
+	@$(TOOLS) oasdiff -- oasdiff breaking --fail-on WARN --severity-levels $(RELEASED)-levels.txt \
+	  --err-ignore $(RELEASED)-accepted.txt --warn-ignore $(RELEASED)-accepted.txt $(RELEASED).json docs/openapi.json
+
+# The tag "real" leaves most tests out, so the one package that it adds a test to has a run of its own.
+lint: ## Run golangci-lint, and lint, type-check and test the pages
+	@$(TOOLS) golangci-lint -- sh -c 'golangci-lint run && golangci-lint run --build-tags real ./infra/headcount/doctor \
+	  && cd infra/clients/go && golangci-lint run'
 	@$(TOOLS) node -- infra/check-js.sh
 
 tools: ## Install what the checks need, as each of them would for itself
-	@$(TOOLS) valkey golangci-lint python chromium node jdk oasdiff emulator -- true
+	@$(TOOLS) valkey golangci-lint python chromium node maven oasdiff emulator -- true
 
 FOR ?= 5m
 soak: ## Run the fuzz targets, and the property tests with fresh seeds (FOR=5m)
 	$(GO) infra/soak.sh $(FOR)
 
-bench: ## Measure against the baselines, and print the tables of docs/performance.md
+bench: ## Print the tables of docs/performance.md (ALL=1 adds the largest crowds and the lock baselines)
 	$(GO) infra/tools.sh valkey emulator dynamodb -- $(MAKE) --no-print-directory bench-parts
 
 # Only the parts that ask for DynamoDB Local get it.
 .PHONY: bench-parts
 bench-parts:
 	HEADCOUNT_BENCH_DYNAMODB=$(HEADCOUNT_TEST_DYNAMODB) HEADCOUNT_TEST_DYNAMODB= HEADCOUNT_TEST_REDIS=standalone \
-	  go test -count=1 -p 1 -timeout 60m -tags bench -v -run '$(or $(ONLY),.)' ./infra/test/bench/...
+	  HEADCOUNT_BENCH_ALL=$(ALL) go test -count=1 -p 1 -timeout 120m -tags bench -v -run '$(or $(ONLY),.)' ./infra/test/bench/...
+
+bench-dump: ## Measure dump and restore (ITEMS=100000,1000000)
+	@$(TOOLS) dynamodb -- env HEADCOUNT_BENCH_ITEMS=$(ITEMS) \
+	  go test -count=1 -timeout 120m -tags bench -v -run TestDumpAndRestoreAtScale ./infra/headcount
 
 bundle: ## Build the pages' scripts and styles from their source
 	$(GO) go run ./infra/bundle
+
+pages: ## Bundle the pages into shared/web/pages/dist
+	$(TOOLS) node -- infra/check-js.sh bundle
 
 openapi: ## Write docs/openapi.json from the routes
 	$(GO) go test -count=1 -run TestTheOpenAPIDocumentIsCurrent ./infra/test/e2e -args -update
@@ -121,9 +121,10 @@ id-flush := FlushFunction
 id-vote  := VoteFunction
 id-admin := AdminFunction
 id-notify := NotifyFunction
+id-wake  := WakeFunction
 
-sam-invoke: sam-native ## Send an event to one function with sam local (FUNCTION=visit|flush|vote|admin|notify)
-	sam local invoke $(or $(id-$(FUNCTION)),$(error FUNCTION must be visit, flush, vote, admin or notify)) --event "$(CURDIR)/$(EVENT)" $(SAM_LOCAL)
+sam-invoke: sam-native ## Send an event to one function with sam local (FUNCTION=visit|flush|vote|admin|notify|wake)
+	sam local invoke $(or $(id-$(FUNCTION)),$(error FUNCTION must be visit, flush, vote, admin, notify or wake)) --event "$(CURDIR)/$(EVENT)" $(SAM_LOCAL)
 
 sam-start-api: sam-native ## Serve the API with sam local, on 127.0.0.1:3000
 	sam local start-api --warm-containers lazy $(SAM_LOCAL)
@@ -141,5 +142,6 @@ build-FlushFunction: lambda-flush
 build-VoteFunction: lambda-vote
 build-AdminFunction: lambda-admin
 build-NotifyFunction: lambda-notify
+build-WakeFunction: lambda-wake
 lambda-%:
 	GOOS=linux GOARCH=$(LAMBDA_ARCH) $(BUILD) -tags lambda.norpc -o "$(ARTIFACTS_DIR)/bootstrap" ./functions/$*

@@ -16,8 +16,8 @@ trap 'rm -rf "$scratch"' EXIT
 export HEADCOUNT_TEST_FAULT_TALLY=$scratch/faults
 : >"$HEADCOUNT_TEST_FAULT_TALLY"
 
-# A test file with a build tag needs tools, and is left out. No path in the repository has a space.
-files_with() { grep -rl --include='*_test.go' "$1" functions infra shared | xargs grep -L '^//go:build' | sort; }
+# A test file that needs a build tag needs tools, and is left out. No path in the repository has a space.
+files_with() { grep -rl --include='*_test.go' "$1" functions infra shared | xargs grep -L '^//go:build [a-z]' | sort; }
 names() { sed -n "s/^func \($1[A-Za-z0-9_]*\)([tf] \*testing\.[TF]).*/\1/p" "${@:2}"; }
 fail() {
   cat "$scratch/log"
@@ -47,9 +47,9 @@ while ((rounds == 0 || SECONDS < end)); do
   seed=$(od -An -N4 -tu4 /dev/urandom | tr -d ' ')
   echo "seed $seed"
   for i in "${!packages[@]}"; do
-    (cd "${packages[i]}" && "$scratch/$i.test" -test.run "${patterns[i]}" -test.timeout 20m \
+    (cd "${packages[i]}" && HEADCOUNT_TEST_SEED=$seed "$scratch/$i.test" -test.run "${patterns[i]}" -test.timeout 20m \
       -rapid.seed "$seed" -rapid.nofailfile) >"$scratch/log" 2>&1 ||
-      fail "go test ${packages[i]} -run '${patterns[i]}' -rapid.seed $seed"
+      fail "HEADCOUNT_TEST_SEED=$seed go test ${packages[i]} -run '${patterns[i]}' -rapid.seed $seed"
   done
   rounds=$((rounds + 1))
 done

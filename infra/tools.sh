@@ -8,17 +8,19 @@ set -euo pipefail
 home=${HEADCOUNT_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/headcount}
 mkdir -p "$home"
 
-# need PROGRAM PACKAGE: a system program, from apt where that is possible.
-need() {
-  command -v "$1" >/dev/null && return
+# debian PACKAGE...: installs them with apt, where that is possible.
+debian() {
   if [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
     apt-get update -qq
-    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${@:2}" >&2
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >&2
   else
-    echo "$1 is missing: install ${*:2}" >&2
+    echo "a tool is missing: install $*" >&2
     exit 1
   fi
 }
+
+# need PROGRAM PACKAGE...: a system program.
+need() { command -v "$1" >/dev/null || debian "${@:2}"; }
 
 # conda NAME PACKAGE...: an environment from conda-forge.
 conda() {
@@ -56,7 +58,12 @@ tool_oasdiff() {
 
 tool_node() { need npm nodejs npm; }
 
-tool_jdk() { need javac default-jdk-headless; }
+# Maven runs offline, on the repository that Debian's packages fill.
+tool_maven() {
+  local packages=(maven libjackson2-databind-java libsurefire-java libmaven-{resources,compiler,jar,install}-plugin-java)
+  need javac default-jdk-headless
+  dpkg -s "${packages[@]}" >/dev/null 2>&1 || debian "${packages[@]}"
+}
 
 tool_emulator() {
   HEADCOUNT_TEST_EMULATOR=$(gotool github.com/aws/aws-lambda-runtime-interface-emulator/cmd/aws-lambda-rie v0.0.0-20261030222936-bef5c4ba774d)
