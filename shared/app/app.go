@@ -14,6 +14,7 @@ import (
 	"headcount/shared/app/upkeep"
 	"headcount/shared/platform/dynamo"
 	"headcount/shared/poll"
+	"headcount/shared/task"
 	"headcount/shared/web"
 	"headcount/shared/web/pages"
 )
@@ -38,6 +39,8 @@ func Open(ctx context.Context, h host.Host) (*App, error) {
 	server, serverErr := serving.New(h, db)
 	stores, storesErr := counting.OpenUnlessPollsOnly(ctx, h, db)
 	a := &App{Server: server, Upkeep: upkeep.New(h, db, stores), Table: db, Counters: stores}
+	a.Background = append(a.Background, a.Upkeep.Watch)
+	a.Reporters = append(a.Reporters, opsapi.ReportTable(task.Queue{DB: db}, h.Now, h.Timing))
 	a.addPolls(h)
 	if err := errors.Join(tableErr, serverErr, storesErr, a.addCounters(h), a.addWebhook(h)); err != nil {
 		return nil, err
@@ -45,5 +48,6 @@ func Open(ctx context.Context, h host.Host) (*App, error) {
 	a.addKeys(h)
 	opsapi.AddRoutes(server, a.Reporters)
 	pages.AddConsole(server)
+	describe(server)
 	return a, nil
 }

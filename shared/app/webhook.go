@@ -1,9 +1,6 @@
 package app
 
 import (
-	"context"
-	"log/slog"
-
 	"headcount/shared/app/host"
 	"headcount/shared/app/notify"
 	"headcount/shared/app/opsapi"
@@ -11,24 +8,14 @@ import (
 )
 
 func (a *App) addWebhook(h host.Host) error {
+	// Events that were given up outlast the setting.
+	opsapi.AddEventRoutes(a.Server, outboxtable.Table{DB: a.Table, Timing: h.Timing}, h.Now)
 	job, err := notify.Open(h)
 	if err != nil || job == nil {
 		return err
 	}
 	a.Polls.HasWebhook = true
 	a.Background = append(a.Background, job.Run)
-	a.Reporters = append(a.Reporters, func(ctx context.Context, status *opsapi.Status) {
-		backlog, err := job.Outbox.Backlog(ctx)
-		if err != nil {
-			slog.WarnContext(ctx, "could not read the outbox", "error", err)
-		}
-		status.Webhook = &opsapi.WebhookStatus{
-			OutboxUp: err == nil, Pending: backlog.Pending, MorePending: backlog.Pending == outboxtable.CountLimit,
-			OldestPendingSeconds: backlog.Wait(h.Now()).Seconds(), GivenUp: backlog.GivenUp,
-		}
-		if backlog.GivenUp > 0 {
-			status.Webhook.LastGivenUpAt = &backlog.LastGivenUp
-		}
-	})
+	a.Reporters = append(a.Reporters, opsapi.ReportWebhook(job.Outbox, h.Now))
 	return nil
 }

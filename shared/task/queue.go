@@ -3,6 +3,7 @@ package task
 import (
 	"context"
 	"iter"
+	"maps"
 	"slices"
 	"time"
 
@@ -19,8 +20,13 @@ type Queue struct{ DB *dynamo.Table }
 
 // Openings lists the OpenPoll tasks that are due from one time through another, earliest first.
 func (q Queue) Openings(ctx context.Context, from, to time.Time) ([]Task, error) {
+	return q.Ahead(ctx, OpenPoll, from, to)
+}
+
+// Ahead is Openings for any kind that has a partition of its own.
+func (q Queue) Ahead(ctx context.Context, kind Kind, from, to time.Time) ([]Task, error) {
 	var tasks []Task
-	for task, err := range q.read(ctx, []string{openings}, from, to) {
+	for task, err := range q.read(ctx, []string{kinds[kind].partition}, from, to, pageSize) {
 		if err != nil {
 			return nil, err
 		}
@@ -32,17 +38,37 @@ func (q Queue) Openings(ctx context.Context, from, to time.Time) ([]Task, error)
 // Through yields every task that is due by a time, earliest first. Later ones are neither read nor billed. An item that
 // cannot be decoded yields an error, and those after it still follow.
 func (q Queue) Through(ctx context.Context, to time.Time) iter.Seq2[Task, error] {
-	partitions := []string{openings}
+	return q.read(ctx, allPartitions(), time.Time{}, to, pageSize)
+}
+
+// Lag is how long the earliest task has been due, or zero if none is.
+func (q Queue) Lag(ctx context.Context, now time.Time) (time.Duration, error) {
+	for task, err := range q.read(ctx, allPartitions(), time.Time{}, now, 1) {
+		if err != nil {
+			return 0, err
+		}
+		return now.Sub(task.Due), nil
+	}
+	return 0, nil
+}
+
+func allPartitions() []string {
+	var partitions []string
+	for _, kind := range slices.Sorted(maps.Keys(kinds)) {
+		if own := kinds[kind].partition; own != "" {
+			partitions = append(partitions, own)
+		}
+	}
 	for shard := range shards {
 		partitions = append(partitions, partition(shard))
 	}
-	return q.read(ctx, partitions, time.Time{}, to)
+	return partitions
 }
 
-func (q Queue) read(ctx context.Context, partitions []string, from, to time.Time) iter.Seq2[Task, error] {
+func (q Queue) read(ctx context.Context, partitions []string, from, to time.Time, page int) iter.Seq2[Task, error] {
 	// A position alone sorts before every key that starts with it.
 	r := dynamo.Range{
-		Partitions: partitions, From: position(from.UnixMilli()), Through: position(to.UnixMilli() + 1), Limit: pageSize,
+		Partitions: partitions, From: position(from.UnixMilli()), Through: position(to.UnixMilli() + 1), Limit: page,
 	}
 	return func(yield func(Task, error) bool) {
 		for item, err := range q.DB.Query(ctx, r) {

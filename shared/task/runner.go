@@ -73,7 +73,7 @@ func (r *Runner) RunAndLinger(ctx context.Context, limit time.Duration) {
 	defer s.work.Wait()
 	for {
 		wait, coming := s.look(ctx, time.Until(end))
-		if wait = max(wait, lookEvery); !coming || time.Until(end) < wait-lookEvery || !sleep(ctx, wait) {
+		if !coming || time.Now().After(end) || !sleep(ctx, max(wait, lookEvery)) {
 			return
 		}
 	}
@@ -84,11 +84,8 @@ func (r *Runner) Watch(ctx context.Context) {
 	s := r.loggedShift(ctx)
 	defer s.work.Wait()
 	for {
-		wait, coming := s.look(ctx, lookEvery)
-		if !coming {
-			wait = lookEvery
-		}
-		if !sleep(ctx, max(wait, leastGap)) {
+		wait, _ := s.look(ctx, lookEvery)
+		if !sleep(ctx, min(max(wait, leastGap), lookEvery)) {
 			return
 		}
 	}
@@ -118,31 +115,33 @@ func (r *Runner) loggedShift(ctx context.Context) *shift {
 	}}
 }
 
-// look starts the work that is due. It says whether a punctual task that it left will be due within the given time,
-// and how soon.
+// look starts the work that is due. It says whether a punctual task is due by the given time ahead, and if so when to
+// look again: as that task falls due, or after a while if it is due already and so may have failed.
 func (s *shift) look(ctx context.Context, ahead time.Duration) (wait time.Duration, coming bool) {
-	now := s.now()
-	due := map[subject][]Task{}
-	found := map[Kind][]subject{}
+	now, wait := s.now(), max(ahead, lookEvery)
+	due, found := map[subject][]Task{}, map[Kind][]subject{}
 	for task, err := range s.queue.Through(ctx, now.Add(max(0, ahead))) {
+		of, punctual := subject{task.Kind, task.Subject}, kinds[task.Kind].punctual
 		if err != nil {
 			s.failed(fmt.Errorf("reading the tasks: %w", err))
+		}
+		if err != nil || s.handlers[of.kind] == nil {
 			continue
 		}
-		of := subject{task.Kind, task.Subject}
-		if s.handlers[task.Kind] == nil || len(due[of]) == perRead {
-			continue
-		}
-		early := task.Due.After(now)
-		if !early && due[of] == nil && s.claim(of) {
-			due[of], found[task.Kind] = []Task{task}, append(found[task.Kind], of)
-		} else if !early && due[of] != nil {
-			due[of] = append(due[of], task)
-		} else if kinds[task.Kind].punctual && !coming {
-			wait, coming = task.Due.Sub(now), true
-		}
-		if early && coming {
+		if task.Due.After(now) {
+			if !punctual {
+				continue
+			}
+			wait, coming = min(wait, task.Due.Sub(now)), true
 			break
+		}
+		if punctual {
+			wait, coming = lookEvery, true
+		}
+		if due[of] == nil && s.claim(of) {
+			due[of], found[of.kind] = []Task{task}, append(found[of.kind], of)
+		} else if due[of] != nil && len(due[of]) < perRead {
+			due[of] = append(due[of], task)
 		}
 	}
 	for kind, subjects := range found {

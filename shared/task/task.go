@@ -3,6 +3,7 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -17,11 +18,12 @@ type Kind string
 
 // The kinds of task.
 const (
-	ExpireHold Kind = "expire-hold"
-	CatchUp    Kind = "catch-up"
-	SweepPoll  Kind = "sweep-poll"
-	OpenPoll   Kind = "open-poll"
-	SealDay    Kind = "seal-day"
+	ExpireHold  Kind = "expire-hold"
+	CatchUp     Kind = "catch-up"
+	SweepPoll   Kind = "sweep-poll"
+	OpenPoll    Kind = "open-poll"
+	SealDay     Kind = "seal-day"
+	FinishFlush Kind = "finish-flush"
 )
 
 // rules is how the tasks of one kind are run.
@@ -32,14 +34,17 @@ type rules struct {
 	workers int64
 	// punctual is set if a runner should stay awake for a task that is about to be due.
 	punctual bool
+	// partition is set if the kind is kept apart from the shards, so that Ahead meets no other task.
+	partition string
 }
 
 var kinds = map[Kind]rules{
-	ExpireHold: {budget: 25 * time.Second, workers: 16, punctual: true},
-	CatchUp:    {budget: 25 * time.Second, workers: 16},
-	SweepPoll:  {budget: 20 * time.Second, workers: 2},
-	OpenPoll:   {budget: 5 * time.Second, workers: 4},
-	SealDay:    {budget: 25 * time.Second, workers: 4},
+	ExpireHold:  {budget: 25 * time.Second, workers: 16, punctual: true},
+	CatchUp:     {budget: 25 * time.Second, workers: 16},
+	SweepPoll:   {budget: 20 * time.Second, workers: 2},
+	OpenPoll:    {budget: 5 * time.Second, workers: 4, partition: "task#open"},
+	SealDay:     {budget: 25 * time.Second, workers: 4},
+	FinishFlush: {budget: 25 * time.Second, workers: 4, partition: "task#flush"},
 }
 
 // Task is one piece of work. Its key follows from all but Data, so putting it twice leaves one task. A task that is put
@@ -60,12 +65,8 @@ type Handler func(context.Context, []Task) error
 // Handlers is the handler of each kind. A task of any other kind stays in the queue.
 type Handlers map[Kind]Handler
 
-const (
-	// shards take 1,000 write units a second each, and a rush of 4,000 holds a second needs two units for each.
-	shards = 8
-	// openings has a partition of its own, so that reading it ahead meets no other task.
-	openings = "task#open"
-)
+// shards take 1,000 write units a second each, and a rush of 4,000 holds a second needs two units for each.
+const shards = 8
 
 func partition(shard int) string { return "task#" + strconv.Itoa(shard) }
 
@@ -76,11 +77,9 @@ func (t Task) dueMilli() int64 { return t.Due.Add(time.Millisecond - 1).UnixMill
 
 func (t Task) key() dynamo.Key {
 	id := string(t.Kind) + "#" + t.Subject + "#" + t.Detail
-	key := dynamo.Key{PK: partition(name.Shard(id, shards)), SK: position(t.dueMilli()) + "#" + id}
-	if t.Kind == OpenPoll {
-		key.PK = openings
+	return dynamo.Key{
+		PK: cmp.Or(kinds[t.Kind].partition, partition(name.Shard(id, shards))), SK: position(t.dueMilli()) + "#" + id,
 	}
-	return key
 }
 
 type storedTask struct {

@@ -37,7 +37,7 @@ func (route *Route) authorize(r *http.Request) error {
 }
 
 // admit checks the caller, and then what the schemas cannot. It returns the parsed query.
-func admit(r *http.Request, route *Route, op *huma.Operation) (url.Values, error) {
+func (s *Server) admit(r *http.Request, route *Route, op *huma.Operation) (url.Values, error) {
 	if err := route.authorize(r); err != nil {
 		return nil, err
 	}
@@ -47,6 +47,7 @@ func admit(r *http.Request, route *Route, op *huma.Operation) (url.Values, error
 	if op.RequestBody != nil {
 		// Every body is JSON, whatever `curl -d` says it is.
 		r.Header["Content-Type"] = jsonType
+		s.screenBody(r, op)
 	} else if r.ContentLength != 0 {
 		if err := checkNoFields(r); err != nil {
 			return nil, err
@@ -57,7 +58,7 @@ func admit(r *http.Request, route *Route, op *huma.Operation) (url.Values, error
 		const detail = "the query is not form-encoded; send % as %25, ; as %3B, & as %26 and + as %2B"
 		return nil, newProblem(http.StatusBadRequest, detail)
 	}
-	return query, checkQuery(query, r.URL.RawQuery, op)
+	return query, checkQuery(query, r, op)
 }
 
 // checkNoFields refuses fields sent to a route that takes none, such as a
@@ -73,23 +74,23 @@ func checkNoFields(r *http.Request) error {
 	return nil
 }
 
-// checkQuery refuses a query that would be misread in silence. A GET may carry
-// parameters of the caller's own, such as one that defeats a cache.
-func checkQuery(query url.Values, raw string, op *huma.Operation) error {
+// checkQuery refuses a query that would be misread in silence. A browser's GET may carry parameters of its own, such as
+// one that defeats a cache. In a backend's, such a parameter is a mistake.
+func checkQuery(query url.Values, r *http.Request, op *huma.Operation) error {
 	for key, values := range query {
 		i := slices.IndexFunc(op.Parameters, func(p *huma.Param) bool { return p.In == "query" && p.Name == key })
 		if i < 0 {
-			if op.Method == http.MethodGet {
+			if op.Method == http.MethodGet && !From(r.Context()).Backend {
 				continue
 			}
-			return fault.Invalidf("this route has no query parameter %.80q; "+
+			return fault.InvalidField(key, "this route has no query parameter %.80q; "+
 				"remove it, or send an & within a value as %%26", key)
 		}
 		switch kind := op.Parameters[i].Schema.Type; {
 		case len(values) > 1 && kind != huma.TypeArray:
-			return fault.Invalidf("the query has %s more than once; send it once", key)
-		case kind != huma.TypeBoolean && slices.Contains(values, "") && isBare(raw, key):
-			return fault.Invalidf("the query's %s has no value; send %s=VALUE", key, key)
+			return fault.InvalidField(key, "the query has %s more than once; send it once", key)
+		case kind != huma.TypeBoolean && slices.Contains(values, "") && isBare(r.URL.RawQuery, key):
+			return fault.InvalidField(key, "the query's %s has no value; send %s=VALUE", key, key)
 		}
 	}
 	return nil

@@ -39,7 +39,7 @@ func (l List) Page(p Paging, defaultSize int) (after string, size int, err error
 	decoded, err := base64.RawURLEncoding.DecodeString(p.Cursor)
 	after, ours := strings.CutPrefix(string(decoded), string(l)+":")
 	if err != nil || !ours || !utf8.ValidString(after) || len(after) > maxPositionBytes {
-		return "", 0, fault.Invalidf("cursor is not one that this list gave out; " +
+		return "", 0, fault.InvalidField("cursor", "cursor is not one that this list gave out; "+
 			"send its next unchanged, or leave cursor out to start again")
 	}
 	return after, size, nil

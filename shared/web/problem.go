@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/validation"
 
 	"headcount/shared/platform/fault"
 	"headcount/shared/platform/telemetry"
@@ -103,7 +104,7 @@ func asProblem(ctx context.Context, route string, err error) *Problem {
 	if refusal, ok := errors.AsType[*fault.Refusal](err); ok {
 		problem := newProblem(statusOf[refusal.Kind], refusal.Detail)
 		problem.Code, problem.retryAfter = refusal.Code, refusal.RetryAfter
-		problem.Field, problem.State = refusal.Field, refusal.State
+		problem.Field, problem.State = fmt.Sprintf("%.100s", refusal.Field), refusal.State
 		return problem
 	}
 	problem := newProblem(http.StatusInternalServerError,
@@ -147,11 +148,31 @@ func schemaProblem(status int, message string, findings ...error) huma.StatusErr
 	if codeOf[status] == "" || status >= http.StatusInternalServerError {
 		status = http.StatusBadRequest
 	}
+	problem := newProblem(status, "")
 	var parts []string
 	for _, finding := range findings[:min(len(findings), maxFindings)] {
+		if screened, ok := errors.AsType[*Problem](finding); ok {
+			return screened
+		}
 		if detail, ok := errors.AsType[*huma.ErrorDetail](finding); ok {
 			parts = append(parts, fmt.Sprintf("%.100s: %.200s", detail.Location, detail.Message))
+			if status == http.StatusUnprocessableEntity {
+				problem.Field = cmp.Or(problem.Field, fmt.Sprintf("%.100s", fieldOf(detail)))
+			}
 		}
 	}
-	return newProblem(status, cmp.Or(strings.Join(parts, "; "), message)+"; correct the request and send it again")
+	problem.Detail = cmp.Or(strings.Join(parts, "; "), message) + "; correct the request and send it again"
+	return problem
+}
+
+// fieldOf turns a location such as body.options[2].label or query.limit into a field. huma reports a missing property
+// at the object that lacks it, and names it only in the message.
+func fieldOf(detail *huma.ErrorDetail) string {
+	location := detail.Location
+	var missing string
+	if _, err := fmt.Sscanf(detail.Message, validation.MsgExpectedRequiredProperty, &missing); err == nil {
+		location += "." + missing
+	}
+	_, field, _ := strings.Cut(location, ".")
+	return field
 }

@@ -24,6 +24,8 @@ type Route struct {
 	Pattern     string
 	ID, Summary string
 	Description string
+	// Tag is the route's heading in the OpenAPI document, if that is not the one of its Action's resource.
+	Tag Tag
 	// Action says who may call. It is done to the path's {group} or {id}.
 	Action auth.Action
 	// IsPublic says whether a group or a poll is open to anyone. An action that is Public on one needs it.
@@ -81,7 +83,7 @@ func register[In, Out any](
 		if route.Conditional {
 			w.Header().Add("Vary", "Authorization")
 		}
-		if query, err := admit(r, &route, ctx.Operation()); err != nil {
+		if query, err := s.admit(r, &route, ctx.Operation()); err != nil {
 			writeProblem(w, r, err)
 		} else if answer == nil || !answer(w, r, query) {
 			next(ctx)
@@ -118,6 +120,7 @@ func (route Route) operation() huma.Operation {
 	op := huma.Operation{
 		Method: method, Path: path, OperationID: route.ID, Summary: route.Summary, Description: route.Description,
 		Security: security(route.Action), MaxBodyBytes: cmp.Or(route.MaxBodyBytes, maxBodyBytes),
+		Tags:          []string{string(cmp.Or(route.Tag, tagOf[route.Action.Resource]))},
 		DefaultStatus: route.Status, Responses: map[string]*huma.Response{},
 	}
 	if route.Produces != "" {

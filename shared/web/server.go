@@ -1,9 +1,8 @@
 // Package web is what every route shares: callers, CORS, limits, errors and
-// paging. The routes themselves are in counterapi, pollapi, keyapi, opsapi and pages.
+// paging. The routes themselves are in the packages whose names end in api, and in pages.
 package web
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -61,21 +60,11 @@ func New(access config.Access, now func() time.Time) *Server {
 	return s
 }
 
-// NameSchema gives T a name in the OpenAPI document, where its Go name would mean little without its package. Call it
-// before adding a route that uses T.
-func NameSchema[T any](s *Server, name string) { s.schemaNames[reflect.TypeFor[T]()] = name }
-
-func (s *Server) schemaName(t reflect.Type, hint string) string {
-	for t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
-	return cmp.Or(s.schemaNames[t], huma.DefaultSchemaNamer(t, hint))
-}
-
 func apiConfig() huma.Config {
 	c := huma.DefaultConfig("Headcount", "1")
 	c.Info.Description = "Exact visit counters and first-come polls. A 4xx changed nothing. " +
 		"After a 5xx or a timeout the outcome is unknown: repeat the request."
+	c.Tags = tags
 	// No $schema links in replies, and no pages that load from elsewhere.
 	c.CreateHooks, c.OpenAPIPath, c.DocsPath, c.SchemasPath = nil, "", "", ""
 	c.Components.SecuritySchemes = map[string]*huma.SecurityScheme{
@@ -98,9 +87,6 @@ func apiConfig() huma.Config {
 	c.Formats = map[string]huma.Format{"application/json": format, "json": format}
 	return c
 }
-
-// OpenAPI describes the routes that have been added.
-func (s *Server) OpenAPI() ([]byte, error) { return json.MarshalIndent(s.api.OpenAPI(), "", "  ") }
 
 // Patterns lists the routes that have been added, as "METHOD /path".
 func (s *Server) Patterns() []string { return s.patterns }

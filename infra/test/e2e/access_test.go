@@ -37,6 +37,10 @@ var doors = map[string]string{
 	"GET /v1/keys":         mainKeyOnly,
 	"DELETE /v1/keys/{id}": mainKeyOnly,
 
+	"GET /v1/given-up-events":         mainKeyOnly,
+	"POST /v1/given-up-events/resend": mainKeyOnly,
+	"DELETE /v1/given-up-events":      mainKeyOnly,
+
 	"POST /v1/counters/{group}/visits":        "counters:count counters:manage public",
 	"GET /v1/counters/{group}":                countersLive,
 	"GET /v1/counters/{group}/badge.svg":      countersLive,

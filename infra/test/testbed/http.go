@@ -9,6 +9,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"headcount/shared/web/auth"
 )
 
 // Response is a whole reply. One that never came has status 0.
@@ -61,7 +63,7 @@ func Bearer(token string) []string { return []string{"Authorization", "Bearer " 
 
 // Token signs a voter token that lasts a day.
 func (s *Stack) Token(voter, poll string) string {
-	token, err := s.Apps[0].Server.Keys.Sign(voter, poll, s.Now().Add(24*time.Hour))
+	token, err := s.Apps[0].Server.Keys.Sign(auth.Claims{Voter: voter, Poll: poll, Expires: s.Now().Add(24 * time.Hour)})
 	Must(s.T, err)
 	return token
 }

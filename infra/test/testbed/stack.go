@@ -29,6 +29,7 @@ import (
 	"headcount/shared/counter"
 	"headcount/shared/platform/dynamo"
 	"headcount/shared/platform/fault"
+	"headcount/shared/platform/random"
 )
 
 // The keys of every stack, and the origin that it allows.
@@ -72,6 +73,7 @@ type Stack struct {
 	T        testing.TB
 	Settings Settings
 	Timing   fault.Timing
+	Random   random.Source
 	Redis    *Redis
 	Dynamo   *contention.Proxy
 	// Apps holds two instances, which listen at URLs. Requests take turns. The
@@ -106,6 +108,8 @@ func New(t testing.TB, options ...Option) *Stack {
 	}
 	s.Timing = fault.DefaultTiming
 	s.Timing.TableCall, s.Timing.CacheCall, s.Timing.PauseScale = time.Minute, 15*time.Second, 0.25
+	s.Random = Random(t)
+	s.Timing.Jitter = s.Random
 	for _, option := range options {
 		option.apply(s)
 	}
@@ -149,7 +153,7 @@ func NewPolls(t testing.TB, options ...Option) *Stack {
 
 // Host is what the stack's instances run on.
 func (s *Stack) Host() host.Host {
-	return host.Host{Env: s.Settings.Get, Cloud: local.Cloud(s.Dynamo.URL), Now: s.Now, Timing: s.Timing}
+	return host.Host{Env: s.Settings.Get, Cloud: local.Cloud(s.Dynamo.URL), Now: s.Now, Timing: s.Timing, Random: s.Random}
 }
 
 // Table is the name of the stack's table.
@@ -192,6 +196,12 @@ func (s *Stack) Flush() counter.Report {
 	report, err := s.Apps[0].Upkeep.Flusher.Flush(s.T.Context())
 	Must(s.T, err)
 	return report
+}
+
+// RunTasks runs every task that is due by the stack's clock, once. They must all succeed.
+func (s *Stack) RunTasks() {
+	s.T.Helper()
+	Must(s.T, s.Apps[0].Upkeep.Tasks.Run(s.T.Context()))
 }
 
 // Pending is the number of counters that await a flush.

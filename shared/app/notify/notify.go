@@ -35,7 +35,7 @@ func Open(h host.Host) (*Job, error) {
 	endpoint, endpointErr := webhook.NewEndpoint(settings)
 	return &Job{&webhook.Deliverer{
 		Outbox: outboxtable.Table{DB: db, Timing: h.Timing}, Endpoint: endpoint,
-		Now: h.Now, Timing: h.Timing, Timeouts: webhook.DefaultTimeouts,
+		Now: h.Now, Timing: h.Timing, Timeouts: webhook.DefaultTimeouts, Random: h.Random,
 	}}, errors.Join(tableErr, endpointErr)
 }
 
@@ -99,5 +99,6 @@ func Measure(ctx context.Context, table string, backlog outboxtable.Backlog, now
 		telemetry.Metric{Name: "EventsPending", Unit: "Count", Value: float64(backlog.Pending)},
 		telemetry.Metric{Name: "EventWait", Unit: "Seconds", Value: backlog.Wait(now).Seconds()},
 		telemetry.Metric{Name: "EventsGivenUp", Unit: "Count", Value: float64(backlog.GivenUp)},
+		telemetry.Metric{Name: "EventsKept", Unit: "Count", Value: float64(backlog.Kept)},
 	)
 }

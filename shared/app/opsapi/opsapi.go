@@ -3,18 +3,25 @@ package opsapi
 
 import (
 	"context"
+	"errors"
+	"sync"
+	"time"
 
 	"headcount/shared/platform/config"
+	"headcount/shared/platform/fault"
+	"headcount/shared/task"
 	"headcount/shared/web"
 	"headcount/shared/web/auth"
 )
 
 // Status is how a deployment is doing.
 type Status struct {
-	Version  string         `json:"version"`
-	Counters *CounterStatus `json:"counters,omitempty" doc:"Absent from a deployment of polls only."`
-	Webhook  *WebhookStatus `json:"webhook,omitempty" doc:"Absent from a deployment that has no webhook."`
-	Key      *auth.Grant    `json:"key,omitempty" doc:"The scoped key that asked. Absent for the main key."`
+	Version        string         `json:"version"`
+	TableUp        bool           `json:"table_up" doc:"Whether DynamoDB answers. If false, task_lag_seconds is unknown."`
+	TaskLagSeconds float64        `json:"task_lag_seconds" doc:"How long the earliest scheduled task, such as the expiry of a hold, has been due."`
+	Counters       *CounterStatus `json:"counters,omitempty" doc:"Absent from a deployment of polls only."`
+	Webhook        *WebhookStatus `json:"webhook,omitempty" doc:"Absent from a deployment that has no webhook."`
+	Key            *auth.Grant    `json:"key,omitempty" doc:"The scoped key that asked. Absent for the main key."`
 }
 
 // Reporter fills in one part of a status.
@@ -23,13 +30,25 @@ type Reporter func(context.Context, *Status)
 // Reporters is all the parts of a deployment that have something to report.
 type Reporters []Reporter
 
-// Status asks each part how it is doing.
+// Status asks each part how it is doing, side by side so that a silent store is waited for only once.
 func (reporters Reporters) Status(ctx context.Context) Status {
 	status := Status{Version: config.Version}
+	var asks sync.WaitGroup
 	for _, report := range reporters {
-		report(ctx, &status)
+		asks.Go(func() { report(ctx, &status) })
 	}
+	asks.Wait()
 	return status
+}
+
+// ReportTable fills in whether the table answers, and how far behind its tasks are.
+func ReportTable(queue task.Queue, now func() time.Time, timing fault.Timing) Reporter {
+	return func(ctx context.Context, status *Status) {
+		ctx, cancel := context.WithTimeout(ctx, timing.CacheCall)
+		defer cancel()
+		lag, err := queue.Lag(ctx, now())
+		status.TableUp, status.TaskLagSeconds = !errors.Is(err, fault.ErrUnavailable) && ctx.Err() == nil, lag.Seconds()
+	}
 }
 
 type health struct {

@@ -10,8 +10,6 @@ import (
 )
 
 const (
-	// ledgerBudget keeps the work on the ledgers from delaying the next flush.
-	ledgerBudget = 25 * time.Second
 	// briefBudget is what a flush on demand spends on work that its caller did not ask for.
 	briefBudget = 3 * time.Second
 	// sealEvery is how often a process looks for days to seal. Each look reads every group's days.
@@ -40,11 +38,8 @@ func (j *Job) FlushNow(ctx context.Context) (counter.Report, error) {
 }
 
 // keepLedgers mends what abandoned flushes left out, and seals days.
-func (j *Job) keepLedgers(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, ledgerBudget)
-	defer cancel()
-	warnUnfinished(ctx, "the check after an abandoned flush", j.Keeper.Recover(ctx, false))
-	warnUnfinished(ctx, "sealing days", j.sealIfDue(ctx))
+func (j *Job) keepLedgers(ctx context.Context) error {
+	return errors.Join(j.Keeper.Recover(ctx, false), j.sealIfDue(ctx))
 }
 
 func (j *Job) sealIfDue(ctx context.Context) error {

@@ -17,46 +17,55 @@ const (
 	passGap = 30 * time.Second
 	// margin is kept from the function's time, to report and return in.
 	margin = 2 * time.Second
+	// lastTasks is the end of a run, in which it no longer waits for a task to fall due. The next run is sooner done.
+	lastTasks = 5 * time.Second
 )
 
-// Scheduled is one run of the flush function: a pass now and, if the function has the time, another half a minute
-// later. The wait is billed, so by default a run whose first pass had nothing to do ends there. The event says
-// nothing of use.
+// Scheduled is one run of the flush function. The tasks, the migration and the flushes each have the whole of it.
 func (j *Job) Scheduled(ctx context.Context) error {
 	if invocation, ok := lambdacontext.FromContext(ctx); ok {
 		ctx = telemetry.WithRequestID(ctx, invocation.AwsRequestID)
 	}
-	second := time.Now().Add(passGap)
 	deadline, _ := ctx.Deadline()
 	deadline = deadline.Add(-margin)
+	working, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+
+	var beside sync.WaitGroup
+	defer beside.Wait()
+	beside.Go(func() {
+		j.Tasks.RunAndLinger(working, time.Until(deadline)-lastTasks)
+		reporting, cancel := context.WithDeadline(ctx, deadline.Add(margin/2))
+		defer cancel()
+		if lag, err := j.queue.Lag(reporting, j.now()); err == nil {
+			j.MeasureTasks(ctx, lag)
+		}
+	})
 	if j.Keeper != nil && !j.migrated.Load() {
-		var migration sync.WaitGroup
-		defer migration.Wait()
-		migration.Go(func() {
-			ctx, cancel := context.WithDeadline(ctx, deadline)
-			defer cancel()
-			j.advanceMigration(ctx)
-		})
+		beside.Go(func() { j.advanceMigration(working) })
 	}
-	if j.Flusher == nil || !deadline.After(second) {
-		_, err := j.passUntil(ctx, deadline)
+	if j.Flusher == nil {
+		_, err := j.flush(working)
 		return err
 	}
-	report, firstErr := j.passUntil(ctx, second)
-	if firstErr == nil && report.Stored == 0 && !j.TwiceWhenIdle {
-		return nil
-	}
-	time.Sleep(time.Until(second))
-	_, err := j.passUntil(ctx, deadline)
-	return errors.Join(firstErr, err)
+	return flushTwice(working, j.TwiceWhenIdle, func(ctx context.Context) (counter.Report, error) {
+		report, err := j.flush(ctx)
+		j.Measure(ctx, report, err)
+		return report, err
+	})
 }
 
-func (j *Job) passUntil(ctx context.Context, deadline time.Time) (counter.Report, error) {
-	ctx, cancel := context.WithDeadline(ctx, deadline)
+// flushTwice flushes now and, if ctx has the time, again half a minute later. The wait is billed, so by default a run
+// whose first flush had nothing to do ends there.
+func flushTwice(ctx context.Context, evenIfIdle bool, flush func(context.Context) (counter.Report, error)) error {
+	second := time.Now().Add(passGap)
+	first, cancel := context.WithDeadline(ctx, second)
 	defer cancel()
-	report, err := j.Pass(ctx)
-	if j.Flusher != nil {
-		j.Measure(ctx, report, err)
+	report, firstErr := flush(first)
+	if deadline, _ := ctx.Deadline(); !deadline.After(second) || firstErr == nil && report.Stored == 0 && !evenIfIdle {
+		return firstErr
 	}
-	return report, err
+	time.Sleep(time.Until(second))
+	_, err := flush(ctx)
+	return errors.Join(firstErr, err)
 }

@@ -3,56 +3,15 @@ package upkeep
 import (
 	"context"
 	"errors"
-	"iter"
-	"log/slog"
 	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"headcount/shared/counter"
-	"headcount/shared/poll"
 )
 
-// These tests are about when passes run, on a clock that a socket would stop.
-// The stores are therefore empty stand-ins; infra/test/template runs the real ones.
-
-type nothingDeleted struct{ poll.Store }
-
-func (nothingDeleted) Chores(context.Context, time.Time) ([]poll.Chore, error) { return nil, nil }
-
-type timedMarks struct {
-	counter.Marks
-	pass    func(context.Context) error
-	pending bool
-}
-
-func (timedMarks) Settle(context.Context, counter.Mark, counter.State) error { return nil }
-
-func (m timedMarks) Pending(ctx context.Context) iter.Seq2[counter.Mark, error] {
-	return func(yield func(counter.Mark, error) bool) {
-		if err := m.pass(ctx); err != nil {
-			yield(counter.Mark{}, err)
-		} else if m.pending {
-			yield(counter.Mark{}, nil)
-		}
-	}
-}
-
-type emptyCache struct{ counter.Cache }
-
-func (emptyCache) Read(context.Context, ...counter.ID) (map[counter.ID]counter.State, error) {
-	return map[counter.ID]counter.State{}, nil
-}
-
-type emptyTable struct{ counter.Table }
-
-func (emptyTable) Load(context.Context, ...counter.ID) (map[counter.ID]counter.Record, error) {
-	return map[counter.ID]counter.Record{}, nil
-}
-
 func TestARunPassesEveryHalfMinuteThatItHasTimeFor(t *testing.T) {
-	slog.SetDefault(slog.New(slog.DiscardHandler))
 	const second = time.Second
 	quick := func(context.Context) error { return nil }
 	failing := func(context.Context) error { return errors.New("down") }
@@ -78,25 +37,20 @@ func TestARunPassesEveryHalfMinuteThatItHasTimeFor(t *testing.T) {
 		"a run that stored something passes again": {
 			timeout: 59 * second, pass: quick, pending: true, starts: twice, took: 30 * second,
 		},
-		"no wait without counters": {timeout: 59 * second},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				began := time.Now()
 				var starts []time.Duration
-				job := &Job{Polls: &poll.Service{Store: nothingDeleted{}, Now: time.Now}, TwiceWhenIdle: c.twice}
-				if c.pass != nil {
-					marks := timedMarks{pending: c.pending, pass: func(ctx context.Context) error {
-						starts = append(starts, time.Since(began))
-						return c.pass(ctx)
-					}}
-					job.Flusher = &counter.Flusher{
-						Writers: 1, Now: time.Now, Marks: marks, Cache: emptyCache{}, Table: emptyTable{},
-					}
-				}
-				ctx, cancel := context.WithTimeout(t.Context(), c.timeout)
+				ctx, cancel := context.WithTimeout(t.Context(), c.timeout-margin)
 				defer cancel()
-				err := job.Scheduled(ctx)
+				err := flushTwice(ctx, c.twice, func(ctx context.Context) (report counter.Report, _ error) {
+					starts = append(starts, time.Since(began))
+					if c.pending {
+						report.Stored = 1
+					}
+					return report, c.pass(ctx)
+				})
 				if took := time.Since(began); !slices.Equal(starts, c.starts) || took != c.took || (err != nil) != c.fails {
 					t.Errorf("passes began at %v, and the run ended at %v with %v", starts, took, err)
 				}

@@ -1,4 +1,4 @@
-// Package upkeep is the scheduled work: flushing counters, looking after their groups' ledgers, and sweeping polls.
+// Package upkeep is the scheduled work: the flush of the counters, the tasks that are due, and the migration.
 package upkeep
 
 import (
@@ -15,34 +15,46 @@ import (
 	"headcount/shared/counter"
 	"headcount/shared/platform/dynamo"
 	"headcount/shared/platform/telemetry"
-	"headcount/shared/poll"
+	"headcount/shared/task"
 )
-
-// sweepBudget keeps a large sweep from delaying the next flush, or the report
-// of one that failed.
-const sweepBudget = 8 * time.Second
 
 // Job is the scheduled work of one deployment.
 type Job struct {
 	// Flusher and Keeper are nil in a deployment of polls only.
 	Flusher *counter.Flusher
 	Keeper  *counter.Keeper
-	Polls   *poll.Service
+	Tasks   *task.Runner
 	Table   string
-	// TwiceWhenIdle makes a scheduled run wait for its second pass even if its first had nothing to do.
+	// TwiceWhenIdle makes a scheduled run wait for its second flush even if its first had nothing to do.
 	TwiceWhenIdle bool
 
+	queue task.Queue
+	// beside is the work that goes with each flush.
+	beside     []work
 	now        func() time.Time
+	watching   atomic.Bool
 	migrated   atomic.Bool
 	lastSealed atomic.Pointer[time.Time]
 }
 
+// work is something that can be cut off at any point, and goes on from there the next time.
+type work struct {
+	name   string
+	budget time.Duration
+	do     func(context.Context) error
+}
+
 // New makes the job for a table and its cache, which may be nil.
 func New(h host.Host, db *dynamo.Table, stores *counting.Stores) *Job {
-	job := &Job{Polls: polling.Service(h, db), Table: db.Name(), now: h.Now}
+	job := &Job{Table: db.Name(), queue: task.Queue{DB: db}, now: h.Now}
+	// An opening is only read ahead, and is of no more use once it is due.
+	handlers := task.Handlers{task.OpenPoll: func(context.Context, []task.Task) error { return nil }}
+	job.beside = []work{{"the sweep of polls", 8 * time.Second, polling.Service(h, db).Sweep}}
 	if stores != nil {
 		job.Flusher, job.Keeper = stores.Flusher(h), stores.Keeper
+		job.beside = append(job.beside, work{"the upkeep of the groups", 25 * time.Second, job.keepLedgers})
 	}
+	job.Tasks = task.NewRunner(job.queue, handlers, h.Now, h.Random)
 	return job
 }
 
@@ -62,18 +74,34 @@ func Open(ctx context.Context, h host.Host) (*Job, error) {
 	return job, nil
 }
 
-// Pass flushes, sweeps and looks after the ledgers, side by side so that none holds up another. It returns the
-// flush's result: what the others leave can wait.
+// Watch runs tasks as they fall due, until ctx ends. It suits a process that stays up.
+func (j *Job) Watch(ctx context.Context) {
+	j.watching.Store(true)
+	defer j.watching.Store(false)
+	j.Tasks.Watch(ctx)
+}
+
+// Pass flushes and, unless Watch is running, does the tasks that are due. It returns the flush's result: what the rest
+// leaves can wait.
 func (j *Job) Pass(ctx context.Context) (counter.Report, error) {
+	var tasks sync.WaitGroup
+	defer tasks.Wait()
+	if !j.watching.Load() {
+		tasks.Go(func() { warnUnfinished(ctx, "a task", j.Tasks.Run(ctx)) })
+	}
+	return j.flush(ctx)
+}
+
+// flush runs the flush and what goes with it side by side, so that none holds up another.
+func (j *Job) flush(ctx context.Context) (counter.Report, error) {
 	var beside sync.WaitGroup
 	defer beside.Wait()
-	beside.Go(func() {
-		ctx, cancel := context.WithTimeout(ctx, sweepBudget)
-		defer cancel()
-		warnUnfinished(ctx, "the sweep of polls", j.Polls.Sweep(ctx))
-	})
-	if j.Keeper != nil {
-		beside.Go(func() { j.keepLedgers(ctx) })
+	for _, w := range j.beside {
+		beside.Go(func() {
+			ctx, cancel := context.WithTimeout(ctx, w.budget)
+			defer cancel()
+			warnUnfinished(ctx, w.name, w.do(ctx))
+		})
 	}
 	if j.Flusher == nil {
 		return counter.Report{}, nil
@@ -94,4 +122,9 @@ func (j *Job) Measure(ctx context.Context, report counter.Report, err error) {
 		telemetry.Metric{Name: "CountersStored", Unit: "Count", Value: float64(report.Stored)},
 		telemetry.Metric{Name: "Repairs", Unit: "Count", Value: float64(report.Repaired)},
 	)
+}
+
+// MeasureTasks emits how long the earliest task has been due.
+func (j *Job) MeasureTasks(ctx context.Context, lag time.Duration) {
+	telemetry.Emit(ctx, "tasks", j.Table, telemetry.Metric{Name: "TaskLag", Unit: "Seconds", Value: lag.Seconds()})
 }

@@ -53,14 +53,15 @@ type Table struct {
 	queries sharedReads[dynamodb.QueryOutput]
 }
 
-// Open makes a handle without calling DynamoDB. The options let a simulation replace the network.
+// Open makes a handle without calling DynamoDB. It keeps an HTTP client that is not the SDK's own, through
+// which a simulation replaces the network.
 func Open(cloud aws.Config, name string, timing fault.Timing, options ...func(*dynamodb.Options)) *Table {
 	// Two sends that go unanswered leave time for a third.
 	sendTimeout := timing.TableCall * 2 / 5
 	client := dynamodb.NewFromConfig(cloud, func(o *dynamodb.Options) {
-		o.HTTPClient = awshttp.NewBuildableClient().WithTimeout(sendTimeout).WithTransportOptions(func(t *http.Transport) {
-			t.MaxIdleConns, t.MaxIdleConnsPerHost = maxCalls, maxCalls
-		})
+		if _, ordinary := cloud.HTTPClient.(*awshttp.BuildableClient); ordinary || cloud.HTTPClient == nil {
+			o.HTTPClient = awshttp.NewBuildableClient().WithTimeout(sendTimeout).WithTransportOptions(keepConnections)
+		}
 		o.Retryer = retry.NewStandard(func(r *retry.StandardOptions) {
 			r.MaxAttempts = maxSends
 			// The default budget of retries runs dry in a stampede.
@@ -76,6 +77,8 @@ func Open(cloud aws.Config, name string, timing fault.Timing, options ...func(*d
 	})
 	return &Table{name: name, client: client, calls: semaphore.NewWeighted(maxCalls), timing: timing}
 }
+
+func keepConnections(t *http.Transport) { t.MaxIdleConns, t.MaxIdleConnsPerHost = maxCalls, maxCalls }
 
 // Name is the table's name in DynamoDB.
 func (t *Table) Name() string { return t.name }

@@ -14,11 +14,12 @@ const CountLimit = 5000
 type Backlog struct {
 	// Pending is at most CountLimit.
 	Pending int
-	// Oldest is when the oldest of the counted events was made, or zero if there is none.
+	// Oldest is when the oldest of the counted events was queued, or zero if there is none.
 	Oldest time.Time
-	// GivenUp counts every event that was ever dropped for its age.
-	GivenUp     int
-	LastGivenUp time.Time
+	// GivenUp counts every event that was ever given up, and Kept those among them that are still stored, up to
+	// CountLimit.
+	GivenUp, Kept int
+	LastGivenUp   time.Time
 }
 
 // Wait is how long the oldest pending event has waited.
@@ -39,14 +40,6 @@ var (
 	givenUpKey  = dynamo.Key{PK: "outbox#given-up", SK: "count"}
 )
 
-// GiveUp counts a failure, and moves the event to GivenUp.
-func (t Table) GiveUp(ctx context.Context, e Event, now time.Time) error {
-	e.Failures++
-	count := new(dynamo.Edit).SetIfAbsent("v", dynamo.N(givenUpKind.Format)).
-		Set("last_at", dynamo.Time(now)).Add("events", 1)
-	return t.move(ctx, e, GivenUp.key(e.ID, now), count.On(givenUpKey))
-}
-
 // Backlog counts the events. It is no snapshot: one that is postponed meanwhile may be missed or counted twice.
 func (t Table) Backlog(ctx context.Context) (Backlog, error) {
 	item, err := t.DB.Get(ctx, givenUpKey)
@@ -58,6 +51,11 @@ func (t Table) Backlog(ctx context.Context) (Backlog, error) {
 		return Backlog{}, err
 	}
 	backlog := Backlog{GivenUp: givenUp.Events, LastGivenUp: time.Time(givenUp.LastAt)}
+	if backlog.GivenUp > 0 {
+		if backlog.Kept, err = t.countKept(ctx); err != nil {
+			return Backlog{}, err
+		}
+	}
 	// Shards are read whole, one at a time, so that a count that stops at its limit has still seen old events.
 	for _, q := range []Queue{Retries, New} {
 		for shard := range q.Shards {
@@ -65,8 +63,8 @@ func (t Table) Backlog(ctx context.Context) (Backlog, error) {
 				if err != nil {
 					return Backlog{}, err
 				}
-				if backlog.Pending == 0 || event.At.Before(backlog.Oldest) {
-					backlog.Oldest = event.At
+				if backlog.Pending == 0 || event.Queued.Before(backlog.Oldest) {
+					backlog.Oldest = event.Queued
 				}
 				backlog.Pending++
 				if backlog.Pending == CountLimit {

@@ -48,7 +48,9 @@ func (q Queue) key(id string, due time.Time) dynamo.Key {
 
 // countdown sorts later times first. A query that starts at the present therefore reads only what is due, and meets
 // the newest event before any backlog.
-func countdown(t time.Time) string { return fmt.Sprintf("%013d", 9_999_999_999_999-t.UnixMilli()) }
+func countdown(t time.Time) string { return fmt.Sprintf("%013d", lastMilli-t.UnixMilli()) }
+
+const lastMilli = 9_999_999_999_999
 
 // Event is one message for the webhook.
 type Event struct {

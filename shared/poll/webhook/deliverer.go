@@ -6,21 +6,25 @@ package webhook
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"math"
+	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"headcount/shared/platform/dynamo"
 	"headcount/shared/platform/fault"
+	"headcount/shared/platform/random"
 	"headcount/shared/poll/outboxtable"
 )
 
 const (
-	// MaxAge is the age at which an event is given up.
-	MaxAge = 24 * time.Hour
+	// MaxAge is the age from which an event is given up if a try fails.
+	MaxAge = 72 * time.Hour
 	// pollEvery is how often Run looks for events.
 	pollEvery = 2 * time.Second
 
@@ -28,6 +32,9 @@ const (
 	// so that an endpoint that was down for a while waits about half as long again for its events, and no more.
 	firstPause   = 4 * time.Second
 	longestPause = time.Hour
+	// A Retry-After delays its own event by up to longestAsked, and every other event by up to longestQuiet.
+	longestAsked = 24 * time.Hour
+	longestQuiet = 5 * time.Minute
 )
 
 // Timeouts is how long the endpoint has to answer.
@@ -46,6 +53,14 @@ type Deliverer struct {
 	Now      func() time.Time
 	Timing   fault.Timing
 	Timeouts Timeouts
+	Random   random.Source
+
+	// quietUntil is the time, in Unix milliseconds, before which the endpoint has asked for no requests.
+	quietUntil atomic.Int64
+	// overloaded is set from a 429 until the next 2xx. Meanwhile tries start one at a time.
+	overloaded atomic.Bool
+	// givingUp lets one event at a time be given up, because each adds to the same count.
+	givingUp sync.Mutex
 }
 
 // Run delivers until ctx ends. An event whose try is cut short then stays in the outbox.
@@ -102,12 +117,60 @@ func (d *Deliverer) Deliver(ctx context.Context, keys []dynamo.Key) error {
 	return err
 }
 
-// nextTry is when to try an event again, after a try that began at the given time and failed.
-func (d *Deliverer) nextTry(event outboxtable.Event, began time.Time) time.Time {
-	pause := min(float64(firstPause)*math.Pow(1.5, float64(event.Failures)), float64(longestPause))
-	due := began.Add(d.Timing.Scale(time.Duration(pause)))
-	if last := event.At.Add(MaxAge); due.After(last) {
-		return last
+// settle deletes, postpones or gives up an event, after a try that began at the given time.
+func (d *Deliverer) settle(ctx context.Context, event outboxtable.Event, began time.Time, sendErr error) error {
+	if sendErr == nil {
+		d.overloaded.Store(false)
+		return d.Outbox.Delete(ctx, event)
+	}
+	notBefore := d.heed(sendErr)
+	if began.Sub(event.Queued) < MaxAge {
+		return d.Outbox.Postpone(ctx, event, d.nextTry(event, began, notBefore))
+	}
+	d.givingUp.Lock()
+	defer d.givingUp.Unlock()
+	err := d.Outbox.GiveUp(ctx, event, d.Now())
+	if err == nil {
+		about := event.About()
+		slog.ErrorContext(ctx, "gave up an event", "webhook_id", event.ID, "poll", about.Poll, "type", about.Type,
+			"at", event.At, "tries", event.Failures+1, "error", sendErr)
+	}
+	return err
+}
+
+// heed slows every delivery down if a failure asks for that. It returns the earliest time for the failed event's next
+// try, or zero if the endpoint named none.
+func (d *Deliverer) heed(failure error) (notBefore time.Time) {
+	answer, answered := errors.AsType[*badAnswer](failure)
+	if !answered {
+		return time.Time{}
+	}
+	now := d.Now()
+	asked := min(answer.wait(now), longestAsked)
+	if answer.status == http.StatusTooManyRequests {
+		d.overloaded.Store(true)
+	}
+	if asked <= 0 {
+		return time.Time{}
+	}
+	if answer.status == http.StatusTooManyRequests || answer.status == http.StatusServiceUnavailable {
+		d.quietUntil.Store(max(d.quietUntil.Load(), now.Add(min(asked, longestQuiet)).UnixMilli()))
+	}
+	return now.Add(asked + d.Random.Duration(asked/5))
+}
+
+func (d *Deliverer) quiet() bool { return d.Now().UnixMilli() < d.quietUntil.Load() }
+
+// nextTry is when to try an event again. Up to a fifth is added to the pause, so that events that failed together do
+// not come back together.
+func (d *Deliverer) nextTry(event outboxtable.Event, began, notBefore time.Time) time.Time {
+	pause := time.Duration(min(float64(firstPause)*math.Pow(1.5, float64(event.Failures)), float64(longestPause)*5/6))
+	due := began.Add(d.Timing.Scale(pause + d.Random.Duration(pause/5)))
+	if last := event.Queued.Add(MaxAge); due.After(last) {
+		due = last
+	}
+	if due.Before(notBefore) {
+		return notBefore
 	}
 	return due
 }

@@ -74,9 +74,28 @@ func (e *Endpoint) send(ctx context.Context, event outboxtable.Event, now time.T
 	// The status is the whole answer, so a body that breaks off changes nothing.
 	_, _ = io.CopyN(io.Discard, response.Body, maxReplyBytes)
 	if response.StatusCode/100 != 2 {
-		return fmt.Errorf("the endpoint answered %d", response.StatusCode)
+		return &badAnswer{status: response.StatusCode, retryAfter: response.Header.Get("Retry-After")}
 	}
 	return nil
+}
+
+// badAnswer is a reply that is no 2xx.
+type badAnswer struct {
+	status     int
+	retryAfter string
+}
+
+func (a *badAnswer) Error() string { return fmt.Sprint("the endpoint answered ", a.status) }
+
+// wait reads Retry-After, which is a number of seconds or a date. It is zero if there is none.
+func (a *badAnswer) wait(now time.Time) time.Duration {
+	if seconds, err := strconv.ParseUint(a.retryAfter, 10, 32); err == nil {
+		return time.Duration(seconds) * time.Second
+	}
+	if date, err := http.ParseTime(a.retryAfter); err == nil {
+		return date.Sub(now)
+	}
+	return 0
 }
 
 // withoutURL keeps the URL out of the log, because its path or query may be a secret.

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
-	"math/rand/v2"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 
 	"headcount/shared/platform/dynamo"
+	"headcount/shared/platform/random"
 	"headcount/shared/poll/outboxtable"
 )
 
@@ -49,10 +49,14 @@ type sender struct {
 
 func newSender(ctx context.Context, d *Deliverer, queue outboxtable.Queue) *sender {
 	s := &sender{
-		Deliverer: d, queue: queue, timeout: d.Timeouts.Retry, shards: rand.Perm(queue.Shards),
+		Deliverer: d, queue: queue, timeout: d.Timeouts.Retry,
 		prompt: semaphore.NewWeighted(maxPromptTries), open: semaphore.NewWeighted(maxOpenTries),
 		started: map[dynamo.Key]bool{},
 	}
+	for shard := range queue.Shards {
+		s.shards = append(s.shards, shard)
+	}
+	s.shards = random.Shuffled(d.Random, s.shards)
 	if queue == outboxtable.New {
 		s.timeout = d.Timeouts.FirstTry
 	}
@@ -66,6 +70,9 @@ func newSender(ctx context.Context, d *Deliverer, queue outboxtable.Queue) *send
 // round starts the latest few events of each shard, and says whether there are more to start now. However large the
 // backlog is, a new event is thus reached within one round.
 func (s *sender) round(ctx context.Context) (more bool, err error) {
+	if s.quiet() {
+		return false, nil
+	}
 	// An event is forgotten only between reads. A page that was read before its try ended still lists it.
 	s.mu.Lock()
 	maps.DeleteFunc(s.started, func(_ dynamo.Key, ended bool) bool { return ended })
@@ -109,14 +116,19 @@ func (s *sender) start(ctx context.Context, event outboxtable.Event) bool {
 		waiting, cancel = context.WithDeadline(ctx, s.lastStart)
 		defer cancel()
 	}
-	if s.Now().Sub(event.At) >= MaxAge {
-		// One at a time, because each of these adds to the same count.
-		return waiting.Err() == nil && s.giveUp(ctx, event)
-	}
 	if s.open.Acquire(waiting, 1) != nil {
 		return false
 	}
-	if s.prompt.Acquire(waiting, 1) != nil {
+	places := int64(1)
+	if s.overloaded.Load() {
+		places = maxPromptTries
+	}
+	if s.prompt.Acquire(waiting, places) != nil {
+		s.open.Release(1)
+		return false
+	}
+	if s.quiet() {
+		s.prompt.Release(places)
 		s.open.Release(1)
 		return false
 	}
@@ -126,7 +138,7 @@ func (s *sender) start(ctx context.Context, event outboxtable.Event) bool {
 
 	s.tries.Go(func() {
 		defer s.open.Release(1)
-		makeRoom := sync.OnceFunc(func() { s.prompt.Release(1) })
+		makeRoom := sync.OnceFunc(func() { s.prompt.Release(places) })
 		defer makeRoom()
 		defer time.AfterFunc(promptFor, makeRoom).Stop()
 		s.finish(event, s.try(ctx, event))
@@ -134,18 +146,13 @@ func (s *sender) start(ctx context.Context, event outboxtable.Event) bool {
 	return true
 }
 
-// try sends an event, and then deletes or postpones it.
+// try sends an event, and then settles it.
 func (s *sender) try(ctx context.Context, event outboxtable.Event) error {
 	began := s.Now()
 	sending, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
-	var tableErr error
 	sendErr := s.Endpoint.send(sending, event, began)
-	if sendErr == nil {
-		tableErr = s.Outbox.Delete(ctx, event)
-	} else {
-		tableErr = s.Outbox.Postpone(ctx, event, s.nextTry(event, began))
-	}
+	tableErr := s.settle(ctx, event, began, sendErr)
 	if tableErr != nil {
 		// The event is still due. Without a pause, a table that takes no writes would have it sent without end.
 		_ = s.Timing.Pause(ctx, firstPause)
@@ -153,21 +160,12 @@ func (s *sender) try(ctx context.Context, event outboxtable.Event) error {
 	return errors.Join(sendErr, tableErr)
 }
 
-func (s *sender) giveUp(ctx context.Context, event outboxtable.Event) bool {
-	err := s.Outbox.GiveUp(ctx, event, s.Now())
-	if err == nil {
-		slog.ErrorContext(ctx, "gave up an event", "webhook_id", event.ID, "at", event.At, "tries", event.Failures)
-	}
-	s.finish(event, err)
-	return err == nil
-}
-
 func (s *sender) finish(event outboxtable.Event, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.started[event.Key] = true
 	if err != nil {
-		s.failed, s.lastFailure = s.failed+1, fmt.Errorf("event %s: %w", event.ID, err)
+		s.failed, s.lastFailure = s.failed+1, fmt.Errorf("event %s of poll %s: %w", event.ID, event.About().Poll, err)
 	}
 }
 

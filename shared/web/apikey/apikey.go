@@ -73,7 +73,7 @@ type Service struct {
 
 var (
 	errExists = &fault.Refusal{
-		Kind: fault.Conflict, Code: "key_exists",
+		Kind: fault.Conflict, Code: "key_exists", Field: "name",
 		Detail: "a key has this name already; choose another name, or revoke that key if its secret is lost",
 	}
 	errTooMany = &fault.Refusal{
@@ -160,8 +160,8 @@ func checkPatterns(field string, patterns []string) ([]string, error) {
 	}
 	for _, pattern := range patterns {
 		if pattern != "*" && name.CheckID(field, strings.TrimSuffix(pattern, "*")) != nil {
-			return nil, fault.Invalidf("%s holds %.80q, which is neither an id nor the start of one followed by *",
-				field, pattern)
+			return nil, fault.InvalidField(field,
+				"%s holds %.80q, which is neither an id nor the start of one followed by *", field, pattern)
 		}
 	}
 	return patterns, nil

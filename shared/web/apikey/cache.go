@@ -2,6 +2,7 @@ package apikey
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -16,60 +17,90 @@ import (
 const (
 	// readEvery is the least time between reads, whatever keys strangers send.
 	readEvery = time.Second
-	// refreshAge is when a copy in use is read again in the background, so that steady traffic never waits.
-	refreshAge = 30 * time.Second
-	// maxAge is how long a copy is believed, and so how long a revoked key can go on working.
+	// renewAge is when one request reads the keys again, while the others go on with the copy.
+	renewAge = 30 * time.Second
+	// maxAge is when every request waits for that read, and so how long a revoked key can go on working.
 	maxAge = time.Minute
+	// outageAge is how long a copy serves while the table does not answer. Nobody can revoke a key meanwhile, and the
+	// counters that Redis holds go on counting for as long.
+	outageAge = time.Hour
 )
 
 type grants map[Hash]*auth.Grant
 
-// snapshot is the keys as a read that began at readAt found them. It is never changed in place.
+// snapshot is what an instance knows of the keys. It is never changed in place.
 type snapshot struct {
+	// grants is what the last read that succeeded found, and readAt is when that read began.
 	grants grants
 	readAt time.Time
+	// triedAt is readAt, or the time at which a later read failed with err.
+	triedAt time.Time
+	err     error
 }
 
-// read is one read of the keys, which all the requests that need it share. Its err is set before done is closed.
-type read struct {
-	began time.Time
-	done  chan struct{}
-	err   error
-	// amendments are this instance's own changes since the read began, which it may have missed.
-	amendments []func(grants)
+// serves is true if the snapshot has a key, and the table was asked less than age ago.
+func (s *snapshot) serves(hash Hash, now time.Time, age time.Duration) bool {
+	outage := errors.Is(s.err, fault.ErrUnavailable) || errors.Is(s.err, fault.ErrContended)
+	return s.grants[hash] != nil && within(s.triedAt, now, age) &&
+		(within(s.readAt, now, maxAge) || outage && within(s.readAt, now, outageAge+maxAge))
 }
 
-// cache is an instance's copy of the keys.
+// cache is an instance's copy of the keys. It is renewed within a request, because Lambda freezes whatever runs in the
+// background.
 type cache struct {
 	current atomic.Pointer[snapshot]
+	// renewing is held for each read, and for each change that this instance makes.
+	renewing sync.Mutex
+}
 
-	mu      sync.Mutex
-	last    *read
-	reading bool
+func (c *cache) known() *snapshot {
+	if known := c.current.Load(); known != nil {
+		return known
+	}
+	return &snapshot{}
 }
 
 // Find implements auth.ScopedKeys. A key that the copy lacks may be new, so it is refused only on the word of a read
 // that began at most a second before the request.
 func (s *Service) Find(ctx context.Context, secret string) (auth.Caller, bool, error) {
-	hash, asked := hashOf(secret), s.wallClock()
-	if known := s.cache.current.Load(); known != nil && known.grants[hash] != nil && within(known.readAt, asked, maxAge) {
-		if !within(known.readAt, asked, refreshAge) {
-			s.latestRead()
-		}
+	hash, asked, known := hashOf(secret), s.wallClock(), s.cache.known()
+	switch {
+	case known.serves(hash, asked, renewAge):
+		return known.grants[hash].Caller(), true, nil
+	case !known.serves(hash, asked, maxAge):
+		s.cache.renewing.Lock()
+	case !s.cache.renewing.TryLock():
 		return known.grants[hash].Caller(), true, nil
 	}
-	latest, err := s.awaitRead(ctx)
-	// A read that was already under way may be old: Lambda freezes an instance between requests.
-	if latest.began.Before(asked.Add(-readEvery)) && ctx.Err() == nil {
-		_, err = s.awaitRead(ctx)
+	defer s.cache.renewing.Unlock()
+	known = s.renew(ctx, asked)
+	switch {
+	case known.err != nil && !known.serves(hash, s.wallClock(), maxAge):
+		return auth.Caller{}, false, fmt.Errorf("%w: the keys cannot be read: %w", fault.ErrUnavailable, known.err)
+	case known.grants[hash] == nil:
+		return auth.Caller{}, false, nil
+	}
+	return known.grants[hash].Caller(), true, nil
+}
+
+// renew reads the keys, unless another request has tried since shortly before this one came.
+func (s *Service) renew(ctx context.Context, asked time.Time) *snapshot {
+	known, began := s.cache.known(), s.wallClock()
+	if asked.Sub(known.triedAt) < readEvery && known.triedAt.Sub(began) < readEvery {
+		return known
+	}
+	// A caller who hangs up must not fail the others who wait. The table's own timeouts end the read.
+	keys, _, err := s.Store.All(context.WithoutCancel(ctx))
+	renewed := &snapshot{grants: make(grants, len(keys)), readAt: began, triedAt: began}
+	for _, key := range keys {
+		renewed.grants[key.Hash] = &key.Grant
 	}
 	if err != nil {
-		return auth.Caller{}, false, fmt.Errorf("%w: the keys cannot be read: %w", fault.ErrUnavailable, err)
+		slog.WarnContext(ctx, "could not read the scoped keys", "error", err)
+		renewed = &snapshot{grants: known.grants, readAt: known.readAt, triedAt: s.wallClock(), err: err}
 	}
-	if grant := s.cache.current.Load().grants[hash]; grant != nil {
-		return grant.Caller(), true, nil
-	}
-	return auth.Caller{}, false, nil
+	s.cache.current.Store(renewed)
+	return renewed
 }
 
 // wallClock drops the monotonic reading, which need not advance while an instance is frozen.
@@ -81,64 +112,13 @@ func within(then, now time.Time, age time.Duration) bool {
 	return now.Sub(then) < age && then.Sub(now) < readEvery
 }
 
-func (s *Service) awaitRead(ctx context.Context) (*read, error) {
-	latest := s.latestRead()
-	select {
-	case <-latest.done:
-		return latest, latest.err
-	case <-ctx.Done():
-		return latest, ctx.Err()
-	}
-}
-
-// latestRead starts a read, unless one is under way or began within the last second.
-func (s *Service) latestRead() *read {
-	c := &s.cache
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if now := s.wallClock(); c.last == nil || !c.reading && !within(c.last.began, now, readEvery) {
-		c.last, c.reading = &read{began: now, done: make(chan struct{})}, true
-		go s.load(c.last)
-	}
-	return c.last
-}
-
-// load belongs to no request, so a caller who hangs up does not fail the others who wait.
-func (s *Service) load(r *read) {
-	ctx, cancel := context.WithTimeout(context.Background(), s.Timing.TableCall)
-	defer cancel()
-	keys, _, err := s.Store.All(ctx)
-	if err != nil {
-		slog.Warn("could not read the scoped keys", "error", err)
-	}
-	found := make(grants, len(keys))
-	for _, key := range keys {
-		found[key.Hash] = &key.Grant
-	}
-
-	c := &s.cache
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if err == nil {
-		for _, amend := range r.amendments {
-			amend(found)
-		}
-		c.current.Store(&snapshot{grants: found, readAt: r.began})
-	}
-	r.err, c.reading = err, false
-	close(r.done)
-}
-
-// amend applies a change that this instance has just stored.
+// amend applies a change that this instance has just stored. It waits for a read under way, which may have missed it.
 func (c *cache) amend(change func(grants)) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.reading {
-		c.last.amendments = append(c.last.amendments, change)
-	}
-	if known := c.current.Load(); known != nil {
-		amended := &snapshot{grants: maps.Clone(known.grants), readAt: known.readAt}
+	c.renewing.Lock()
+	defer c.renewing.Unlock()
+	if amended := *c.known(); amended.grants != nil {
+		amended.grants = maps.Clone(amended.grants)
 		change(amended.grants)
-		c.current.Store(amended)
+		c.current.Store(&amended)
 	}
 }

@@ -100,7 +100,7 @@ func (g *Grant) reaches(resource Resource, id string) bool {
 
 // Authorize is the one place where access is decided. isPublic is asked last, since it may read the table.
 //
-// A key that does not reach is refused even on a public resource. To treat it as anonymous would count a backend's
+// A key without permission is refused even on a public resource. To treat it as anonymous would count a backend's
 // visits by the rules for browsers, and say nothing.
 func (c Caller) Authorize(action Action, id string, isPublic func() (bool, error)) error {
 	if c.May(action, id) {
@@ -111,6 +111,10 @@ func (c Caller) Authorize(action Action, id string, isPublic func() (bool, error
 			return err
 		}
 	}
+	if c.Grant != nil && c.May(action, "") {
+		kind := map[Resource]string{Group: "group", Poll: "poll"}[action.Resource]
+		return forbidden("this key lacks permission for that " + kind + "; use a key whose " + kind + "s include it")
+	}
 	return c.Deny(action.needs(c))
 }
 
@@ -120,7 +124,7 @@ func (a Action) needs(c Caller) string {
 	case c.Backend && len(a.Scopes) == 0:
 		return "the main API key"
 	case c.Backend:
-		return "a key with the scope " + string(a.Scopes[0]) + " whose groups or polls include this one"
+		return "a key with the scope " + string(a.Scopes[0])
 	case a.Public && a.Resource == Group:
 		return "the API key, as the group is not in HEADCOUNT_PUBLIC_GROUPS"
 	case a.Public && a.Voters:
@@ -140,6 +144,9 @@ func (c Caller) Deny(needs string) error {
 	case c.Voter == "":
 		return unauthenticated("this needs " + needs + "; send it as Authorization: Bearer")
 	}
-	detail := "this " + credentials + " does not reach so far; use " + needs
+	return forbidden("this " + credentials + " lacks permission for that; use " + needs)
+}
+
+func forbidden(detail string) error {
 	return &fault.Refusal{Kind: fault.Forbidden, Code: "forbidden", Detail: detail}
 }

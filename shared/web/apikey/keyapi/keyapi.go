@@ -30,17 +30,17 @@ func AddRoutes(s *web.Server, keys *apikey.Service) {
 	a := api{keys: keys}
 	web.Handle(s, web.Route{
 		Pattern: "POST /v1/keys", ID: "create-key", Summary: "Create a scoped key",
-		Action: auth.Operate, Audited: true, Status: http.StatusCreated,
+		Action: auth.Operate, Tag: web.Keys, Audited: true, Status: http.StatusCreated,
 		Description: "The key is shown once, and works everywhere within two seconds. If the reply is lost, " +
 			"a repeat gets 409 key_exists: revoke that key, and create it again.",
 	}, a.create)
 	web.Handle(s, web.Route{
-		Pattern: "GET /v1/keys", ID: "list-keys", Summary: "List the scoped keys", Action: auth.Operate,
+		Pattern: "GET /v1/keys", ID: "list-keys", Summary: "List the scoped keys", Action: auth.Operate, Tag: web.Keys,
 		Description: "By name, without their secrets. They all fit on one page.",
 	}, a.list)
 	web.Handle(s, web.Route{
 		Pattern: "DELETE /v1/keys/{id}", ID: "revoke-key", Summary: "Revoke a scoped key",
-		Action: auth.Operate, Audited: true,
+		Action: auth.Operate, Tag: web.Keys, Audited: true,
 		Description: "It stops working everywhere within a minute. An id that no key has gets 204 too.",
 	}, a.revoke)
 }
@@ -76,8 +76,9 @@ type target struct {
 func (a api) revoke(ctx context.Context, in *target) (*struct{}, error) {
 	// A 204 would tell the caller that a leaked key is gone, and the audit line would log its secret.
 	if in.ID == auth.MainKeyID || strings.HasPrefix(in.ID, auth.ScopedKeyPrefix) {
-		return nil, fault.Invalidf("this takes the id of a scoped key, as GET /v1/keys lists it, and not the key itself; " +
-			"the main key is replaced through HEADCOUNT_API_KEY")
+		return nil, fault.InvalidField("id",
+			"this takes the id of a scoped key, as GET /v1/keys lists it, and not the key itself; "+
+				"the main key is replaced through HEADCOUNT_API_KEY")
 	}
 	web.From(ctx).Audit("target_key_id", in.ID)
 	return nil, a.keys.Revoke(ctx, in.ID)
