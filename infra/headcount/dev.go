@@ -5,49 +5,40 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net"
 	"net/url"
 	"os"
+	"slices"
+	"strconv"
 	"strings"
-	"sync"
 	"time"
-
-	"github.com/sivchari/kumo"
 
 	"headcount/infra/headcount/local"
 	"headcount/shared/app"
 	"headcount/shared/app/host"
-	"headcount/shared/poll/pollapi"
 )
 
-const (
-	localTable    = "headcount"
-	devFlushEvery = 2 * time.Second
-	devSaveEvery  = time.Second
-	devTokenLife  = 30 * 24 * time.Hour
-)
+const devFlushEvery = 2 * time.Second
 
 type devCmd struct {
 	Listen string `default:"127.0.0.1:8080" placeholder:"ADDR" help:"Loopback address to listen on (${default})."`
+	Expose bool   `help:"Let --listen name any address, for a container. It needs HEADCOUNT_API_KEY."`
 }
 
 func (devCmd) Help() string {
-	return `It needs nothing installed, and keeps its keys and data in .headcount/. Anyone may visit the group "demo".
+	return `It needs nothing installed, and keeps its keys and data in .headcount/. Anyone may visit the group "demo", ` +
+		`and those in HEADCOUNT_PUBLIC_GROUPS.
 
-Example:
+Examples:
 
-  HEADCOUNT_TIME_ZONE=Asia/Seoul headcount dev --listen 127.0.0.1:3000`
+  HEADCOUNT_TIME_ZONE=Asia/Seoul headcount dev --listen 127.0.0.1:3000
+  HEADCOUNT_API_KEY=$(openssl rand -hex 32) headcount dev --expose --listen :8080`
 }
 
 func (c devCmd) Run(ctx context.Context) error {
-	address, err := resolve("--listen", c.Listen)
+	address, err := c.address()
 	if err != nil {
 		return err
-	}
-	if !address.IP.IsLoopback() {
-		return errors.New("--listen must be a loopback address such as 127.0.0.1:8080; " +
-			"to face a network, use `headcount serve`")
 	}
 	home, err := local.OpenHome()
 	if err != nil {
@@ -58,8 +49,6 @@ func (c devCmd) Run(ctx context.Context) error {
 	// The stores outlive ctx, for the last flush and the last save.
 	lasting, stopStores := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopStores()
-	table := kumo.NewServer()
-	defer table.Close()
 	cache, err := local.StartRedis(lasting, "127.0.0.1:0")
 	if err != nil {
 		return err
@@ -68,42 +57,51 @@ func (c devCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	cloud := local.Cloud(table.URL)
-	snapshot := local.NewSnapshot(&cloud, localTable)
-	service, err := app.Open(ctx, host.New(func(variable string) string { return settings[variable] }, cloud))
+	table, err := home.OpenTable(ctx)
+	if err != nil {
+		return err
+	}
+	defer table.Close()
+	service, err := app.Open(ctx, host.New(func(variable string) string { return settings[variable] }, table.Cloud))
 	if err != nil {
 		return err
 	}
 	defer service.Close()
-	if err := cmp.Or(service.Table.Create(ctx), snapshot.Restore(ctx)); err != nil {
-		return err
+
+	// Only a new table gets samples, so those that are deleted stay so. It is first saved with all of them.
+	samples := local.Samples{API: service.Server, Key: strings.TrimSpace(settings["HEADCOUNT_API_KEY"])}
+	if table.IsNew {
+		if err := samples.Add(ctx); err != nil {
+			return err
+		}
 	}
-	samples, err := local.AddSamples(ctx, service.Polls)
-	if err != nil {
+	if err := table.StartJournal(ctx); err != nil {
 		return err
 	}
 	listener, err := listen("--listen", address)
 	if err != nil {
 		return err
 	}
-	base := "http://" + listener.Addr().String()
-	if err := welcome(base, strings.TrimSpace(settings["HEADCOUNT_API_KEY"]), service, samples); err != nil {
+	if err := c.welcome(ctx, listener.Addr().(*net.TCPAddr), samples); err != nil {
 		return err
 	}
-
-	saving, stopSaving := context.WithCancel(lasting)
-	var saver sync.WaitGroup
-	saver.Go(func() {
-		every(saving, devSaveEvery, func() {
-			if err := snapshot.Save(lasting); err != nil {
-				slog.Error("could not save the data", "error", err)
-			}
-		})
-	})
 	err = serve(ctx, service, devFlushEvery, site{listener, service.Server})
-	stopSaving()
-	saver.Wait()
-	return errors.Join(err, snapshot.Save(lasting))
+	return errors.Join(err, table.Save(lasting))
+}
+
+func (c devCmd) address() (*net.TCPAddr, error) {
+	if !c.Expose {
+		address, err := resolve("--listen", c.Listen)
+		if err == nil && !address.IP.IsLoopback() {
+			err = errors.New("--listen must be a loopback address such as 127.0.0.1:8080; " +
+				"in a container add --expose, and to face a network use `headcount serve`")
+		}
+		return address, err
+	}
+	if os.Getenv("HEADCOUNT_API_KEY") == "" {
+		return nil, errors.New("--expose needs HEADCOUNT_API_KEY; make one with `openssl rand -hex 32`")
+	}
+	return resolveAnywhere("--listen", c.Listen)
 }
 
 // devVariables are those that dev takes from the environment. None of them can name a real store.
@@ -117,10 +115,14 @@ var devVariables = []string{
 func devSettings(home *local.Home, redisAddress string) (map[string]string, error) {
 	key, keyErr := home.Secret(local.APIKeyFile)
 	secret, secretErr := home.Secret(local.VoterSecretFile)
+	public := strings.Fields(strings.ReplaceAll(os.Getenv("HEADCOUNT_PUBLIC_GROUPS"), ",", " "))
+	if !slices.Contains(public, "demo") {
+		public = append(public, "demo")
+	}
 	settings := map[string]string{
-		"HEADCOUNT_TABLE": localTable, "HEADCOUNT_REDIS_URL": "redis://" + redisAddress,
+		"HEADCOUNT_TABLE": local.TableName, "HEADCOUNT_REDIS_URL": "redis://" + redisAddress,
 		"HEADCOUNT_API_KEY": key, "HEADCOUNT_VOTER_SECRET": secret,
-		"HEADCOUNT_PUBLIC_GROUPS": "demo", "HEADCOUNT_ALLOWED_ORIGINS": "*",
+		"HEADCOUNT_PUBLIC_GROUPS": strings.Join(public, ","), "HEADCOUNT_ALLOWED_ORIGINS": "*",
 	}
 	for _, variable := range devVariables {
 		settings[variable] = cmp.Or(os.Getenv(variable), settings[variable])
@@ -128,42 +130,41 @@ func devSettings(home *local.Home, redisAddress string) (map[string]string, erro
 	return settings, errors.Join(keyErr, secretErr)
 }
 
-// resolve takes a bare port, such as :8080, to be on loopback.
-func resolve(flag, address string) (*net.TCPAddr, error) {
-	at, err := net.ResolveTCPAddr("tcp", address)
+// welcome prints lines to paste. Under --expose they hold no key and no token, since a container's log is widely read.
+func (c devCmd) welcome(ctx context.Context, at *net.TCPAddr, samples local.Samples) error {
+	links, err := samples.Links(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("%s must be an address such as 127.0.0.1:8080: %w", flag, err)
+		return err
 	}
-	if at.IP == nil {
-		at.IP = net.IPv4(127, 0, 0, 1)
+	base := "http://" + at.String()
+	if at.IP.IsUnspecified() {
+		base = "http://127.0.0.1:" + strconv.Itoa(at.Port)
 	}
-	return at, nil
-}
-
-func welcome(base, key string, service *app.App, samples []local.Sample) error {
+	authorization, console := "'Authorization: Bearer "+samples.Key+"'", "/console#key="+url.QueryEscape(samples.Key)
+	if c.Expose {
+		authorization, console = `"Authorization: Bearer $HEADCOUNT_API_KEY"`, "/console"
+	}
 	text := fmt.Sprintf(`Headcount is running at %[1]s
-Its keys and data are in %[3]s/. Ctrl-C stops it.
+Its keys and data are in %[2]s/. Ctrl-C stops it.
 
 Count a visit:
   curl -X POST '%[1]s/v1/counters/demo/visits?key=/hello'
-
+`, base, local.Dir)
+	if slices.ContainsFunc(links, func(link local.Link) bool { return link.ID == "demo" }) {
+		text += fmt.Sprintf(`
 Take a seat in a vote:
-  curl -X PUT '%[1]s/v1/polls/demo/ballot?voter=voter-1' -H 'Authorization: Bearer %[2]s' -d '{"choices":["a"]}'
-
-Open the console:
-  %[1]s/console#key=%[4]s
-`, base, key, local.Dir, url.QueryEscape(key))
-	for _, sample := range samples {
-		if sample.Guests {
-			text += fmt.Sprintf("\n%s (a drop: one link for everyone)\n  %s/p/%s\n", sample.Title, base, sample.ID)
+  curl -X PUT '%s/v1/polls/demo/ballot?voter=voter-1' -H %s -d '{"choices":["a"]}'
+`, base, authorization)
+	}
+	text += "\nOpen the console:\n  " + base + console + "\n"
+	for _, link := range links {
+		if link.Guests {
+			link.Title += " (a drop: one link for everyone)"
+		} else if c.Expose {
 			continue
 		}
-		token, err := service.Server.Keys.Sign("you", sample.ID, time.Now().Add(devTokenLife))
-		if err != nil {
-			return err
-		}
-		text += fmt.Sprintf("\n%s\n  %s%s\n", sample.Title, base, pollapi.PagePath(sample.ID, token))
+		text += fmt.Sprintf("\n%s\n  %s%s\n", printable(link.Title), base, link.Path)
 	}
-	_, err := fmt.Print(text)
+	_, err = fmt.Print(text)
 	return err
 }

@@ -8,7 +8,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -102,18 +104,125 @@ func TestDevKeepsItsKeysAndUnflushedVisitsOverARestart(t *testing.T) {
 	testbed.Equal(t, "who may read the key", info.Mode().Perm(), 0o600)
 }
 
-func TestDevKeepsWhatItHadSavedWhenItIsKilled(t *testing.T) {
+func TestDevKeepsAllThatItAcknowledgedWhenItIsKilledInARush(t *testing.T) {
 	t.Parallel()
 	sh, address := devShell(t)
 	dev := sh.dev(address)
-	sh.ok("polls", "create", "survivor", "--title", "Still here", "--capacity", "1")
-	testbed.Eventually(t, "a save", func() bool {
-		saved, _ := os.ReadFile(filepath.Join(sh.dir, ".headcount", "table.json"))
-		return strings.Contains(string(saved), "Still here")
-	})
-	<-dev.signal(os.Kill).ended
+	key := testbed.Bearer(strings.TrimSpace(sh.read(".headcount/api-key")))
+	drop := "http://" + address + "/v1/polls/rush"
+	codes := make([]string, 300)
+	for i := range codes {
+		codes[i] = fmt.Sprintf(`"C-%d"`, i)
+	}
+	testbed.Contains(t, curl("PUT "+drop, `{"title":"Rush","capacity":300,"codes":true}`, key...), "201 ")
+	testbed.Contains(t, curl("POST "+drop+"/codes", `{"codes":[`+strings.Join(codes, ",")+`]}`, key...), "204 ")
+
+	type ballot struct{ ID, Voter, Code string }
+	var told []ballot
+	var mu sync.Mutex
+	for round := range 3 {
+		var voters sync.WaitGroup
+		for voter := range 60 {
+			voters.Go(func() {
+				reply := curl(fmt.Sprintf("PUT %s/ballot?voter=%d-%d", drop, round, voter), "", key...)
+				mu.Lock()
+				defer mu.Unlock()
+				if body, seated := strings.CutPrefix(reply, "201 Created"); seated {
+					if told = append(told, parsed[ballot](t, body)); len(told)%10 == 0 {
+						_ = dev.cmd.Process.Kill() // It may be gone already.
+					}
+				}
+			})
+		}
+		voters.Wait()
+		<-dev.ended
+		dev = sh.dev(address)
+	}
+	listed := strings.TrimPrefix(curl("GET "+drop+"/ballots?limit=1000", "", key...), "200 OK")
+	kept := parsed[struct{ Ballots []ballot }](t, listed).Ballots
+	given := map[string]bool{}
+	for _, b := range kept {
+		given[b.Code] = true
+	}
+	testbed.Equal(t, "distinct codes", len(given), len(kept))
+	testbed.Equal(t, "ballots that were acknowledged and are gone",
+		slices.DeleteFunc(told, func(b ballot) bool { return slices.Contains(kept, b) }), []ballot{})
+	testbed.Contains(t, curl("GET "+drop, "", key...), fmt.Sprintf(`"taken":%d,`, len(kept)))
+}
+
+func TestSamplesThatWereDeletedStayDeleted(t *testing.T) {
+	t.Parallel()
+	sh, address := devShell(t)
+	dev := sh.dev(address)
+	key := testbed.Bearer(strings.TrimSpace(sh.read(".headcount/api-key")))
+	for id, signal := range map[string]os.Signal{"demo": os.Kill, "coupons": os.Interrupt} {
+		poll := "http://" + address + "/v1/polls/" + id
+		testbed.Contains(t, curl("DELETE "+poll, "", key...), "204 ")
+		<-dev.signal(signal).ended
+		dev = sh.dev(address)
+		testbed.Contains(t, curl("GET "+poll, "", key...), "404 ")
+	}
+	testbed.Lacks(t, dev.stdout.String(), "/p/demo#", "/polls/demo/", "/p/coupons")
+}
+
+// oldFolder gives a shell the .headcount that `dev` left in an earlier format. In each, three have voted in "demo",
+// "coupons" is deleted, and the group "demo" has three visits.
+func (sh shell) oldFolder(format string) {
+	testbed.Must(sh.t, os.CopyFS(filepath.Join(sh.dir, ".headcount"), os.DirFS(filepath.Join("local", "testdata", format))))
+}
+
+func (sh shell) wantTheOldFolder(format, address string) {
+	sh.t.Helper()
 	sh.dev(address)
-	testbed.Contains(t, sh.ok("polls", "show", "survivor"), "Still here")
+	key := testbed.Bearer(strings.TrimSpace(sh.read(".headcount/api-key")))
+	call := func(method, path string) string { return curl(method+" http://"+address+"/v1"+path, "", key...) }
+	testbed.Contains(sh.t, call("GET", "/polls/demo"), `"taken":3,`, `"votes":2`, `"votes":1`)
+	testbed.Contains(sh.t, call("GET", "/polls/demo/ballot?voter=cy"), `"choices":["b"]`)
+	testbed.Contains(sh.t, call("GET", "/polls/coupons"), "404 ")
+	testbed.Contains(sh.t, call("GET", "/counters/demo?key=/a"), `"total":2,`)
+	testbed.Eventually(sh.t, "the group's totals", func() bool {
+		return strings.Contains(call("GET", "/counters/demo/totals"), `"total":3,`)
+	})
+	if format == "format-2" {
+		testbed.Contains(sh.t, call("GET", "/polls/demo-drop/ballot?voter=ann"), `"code":"MUG-H5CE"`)
+		testbed.Contains(sh.t, call("POST", "/polls/demo-drop/revocations?voter=ann"), "204 ")
+		testbed.Contains(sh.t, call("GET", "/polls/demo-drop/ballot?voter=cy"), `"state":"seated"`, `"code":"MUG-`)
+	}
+}
+
+func TestAFolderOfEachEarlierFormatOpensWhole(t *testing.T) {
+	t.Parallel()
+	for _, format := range []string{"format-1", "format-2"} {
+		sh, address := devShell(t)
+		sh.oldFolder(format)
+		sh.wantTheOldFolder(format, address)
+	}
+}
+
+func TestAnExposedDevNeedsAKeyAndNeverPrintsIt(t *testing.T) {
+	t.Parallel()
+	sh, address := devShell(t)
+	testbed.Contains(t, sh.fails("dev", "--expose", "--listen", address), "--expose needs HEADCOUNT_API_KEY")
+
+	sh = sh.with("HEADCOUNT_API_KEY="+testbed.APIKey, "HEADCOUNT_PUBLIC_GROUPS=blog")
+	dev := sh.start("dev", "--expose", "--listen", address).says("/p/demo-drop")
+	testbed.Lacks(t, dev.stdout.String(), testbed.APIKey, "token=")
+	sh.ok("polls", "list")
+	for group, want := range map[string]string{"blog": "200 ", "demo": "200 ", "other": "401 "} {
+		testbed.Contains(t, curl("POST http://"+address+"/v1/counters/"+group+"/visits?key=a", ""), want)
+	}
+}
+
+func TestOnlyAnExposedDevTakesAnAddressBeyondLoopback(t *testing.T) {
+	t.Setenv("HEADCOUNT_API_KEY", testbed.APIKey)
+	for dev, want := range map[devCmd]string{
+		{Listen: ":80"}: "127.0.0.1:80", {Listen: ":80", Expose: true}: ":80",
+		{Listen: "0.0.0.0:80", Expose: true}: "0.0.0.0:80",
+	} {
+		address, err := dev.address()
+		testbed.Must(t, err)
+		testbed.Equal(t, "address", address.String(), want)
+	}
 }
 
 func TestDevRefusesToStartWhereItCouldDoHarm(t *testing.T) {

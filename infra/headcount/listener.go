@@ -20,6 +20,24 @@ type impatientListener struct {
 	timeout time.Duration
 }
 
+// resolveAnywhere takes a bare port, such as :8080, to be on every interface.
+func resolveAnywhere(flag, address string) (*net.TCPAddr, error) {
+	at, err := net.ResolveTCPAddr("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%s must be an address such as 127.0.0.1:8080: %w", flag, err)
+	}
+	return at, nil
+}
+
+// resolve takes a bare port to be on loopback.
+func resolve(flag, address string) (*net.TCPAddr, error) {
+	at, err := resolveAnywhere(flag, address)
+	if err == nil && at.IP == nil {
+		at.IP = net.IPv4(127, 0, 0, 1)
+	}
+	return at, err
+}
+
 func listen(flag string, address *net.TCPAddr) (net.Listener, error) {
 	listener, err := net.ListenTCP("tcp", address)
 	if err != nil {

@@ -87,11 +87,10 @@ func (c serveCmd) open(service *app.App) ([]site, error) {
 	return []site{{api, measured}, {scrapes, figures}}, nil
 }
 
-// listenAnywhere takes a bare port, such as :8080, to be on every interface.
 func listenAnywhere(flag, address string) (net.Listener, error) {
-	at, err := net.ResolveTCPAddr("tcp", address)
+	at, err := resolveAnywhere(flag, address)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", flag, err)
+		return nil, err
 	}
 	return listen(flag, at)
 }

@@ -48,7 +48,7 @@ func (c storesCmd) Run(ctx context.Context) error {
 	}
 	table := kumo.NewServer()
 	defer table.Close()
-	if err := dynamo.Open(local.Cloud(table.URL), localTable, fault.DefaultTiming).Create(ctx); err != nil {
+	if err := dynamo.Open(local.Cloud(table.URL), local.TableName, fault.DefaultTiming).Create(ctx); err != nil {
 		return err
 	}
 	cache, err := local.StartRedis(ctx, cacheAt.String())
@@ -67,7 +67,7 @@ func (c storesCmd) Run(ctx context.Context) error {
 	proxy := &http.Server{Handler: httputil.NewSingleHostReverseProxy(target), ReadHeaderTimeout: 10 * time.Second}
 	context.AfterFunc(ctx, func() { _ = proxy.Close() })
 	fmt.Printf("export AWS_ENDPOINT_URL_DYNAMODB=http://%s HEADCOUNT_TABLE=%s HEADCOUNT_REDIS_URL=redis://%s\n",
-		listener.Addr(), localTable, cache.Addr())
+		listener.Addr(), local.TableName, cache.Addr())
 	if err := proxy.Serve(listener); ctx.Err() == nil {
 		return err
 	}

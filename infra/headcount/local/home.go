@@ -23,23 +23,29 @@ const (
 	VoterSecretFile = "voter-secret"
 )
 
-// Home is Dir, held by one process.
-type Home struct{ lock *flock.Flock }
+// Home is such a directory, held by one process.
+type Home struct {
+	Dir  string
+	lock *flock.Flock
+}
 
-// OpenHome makes Dir if need be. It refuses one that is in use, since two
+// OpenHome is OpenHomeAt for Dir in the current directory.
+func OpenHome() (*Home, error) { return OpenHomeAt(Dir) }
+
+// OpenHomeAt makes dir if need be. It refuses one that is in use, since two
 // processes would save over each other's data.
-func OpenHome() (*Home, error) {
-	if err := os.MkdirAll(Dir, 0o700); err != nil {
+func OpenHomeAt(dir string) (*Home, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	lock := flock.New(filepath.Join(Dir, "lock"))
+	lock := flock.New(filepath.Join(dir, "lock"))
 	if held, err := lock.TryLock(); err != nil {
 		return nil, err
 	} else if !held {
 		return nil, fmt.Errorf("another `headcount dev` is using %s; "+
-			"stop it, or run this one from another directory", Dir)
+			"stop it, or run this one from another directory", dir)
 	}
-	return &Home{lock: lock}, nil
+	return &Home{Dir: dir, lock: lock}, nil
 }
 
 // Close lets another process have the directory.
@@ -47,8 +53,8 @@ func (h *Home) Close() error { return h.lock.Unlock() }
 
 // Secret reads a key, which it makes the first time. The file is written whole or not at all.
 func (h *Home) Secret(file string) (string, error) {
-	path := filepath.Join(Dir, file)
-	secret, err := ReadSecret(file)
+	path := filepath.Join(h.Dir, file)
+	secret, err := readSecret(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		secret = strings.ToLower(rand.Text() + rand.Text())
@@ -65,8 +71,9 @@ func (h *Home) Secret(file string) (string, error) {
 
 // ReadSecret reads a key that `headcount dev` has made in this directory. An empty file, such as a full disk leaves,
 // counts as none.
-func ReadSecret(file string) (string, error) {
-	path := filepath.Join(Dir, file)
+func ReadSecret(file string) (string, error) { return readSecret(filepath.Join(Dir, file)) }
+
+func readSecret(path string) (string, error) {
 	content, err := os.ReadFile(path)
 	secret := strings.TrimSpace(string(content))
 	if err == nil && secret == "" {

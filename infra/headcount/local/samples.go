@@ -1,58 +1,102 @@
 package local
 
 import (
+	"bytes"
 	"context"
-	"errors"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
 	"time"
-
-	"headcount/shared/poll"
 )
 
-// Sample is a poll to try things on.
-type Sample struct {
-	ID string
-	poll.Definition
+const sampleLinkLife = 30 * 24 * time.Hour
+
+// sample is a poll to try things on, as the bodies of the requests that make it. A poll has more codes than seats,
+// since the code of a voter who is removed is never handed out again.
+type sample struct{ id, definition, codes string }
+
+func samples(now time.Time) []sample {
+	day := func(days int) string { return now.AddDate(0, 0, days).Format(time.DateOnly) }
+	return []sample{
+		{id: "demo-drop", codes: `{"codes": ["MUG-7K2Q", "MUG-X4PD", "MUG-93TA", "MUG-R6WM", "MUG-H5CE"]}`,
+			definition: `{"title": "A free mug for the first 2", "capacity": 2, "waitlist": 10, "codes": true,
+			"guests": true, "description": "Anyone with this link can take part, and each browser is one guest. ` +
+				`Two get a code. Open it in a third browser to join the waiting list."}`},
+		{id: "demo", definition: `{"title": "Which bag should we make?", "capacity": 100, "public": true, "options": [
+			{"id": "a", "label": "Tote", "capacity": 30}, {"id": "b", "label": "Backpack"},
+			{"id": "c", "label": "Messenger"}]}`},
+		{id: "coupons", definition: `{"title": "Free coffee for the first 10", "capacity": 10}`},
+		{id: "meetup", definition: fmt.Sprintf(`{"title": "When shall we meet?", "capacity": 10, "when_full": "stay_open",
+			"schedule": {"time_zone": "Asia/Seoul", "from": %q, "to": %q, "day_start": "09:00", "day_end": "18:00",
+			"slot_minutes": 30, "duration_minutes": 60}}`, day(7), day(11))},
+	}
 }
 
-// sampleCodes has more codes than the drop has seats, since a revoked voter's code is never handed out again.
-var sampleCodes = []string{"MUG-7K2Q", "MUG-X4PD", "MUG-93TA", "MUG-R6WM", "MUG-H5CE"}
+// Samples reaches the sample polls as a backend would, through the service's routes.
+type Samples struct {
+	API http.Handler
+	Key string
+}
 
-// AddSamples creates each sample poll, unless its id is taken.
-func AddSamples(ctx context.Context, polls *poll.Service) ([]Sample, error) {
-	all := samples(polls.Now())
-	for _, sample := range all {
-		_, _, err := polls.Create(ctx, sample.ID, sample.Definition)
-		if err == nil && sample.Codes {
-			err = polls.AddCodes(ctx, sample.ID, sampleCodes)
+// Add creates every sample.
+func (s Samples) Add(ctx context.Context) error {
+	for _, sample := range samples(time.Now()) {
+		_, err := s.call(ctx, http.MethodPut, sample.id, sample.definition)
+		if err == nil && sample.codes != "" {
+			_, err = s.call(ctx, http.MethodPost, sample.id+"/codes", sample.codes)
 		}
-		if err != nil && !errors.Is(err, poll.ErrExists) {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Link leads to a sample's voting page. If the poll takes no guests, Path has the token of a voter named "you".
+type Link struct {
+	ID, Title, Path string
+	Guests          bool
+}
+
+// Links lists the samples that have not been deleted.
+func (s Samples) Links(ctx context.Context) (links []Link, err error) {
+	now := time.Now()
+	invitee := fmt.Sprintf(`{"voters": ["you"], "expires_at": %q}`, now.Add(sampleLinkLife).Format(time.RFC3339))
+	for _, sample := range samples(now) {
+		reply, err := s.call(ctx, http.MethodGet, sample.id, "")
+		if reply.Code == http.StatusNotFound {
+			continue
+		} else if err != nil {
 			return nil, err
 		}
+		link := Link{Path: "/p/" + sample.id}
+		if err := json.NewDecoder(reply.Body).Decode(&link); err != nil {
+			return nil, err
+		}
+		if !link.Guests {
+			if reply, err = s.call(ctx, http.MethodPost, sample.id+"/invitations", invitee); err != nil {
+				return nil, err
+			}
+			var signed struct{ Invitations [1]struct{ Path string } }
+			if err := json.NewDecoder(reply.Body).Decode(&signed); err != nil {
+				return nil, err
+			}
+			link.Path = signed.Invitations[0].Path
+		}
+		links = append(links, link)
 	}
-	return all, nil
+	return links, nil
 }
 
-func samples(now time.Time) []Sample {
-	day := func(days int) string { return now.AddDate(0, 0, days).Format(time.DateOnly) }
-	return []Sample{
-		{"demo-drop", poll.Definition{
-			Title: "A free mug for the first 2", Capacity: 2, Waitlist: 10, Codes: true, Guests: true,
-			Description: "Anyone with this link can take part, and each browser is one guest. " +
-				"Two get a code. Open it in a third browser to join the waiting list.",
-		}},
-		{"demo", poll.Definition{
-			Title: "Which bag should we make?", Capacity: 100, Public: true,
-			Options: []poll.Option{
-				{ID: "a", Label: "Tote", Capacity: 30}, {ID: "b", Label: "Backpack"}, {ID: "c", Label: "Messenger"},
-			},
-		}},
-		{"coupons", poll.Definition{Title: "Free coffee for the first 10", Capacity: 10}},
-		{"meetup", poll.Definition{
-			Title: "When shall we meet?", Capacity: 10, WhenFull: poll.StayOpen,
-			Schedule: &poll.Schedule{
-				TimeZone: "Asia/Seoul", From: day(7), To: day(11), DayStart: "09:00", DayEnd: "18:00",
-				SlotMinutes: 30, DurationMinutes: 60,
-			},
-		}},
+func (s Samples) call(ctx context.Context, method, path, body string) (*httptest.ResponseRecorder, error) {
+	request := httptest.NewRequestWithContext(ctx, method, "/v1/polls/"+path, strings.NewReader(body))
+	request.Header.Set("Authorization", "Bearer "+s.Key)
+	reply := httptest.NewRecorder()
+	s.API.ServeHTTP(reply, request)
+	if reply.Code >= http.StatusBadRequest {
+		return reply, fmt.Errorf("sample poll: %s %s: %s", method, request.URL, bytes.TrimSpace(reply.Body.Bytes()))
 	}
+	return reply, nil
 }

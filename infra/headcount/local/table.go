@@ -5,93 +5,135 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
-	"strings"
-	"sync/atomic"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/attributevalue"
-	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
-	"github.com/aws/smithy-go/middleware"
 	"github.com/google/renameio/v2/maybe"
+	"github.com/sivchari/kumo"
+
+	"headcount/shared/platform/dynamo"
+	"headcount/shared/platform/fault"
 )
 
-var snapshotPath = filepath.Join(Dir, "table.json")
+const (
+	// TableName is the name of the embedded table.
+	TableName = "headcount"
+	// WholeTable is a page size at which the embedded table is scanned in one call. It sorts all items for each page.
+	WholeTable = math.MaxInt32
 
-// Snapshot keeps an embedded table in a file. kumo can do that itself, but only
-// if it is told before the program starts, and it does not save when it stops.
-type Snapshot struct {
-	client  *dynamodb.Client
-	table   string
-	changed atomic.Bool
+	snapshotFile = "table.json"
+)
+
+// Table is an embedded table that is kept in a Home: as a snapshot, and a journal of the changes since.
+type Table struct {
+	// Cloud leads AWS clients to the table. After StartJournal, what they are told of it is in the journal.
+	Cloud aws.Config
+	// IsNew is true if the Home had no table.
+	IsNew bool
+
+	server *kumo.Server
+	// db goes past the journal.
+	db      *dynamo.Table
+	path    string
+	journal *journal
 }
 
-// NewSnapshot watches the writes of every client that is later made from cloud.
-func NewSnapshot(cloud *aws.Config, table string) *Snapshot {
-	s := &Snapshot{client: dynamodb.NewFromConfig(*cloud), table: table}
-	watch := middleware.InitializeMiddlewareFunc("snapshot", s.noteWrite)
-	cloud.APIOptions = append(cloud.APIOptions, func(stack *middleware.Stack) error {
-		return stack.Initialize.Add(watch, middleware.After)
-	})
-	return s
-}
-
-func (s *Snapshot) noteWrite(
-	ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler,
-) (middleware.InitializeOutput, middleware.Metadata, error) {
-	operation := middleware.GetOperationName(ctx)
-	if operation != "Query" && operation != "Scan" && !strings.Contains(operation, "Get") {
-		defer s.changed.Store(true)
+// OpenTable starts an embedded table with what the Home holds. It changes no file.
+func (h *Home) OpenTable(ctx context.Context) (*Table, error) {
+	server := kumo.NewServer()
+	t := &Table{
+		Cloud: Cloud(server.URL), server: server, path: filepath.Join(h.Dir, snapshotFile),
+		db: dynamo.Open(Cloud(server.URL), TableName, Patient()),
 	}
-	return next.HandleInitialize(ctx, in)
+	t.journal = &journal{table: t, path: filepath.Join(h.Dir, journalFile), dirty: map[dynamo.Key]bool{}}
+	t.Cloud.APIOptions = append(t.Cloud.APIOptions, t.journal.attach)
+	if err := t.load(ctx); err != nil {
+		server.Close()
+		return nil, err
+	}
+	return t, nil
 }
 
-// Restore fills the table from the file, if there is one.
-func (s *Snapshot) Restore(ctx context.Context) error {
-	data, err := os.ReadFile(snapshotPath)
-	if errors.Is(err, fs.ErrNotExist) {
+// Patient is a timing for calls that may carry the whole embedded table.
+func Patient() fault.Timing {
+	timing := fault.DefaultTiming
+	timing.TableCall = time.Hour
+	return timing
+}
+
+func (t *Table) load(ctx context.Context) error {
+	if err := t.db.Create(ctx); err != nil {
+		return err
+	}
+	data, err := os.ReadFile(t.path)
+	if t.IsNew = errors.Is(err, fs.ErrNotExist); t.IsNew {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	items, err := attributevalue.UnmarshalListJSON(data)
-	for i := 0; err == nil && i < len(items); i++ {
-		if item, ok := items[i].(*types.AttributeValueMemberM); ok {
-			_, err = s.client.PutItem(ctx, &dynamodb.PutItemInput{TableName: &s.table, Item: item.Value})
-		} else {
-			err = fmt.Errorf("entry %d is not an item", i)
-		}
+	list, err := attributevalue.UnmarshalListJSON(data)
+	if err == nil {
+		err = t.apply(ctx, list)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot load %s; move it away to start afresh: %w", snapshotPath, err)
+		return fmt.Errorf("cannot load %s; move it away to start afresh: %w", t.path, err)
 	}
-	return nil
+	return t.journal.replay(ctx)
 }
 
-// Save writes the file if the table has changed. kumo answers a scan in one
-// page and under one lock, so the file never holds half of a transaction.
-func (s *Snapshot) Save(ctx context.Context) (err error) {
-	if !s.changed.Swap(false) {
-		return nil
-	}
-	defer func() {
-		if err != nil {
-			s.changed.Store(true)
+// apply writes a list of items. One that has nothing but its key stands for a deletion.
+func (t *Table) apply(ctx context.Context, list []types.AttributeValue) error {
+	writes := make([]dynamo.Write, len(list))
+	for i, entry := range list {
+		item, ok := entry.(*types.AttributeValueMemberM)
+		if !ok {
+			return fmt.Errorf("entry %d is not an item", i+1)
 		}
-	}()
-	scan, err := s.client.Scan(ctx, &dynamodb.ScanInput{TableName: &s.table})
+		writes[i] = dynamo.Write{Key: dynamo.Item(item.Value).Key(), Put: item.Value, Delete: len(item.Value) == 2}
+	}
+	return t.db.WriteAll(ctx, writes...)
+}
+
+func encodeList(items []dynamo.Item) ([]byte, error) {
+	list := make([]types.AttributeValue, len(items))
+	for i, item := range items {
+		list[i] = &types.AttributeValueMemberM{Value: item}
+	}
+	return attributevalue.MarshalListJSON(list)
+}
+
+// writeSnapshot replaces the snapshot, whole or not at all, and returns its size.
+func (t *Table) writeSnapshot(ctx context.Context) (int64, error) {
+	items, _, err := t.db.Scan(ctx, dynamo.Key{}, WholeTable)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	items := make([]types.AttributeValue, len(scan.Items))
-	for i, item := range scan.Items {
-		items[i] = &types.AttributeValueMemberM{Value: item}
+	data, err := encodeList(items)
+	if err == nil {
+		err = maybe.WriteFile(t.path, data, 0o600)
 	}
-	data, err := attributevalue.MarshalListJSON(items)
 	if err != nil {
-		return err
+		return 0, fmt.Errorf("cannot write %s: %w", t.path, err)
 	}
-	return maybe.WriteFile(snapshotPath, data, 0o600)
+	return int64(len(data)), nil
+}
+
+// Save puts the whole table into the snapshot, and empties the journal.
+func (t *Table) Save(ctx context.Context) error { return t.journal.save(ctx) }
+
+// StartJournal saves the table, and from then on keeps each change before any caller hears of it.
+func (t *Table) StartJournal(ctx context.Context) error {
+	defer t.journal.started.Store(true)
+	return t.Save(ctx)
+}
+
+// Close stops the table, and saves nothing.
+func (t *Table) Close() error {
+	t.server.Close()
+	return t.journal.close()
 }
