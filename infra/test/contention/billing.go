@@ -22,7 +22,7 @@ type Usage struct {
 	// WriteUnits and ReadUnits are billed as DynamoDB bills them: by item size, doubled in a transaction, and also
 	// for a failed condition or a cancelled transaction. A throttled request is free. Writes to the index are left out.
 	WriteUnits, ReadUnits int
-	// ThrottledWrites and ThrottledReads count the requests that found a partition key's budget spent.
+	// ThrottledWrites and ThrottledReads count the requests that found a key's or the table's budget spent.
 	ThrottledWrites, ThrottledReads int
 }
 
@@ -75,7 +75,7 @@ func (l *ledger) itemUnits(call Call, i int) float64 {
 }
 
 // bill charges a call that was not throttled. Only the reply tells what a query read, so that is also when a query
-// draws on its partition key's budget.
+// draws on its budgets.
 func (l *ledger) bill(call Call, answer *reply) {
 	applied := answer.status == http.StatusOK
 	var found []item
@@ -100,7 +100,7 @@ func (l *ledger) bill(call Call, answer *reply) {
 	var units float64
 	if call.Operation == "Query" || call.Operation == "Scan" {
 		units = call.units(total)
-		l.budget(call.partition, call).spent += units
+		l.spend(call.partition, call, units)
 	}
 	for i, key := range call.Keys {
 		units += l.itemUnits(call, i)

@@ -18,17 +18,15 @@ const (
 	holdTime = 8 * time.Millisecond
 	// Each of these times is multiplied by e^(spread z), for a standard normal z.
 	spread = 0.3
-
-	// What one partition key takes in a second. It may take a second's worth at once.
-	writeUnitsPerSecond = 1000
-	readUnitsPerSecond  = 3000
 )
 
-// ledger is the model's state: which items are held, what each partition key has spent, and the bill.
+// ledger is the model's state: which items are held, what each partition key and the table have spent, and the bill.
 type ledger struct {
 	mu      sync.Mutex
 	held    map[Key]bool
 	budgets map[budgetKey]*budget
+	limits  Limits
+	dice    *rand.Rand
 	sizes   map[Key]int
 	usage   Usage
 	// readUnits is usage.ReadUnits before rounding: a read that is not strongly consistent costs half a unit.
@@ -38,7 +36,7 @@ type ledger struct {
 func newLedger() *ledger {
 	return &ledger{
 		held: map[Key]bool{}, budgets: map[budgetKey]*budget{}, sizes: map[Key]int{},
-		usage: Usage{Calls: map[string]int{}},
+		usage: Usage{Calls: map[string]int{}}, dice: rand.New(rand.NewPCG(rand.Uint64(), 0)),
 	}
 }
 
@@ -57,7 +55,7 @@ const (
 // item never refuse each other: the store applies them in the order in which their delays end.
 func (l *ledger) apply(call Call, how rigour, send func() *reply) *reply {
 	if how == wholeModel {
-		time.Sleep(vary(call.latency()))
+		time.Sleep(l.vary(call.latency()))
 		if refusal := l.throttle(call); refusal != nil {
 			return refusal
 		}
@@ -68,7 +66,7 @@ func (l *ledger) apply(call Call, how rigour, send func() *reply) *reply {
 			return refusal
 		}
 		if call.holds() {
-			defer l.release(call.Keys, time.Now().Add(vary(holdTime)))
+			defer l.release(call.Keys, time.Now().Add(l.vary(holdTime)))
 		}
 	}
 	answer := send()
@@ -76,8 +74,15 @@ func (l *ledger) apply(call Call, how rigour, send func() *reply) *reply {
 	return answer
 }
 
-func vary(usual time.Duration) time.Duration {
-	return time.Duration(float64(usual) * math.Exp(spread*rand.NormFloat64()))
+// Vary spreads a usual time as the model spreads all of its own.
+func Vary(usual time.Duration, dice *rand.Rand) time.Duration {
+	return time.Duration(float64(usual) * math.Exp(spread*dice.NormFloat64()))
+}
+
+func (l *ledger) vary(usual time.Duration) time.Duration {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return Vary(usual, l.dice)
 }
 
 func (c Call) latency() time.Duration {
@@ -132,59 +137,4 @@ func (l *ledger) release(keys []Key, at time.Time) {
 	for _, key := range keys {
 		delete(l.held, key)
 	}
-}
-
-// throttle draws a call's units from the budgets of its partition keys, or refuses the whole call if one is spent.
-func (l *ledger) throttle(call Call) (refusal *reply) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	reasons, throttled := call.reasons("ThrottlingError", func(i int) bool {
-		return !l.budget(call.Keys[i].PK, call).covers(l.itemUnits(call, i))
-	})
-	if call.Operation == "Query" {
-		throttled = !l.budget(call.partition, call).covers(call.units(0))
-	}
-	switch {
-	case !throttled:
-		for i, key := range call.Keys {
-			l.budget(key.PK, call).spent += l.itemUnits(call, i)
-		}
-		return nil
-	case call.Writes():
-		l.usage.ThrottledWrites++
-	default:
-		l.usage.ThrottledReads++
-	}
-	if call.transactional() {
-		return cancelled(reasons)
-	}
-	return failure(http.StatusBadRequest, "ProvisionedThroughputExceededException")
-}
-
-type budgetKey struct {
-	partition string
-	writes    bool
-}
-
-// budget is a leaky bucket of one partition key's read or write units.
-type budget struct {
-	spent, perSecond float64
-	at               time.Time
-}
-
-func (b *budget) covers(units float64) bool { return b.spent+units <= b.perSecond }
-
-// budget returns the one that a call draws on, as it stands now.
-func (l *ledger) budget(partition string, call Call) *budget {
-	key, now := budgetKey{partition, call.Writes()}, time.Now()
-	b := l.budgets[key]
-	if b == nil {
-		b = &budget{perSecond: readUnitsPerSecond, at: now}
-		if key.writes {
-			b.perSecond = writeUnitsPerSecond
-		}
-		l.budgets[key] = b
-	}
-	b.spent, b.at = max(0, b.spent-now.Sub(b.at).Seconds()*b.perSecond), now
-	return b
 }

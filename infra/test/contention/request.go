@@ -101,8 +101,13 @@ func ReadCall(request *http.Request) (Call, error) {
 		return Call{}, err
 	}
 	request.Body = io.NopCloser(bytes.NewReader(body))
+	return parseCall(Operation(request), body), nil
+}
+
+// Operation is the API's name for what a request of the SDK does.
+func Operation(request *http.Request) string {
 	_, operation, _ := strings.Cut(request.Header.Get("X-Amz-Target"), ".")
-	return parseCall(operation, body), nil
+	return operation
 }
 
 var partitionCondition = regexp.MustCompile(`\bpk = (:\w+)`)
