@@ -72,7 +72,7 @@ Parameters:
     AllowedPattern: '^(https?://[A-Za-z0-9][A-Za-z0-9.-]*(:[0-9]+)?([/?][^ ]*)?)?$'
     ConstraintDescription: must look like https://example.com/hooks/headcount, with no password
   RateLimit:
-    Description: Requests a second that the gateway lets through to each route.
+    Description: Requests a second that the gateway lets through to each route, but for those of ReadRateLimit. Casts are a route of their own.
     Type: Number
     Default: 2000
     MinValue: 1
@@ -81,6 +81,22 @@ Parameters:
     Type: Number
     Default: 1250
     MinValue: 1
+  ReadRateLimit:
+    Description: Requests a second that the gateway lets through to each route that open voting pages read. Keep it below RateLimit.
+    Type: Number
+    Default: 1000
+    MinValue: 1
+  ReadBurstLimit:
+    Description: Requests that the gateway lets through to each of those routes at once. Each takes an instance from the casts.
+    Type: Number
+    Default: 100
+    MinValue: 1
+  WakeInstances:
+    Description: How many instances of the vote function are started shortly before any poll's opens_at, up to half of the account's concurrency. 0 leaves the wake function out.
+    Type: Number
+    Default: 200
+    MinValue: 0
+    MaxValue: 1000
   FlushMemory:
     Description: Megabytes for the flush function, whose share of a processor grows with them.
     Type: Number
@@ -261,12 +277,14 @@ Conditions:
   MakesCache: !And [!Condition HasCounters, !Condition HasNoCacheUrl, !Equals [!Ref CacheName, ""]]
   LooksUpCache: !And [!Condition HasNoCacheUrl, !Not [!Equals [!Ref CacheName, ""]]]
   HasCacheUser: !Not [!Equals [!Ref CacheUser, ""]]
-  HasDomain: !Not [!Equals [!Ref DomainName, ""]]
+  # A rule already demands the certificate, but cfn-lint goes by the condition alone.
+  HasDomain: !And [!Not [!Equals [!Ref DomainName, ""]], !Not [!Equals [!Ref CertificateArn, ""]]]
   HasHostedZone: !And [!Condition HasDomain, !Not [!Equals [!Ref HostedZoneId, ""]]]
   HasPreviousApiKey: !Not [!Equals [!Ref ApiKeyPreviousVersion, ""]]
   HasPreviousVoterSecret: !Not [!Equals [!Ref VoterSecretPreviousVersion, ""]]
   HasWebhook: !Not [!Equals [!Ref WebhookUrl, ""]]
   HasPreviousWebhookSecret: !And [!Condition HasWebhook, !Not [!Equals [!Ref WebhookSecretPreviousVersion, ""]]]
+  HasWake: !Not [!Equals [!Ref WakeInstances, "0"]]
   HasStream: !And [!Condition HasWebhook, !Equals [!Ref TableName, ""]]
 
 Globals:
@@ -377,6 +395,11 @@ Resources:
       DefaultRouteSettings:
         ThrottlingRateLimit: !Ref RateLimit
         ThrottlingBurstLimit: !Ref BurstLimit
+      # Reads are throttled first, because they use the same instances and the same table as the casts.
+      RouteSettings:
+        GET /v1/polls/{id}: {ThrottlingRateLimit: !Ref ReadRateLimit, ThrottlingBurstLimit: !Ref ReadBurstLimit}
+        GET /v1/polls/{id}/ballot: {ThrottlingRateLimit: !Ref ReadRateLimit, ThrottlingBurstLimit: !Ref ReadBurstLimit}
+        GET /v1/polls/{id}/best-times: {ThrottlingRateLimit: !Ref ReadRateLimit, ThrottlingBurstLimit: !Ref ReadBurstLimit}
 
   Domain:
     Type: AWS::ApiGatewayV2::DomainName
@@ -566,8 +589,12 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem, dynamodb:ConditionCheckItem]
               Resource: [!GetAtt Data.Outputs.TableArn]
+      # The gateway throttles each route by itself, so casts and reads have their own.
       Events:
+        Cast: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: PUT, Path: "/v1/polls/{id}/ballot"}}
+        GetBallot: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: GET, Path: "/v1/polls/{id}/ballot"}}
         Ballot: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/v1/polls/{id}/ballot"}}
+        GetBestTimes: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: GET, Path: "/v1/polls/{id}/best-times"}}
         BestTimes: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/v1/polls/{id}/best-times"}}
         Guests: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/v1/polls/{id}/guests"}}
         Calendar: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/v1/polls/{id}/chosen.ics"}}
@@ -576,6 +603,47 @@ Resources:
         GetPoll: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: GET, Path: "/v1/polls/{id}"}}
         HeadPoll: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: HEAD, Path: "/v1/polls/{id}"}}
         PreflightPoll: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: OPTIONS, Path: "/v1/polls/{id}"}}
+
+  # It stays outside the VPC, which has no route to Lambda's API.
+  WakeFunction:
+    Type: AWS::Serverless::Function
+    Condition: HasWake
+    Metadata:
+      BuildMethod: makefile
+    Properties:
+      Description: Starts instances of the vote function shortly before a poll opens
+      CodeUri: .
+      # Enough of a processor to open all of its connections before the first call ends.
+      MemorySize: 1024
+      Timeout: 59
+      EventInvokeConfig: {MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60}
+      Environment:
+        Variables:
+          HEADCOUNT_VOTE_FUNCTION: !Ref VoteFunction
+          HEADCOUNT_WAKE_INSTANCES: !Ref WakeInstances
+      Policies:
+        - Version: "2012-10-17"
+          Statement:
+            - Effect: Allow
+              Action: [dynamodb:Query]
+              Resource: [!GetAtt Data.Outputs.TableArn]
+              Condition:
+                ForAllValues:StringLike:
+                  dynamodb:LeadingKeys: ["task#open"]
+            - Effect: Allow
+              Action: [lambda:InvokeFunction]
+              Resource: [!GetAtt VoteFunction.Arn]
+            # This action takes no resource.
+            - Effect: Allow
+              Action: [lambda:GetAccountSettings]
+              Resource: ["*"]
+      Events:
+        Schedule:
+          Type: ScheduleV2
+          Properties:
+            ScheduleExpression: rate(1 minute)
+            OmitName: true
+            RetryPolicy: {MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60}
 
   AdminFunction:
     Type: AWS::Serverless::Function
@@ -662,7 +730,7 @@ Resources:
             - !If
               - HasStream
               - Effect: Allow
-                Action: [dynamodb:DescribeStream, dynamodb:GetRecords, dynamodb:GetShardIterator, dynamodb:ListStreams]
+                Action: [dynamodb:DescribeStream, dynamodb:GetRecords, dynamodb:GetShardIterator]
                 Resource: [!GetAtt Data.Outputs.StreamArn]
               - !Ref AWS::NoValue
       Events:

@@ -79,7 +79,7 @@ func CheckRoutes(t *testing.T, function string, serves []string) {
 		}
 	}
 	for route, target := range d.routes {
-		if target == function && !used[route] {
+		if target.Function == function && !used[route] {
 			t.Errorf("the template sends %q to %s, which does not serve it", route, function)
 		}
 	}

@@ -89,10 +89,30 @@ type Function struct {
 type Deployment struct {
 	*Template
 	Functions map[string]Function
+	API       API
 
 	gateway *http.ServeMux
-	// routes gives the function behind each of the gateway's patterns.
-	routes map[string]string
+	// routes gives the route behind each of the gateway's patterns.
+	routes map[string]Route
+}
+
+// Route is one of the gateway's routes.
+type Route struct {
+	// Key is the gateway's name for it, such as "ANY /embed.js".
+	Key, Function string
+	Throttle      Throttle
+}
+
+// Throttle is a route's token bucket: so many requests a second, and so many at once.
+type Throttle struct {
+	Rate  int `yaml:"ThrottlingRateLimit"`
+	Burst int `yaml:"ThrottlingBurstLimit"`
+}
+
+// API is the properties of the gateway.
+type API struct {
+	DefaultRouteSettings Throttle            `yaml:"DefaultRouteSettings"`
+	RouteSettings        map[string]Throttle `yaml:"RouteSettings"`
 }
 
 // RootTemplate is the path of template.yaml.
@@ -106,7 +126,10 @@ func Deploy(t testing.TB, parameters map[string]string) *Deployment {
 		t.Fatal(err)
 	}
 	d := &Deployment{
-		Template: template, Functions: map[string]Function{}, gateway: http.NewServeMux(), routes: map[string]string{},
+		Template: template, Functions: map[string]Function{}, gateway: http.NewServeMux(), routes: map[string]Route{},
+	}
+	if err := new(template.Resources["Api"].Properties).Decode(&d.API); err != nil {
+		t.Fatal(err)
 	}
 	for id, resource := range template.Resources {
 		if resource.Type != "AWS::Serverless::Function" {
@@ -129,17 +152,21 @@ func Deploy(t testing.TB, parameters map[string]string) *Deployment {
 // addRoute relies on ServeMux to prefer the most specific route, as the gateway
 // does. Methods are in lower case because the gateway's GET does not cover HEAD.
 func (d *Deployment) addRoute(function, method, path string) {
+	key := cmp.Or(strings.TrimSpace(method+" "+path), "$default")
 	path = strings.Replace(path, "+}", "...}", 1)
 	pattern := cmp.Or(path, "/")
 	if method != "ANY" && method != "" {
 		pattern = strings.ToLower(method) + " " + path
 	}
 	d.gateway.Handle(pattern, http.NotFoundHandler())
-	d.routes[pattern] = function
+	d.routes[pattern] = Route{key, function, cmp.Or(d.API.RouteSettings[key], d.API.DefaultRouteSettings)}
 }
 
+// RouteOf is the route that "METHOD /path?query" takes.
+func (d *Deployment) RouteOf(request string) Route { return d.routes[d.match(request)] }
+
 // Route names the function to which the gateway sends "METHOD /path?query".
-func (d *Deployment) Route(request string) string { return d.routes[d.match(request)] }
+func (d *Deployment) Route(request string) string { return d.RouteOf(request).Function }
 
 func (d *Deployment) match(request string) (pattern string) {
 	method, target, _ := strings.Cut(request, " ")

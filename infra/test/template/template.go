@@ -253,7 +253,11 @@ func (t *Template) nested(id string) *Template {
 	return t.Nested[id]
 }
 
+// scalar is a parameter's value. As in CloudFormation, digits serve as a number and as text.
 func scalar(text string) *yaml.Node {
+	if _, err := strconv.Atoi(text); err == nil {
+		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!int", Value: text}
+	}
 	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
 }
 
