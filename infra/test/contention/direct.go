@@ -3,6 +3,7 @@ package contention
 import (
 	"bytes"
 	"io"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 )
@@ -14,8 +15,12 @@ type Direct struct {
 	store http.Handler
 }
 
-// NewDirect puts the whole model in front of a store.
-func NewDirect(store http.Handler) *Direct { return &Direct{ledger: newLedger(), store: store} }
+// NewDirect puts the whole model in front of a store. The seed fixes its delays.
+func NewDirect(store http.Handler, limits Limits, seed uint64) *Direct {
+	d := &Direct{ledger: newLedger(), store: store}
+	d.limits, d.dice = limits, rand.New(rand.NewPCG(seed, 1))
+	return d
+}
 
 // Do implements the SDK's HTTPClient. A request that has been sent is applied, whether or not its sender still waits.
 func (d *Direct) Do(request *http.Request) (*http.Response, error) {

@@ -2,10 +2,13 @@ package contention_test
 
 import (
 	"errors"
+	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
+	"headcount/infra/test/contention"
 	"headcount/infra/test/simulation"
 	"headcount/shared/platform/dynamo"
 	"headcount/shared/platform/fault"
@@ -22,7 +25,7 @@ func add(sk string) dynamo.Write {
 
 func TestCallsAreBilledByItemSize(t *testing.T) {
 	run := func(f *simulation.Fleet) {
-		ctx, db := f.T.Context(), f.Start().Table
+		ctx, db := f.T.Context(), f.Table()
 		small, large, absent := put("small", 0.1), put("large", 8.5), put("absent", 0)
 		billed := func(what string, err error, writes, reads int) {
 			f.T.Helper()
@@ -52,7 +55,7 @@ func TestCallsAreBilledByItemSize(t *testing.T) {
 		billed("a delete", db.Delete(ctx, dynamo.Write{Key: large.Key}), 9, 0)
 		billed("a small put where a large item was", db.Put(ctx, put("large", 0.1)), 1, 0)
 	}
-	t.Run("direct", func(t *testing.T) { simulation.Run(t, run) })
+	t.Run("direct", func(t *testing.T) { simulation.Run(t, simulation.Instant, 0, run) })
 	t.Run("proxy", func(t *testing.T) { simulation.RunInRealTime(t, run) })
 }
 
@@ -61,7 +64,7 @@ func atOnce(f *simulation.Fleet, n int, call func(*dynamo.Table) error) (contend
 	errs := make([]error, n)
 	var calls sync.WaitGroup
 	for i := range errs {
-		calls.Go(func() { errs[i] = call(f.Start().Table) })
+		calls.Go(func() { errs[i] = call(f.Table()) })
 	}
 	calls.Wait()
 	for _, err := range errs {
@@ -75,7 +78,7 @@ func atOnce(f *simulation.Fleet, n int, call func(*dynamo.Table) error) (contend
 }
 
 func TestPlainWritesQueueAndOverlappingTransactionsAreCancelled(t *testing.T) {
-	simulation.Run(t, func(f *simulation.Fleet) {
+	simulation.Run(t, simulation.Instant, 0, func(f *simulation.Fleet) {
 		ctx := f.T.Context()
 		if refused := atOnce(f, 50, func(db *dynamo.Table) error { return db.Update(ctx, add("a")) }); refused > 0 {
 			f.T.Errorf("%d plain writes were refused", refused)
@@ -89,7 +92,7 @@ func TestPlainWritesQueueAndOverlappingTransactionsAreCancelled(t *testing.T) {
 }
 
 func TestAHotKeyIsThrottledAndAThrottledCallIsFree(t *testing.T) {
-	simulation.Run(t, func(f *simulation.Fleet) {
+	simulation.Run(t, simulation.Instant, 0, func(f *simulation.Fleet) {
 		ctx, large := f.T.Context(), put("large", 39.5)
 		atOnce(f, 30, func(db *dynamo.Table) error { return db.Put(ctx, large) })
 		if usage := f.TakeUsage(); usage.ThrottledWrites == 0 || usage.WriteUnits > 30*40 {
@@ -103,4 +106,27 @@ func TestAHotKeyIsThrottledAndAThrottledCallIsFree(t *testing.T) {
 			f.T.Errorf("3,300 read units at once: %+v", usage)
 		}
 	})
+}
+
+func TestWritesUseUpANewTablesReadsOnlyIfItHasOneBudget(t *testing.T) {
+	for _, c := range []struct {
+		table                           contention.Limits
+		writesThrottled, readsThrottled bool
+	}{{contention.Limits{}, false, false}, {contention.TwoBudgets, true, false}, {contention.OneBudget, true, true}} {
+		simulation.Run(t, simulation.Instant.On(c.table), 0, func(f *simulation.Fleet) {
+			var partitions atomic.Int64
+			// 5,000 write units, no more than 100 of them for any one partition key.
+			atOnce(f, 50, func(db *dynamo.Table) error {
+				large := put("large", 99.5)
+				large.Key.PK = strconv.FormatInt(partitions.Add(1), 10)
+				err := db.Put(f.T.Context(), large)
+				_, readErr := db.Get(f.T.Context(), dynamo.Key{PK: large.Key.PK, SK: "absent"})
+				return errors.Join(err, readErr)
+			})
+			usage := f.TakeUsage()
+			if usage.ThrottledWrites > 0 != c.writesThrottled || usage.ThrottledReads > 0 != c.readsThrottled {
+				f.T.Errorf("on %+v: %+v", c.table, usage)
+			}
+		})
+	}
 }

@@ -1,19 +1,17 @@
-// Package simulation runs the real poll service and store code against the contention model, in virtual time.
-//
-// On a small machine a large rush measures the machine. Under testing/synctest only the model's delays and the
-// service's own pauses take time, so a crowd of any size behaves as it would on as many Lambda instances as it needs.
-// Computing takes no time here, and neither does the start of an instance.
 package simulation
 
 import (
 	"context"
-	"crypto/rand"
+	cryptorand "crypto/rand"
+	"maps"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"reflect"
 	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
@@ -21,10 +19,11 @@ import (
 
 	"headcount/infra/headcount/local"
 	"headcount/infra/test/contention"
+	"headcount/infra/test/template"
+	"headcount/shared/app"
 	"headcount/shared/app/host"
-	"headcount/shared/app/polling"
 	"headcount/shared/platform/dynamo"
-	"headcount/shared/poll"
+	"headcount/shared/platform/random"
 )
 
 var embeddedStore = sync.OnceValue(kumo.NewServer)
@@ -42,110 +41,101 @@ type Meter interface {
 	TakeUsage() contention.Usage
 }
 
-// Fleet is the instances of the vote function, on an empty table of their own. As Lambda does, it gives each request
-// the warm instance that was used last, and starts another when all are busy.
+// Fleet is one idle stack of polls only, on an empty table of its own.
 type Fleet struct {
 	Meter
 	T *testing.T
 
-	host  host.Host
-	table string
-	// network replaces the SDK's own client, unless it is nil.
-	network dynamodb.HTTPClient
+	platform Platform
+	stack    *template.Deployment
+	table    string
+	cloud    aws.Config
+	admin    http.Handler
+	// stops ends the scheduled functions.
+	stops []func()
 
-	mu             sync.Mutex
-	idle           []*Instance
-	busy, mostBusy int
+	mu      sync.Mutex
+	dice    *rand.Rand
+	gateway gateway
+	lambda  lambda
+	traffic Traffic
 }
 
 // Run gives work a fleet in virtual time.
-func Run(t *testing.T, work func(*Fleet)) {
+func Run(t *testing.T, platform Platform, seed uint64, work func(*Fleet)) {
 	t.Helper()
-	store, table := storeHandler(), newTable(t)
+	store, f := storeHandler(), newFleet(t, platform, seed)
 	synctest.Test(t, func(t *testing.T) {
-		model := contention.NewDirect(store)
-		cloud := local.Cloud(embeddedStore().URL)
+		model := contention.NewDirect(store, platform.Table, seed)
+		f.T, f.Meter, f.cloud = t, model, local.Cloud(embeddedStore().URL)
 		// Signing would be a large part of the processor time of a call.
-		cloud.Credentials = aws.AnonymousCredentials{}
-		work(&Fleet{Meter: model, T: t, host: newHost(cloud), table: table, network: model})
+		f.cloud.HTTPClient, f.cloud.Credentials = model, aws.AnonymousCredentials{}
+		f.run(work)
 	})
 }
 
-// RunInRealTime gives work a fleet that calls the same model over loopback, to check the simulation against.
+// RunInRealTime gives work an Instant fleet that calls the model over loopback, to check the simulation against.
 func RunInRealTime(t *testing.T, work func(*Fleet)) {
 	t.Helper()
 	model := contention.Start(embeddedStore().URL)
 	defer model.Close()
 	model.Model(true)
-	work(&Fleet{Meter: model, T: t, host: newHost(local.Cloud(model.URL)), table: newTable(t)})
+	f := newFleet(t, Instant, 0)
+	f.Meter, f.cloud = model, local.Cloud(model.URL)
+	f.run(work)
 }
 
-func newHost(cloud aws.Config) host.Host { return host.New(func(string) string { return "" }, cloud) }
-
-func newTable(t *testing.T) string {
+func newFleet(t *testing.T, platform Platform, seed uint64) *Fleet {
 	t.Helper()
-	name, client := "simulation-"+rand.Text(), dynamodb.NewFromConfig(local.Cloud(embeddedStore().URL))
-	if _, err := client.CreateTable(t.Context(), dynamo.Schema(name)); err != nil {
-		t.Fatal(err)
+	// The events stay in the outbox: notify does not run here.
+	parameters := map[string]string{"PollsOnly": "true", "WebhookUrl": "http://127.0.0.1:9/unused"}
+	maps.Copy(parameters, platform.Parameters)
+	f := &Fleet{
+		T: t, platform: platform, stack: template.Deploy(t, parameters), table: "simulation-" + cryptorand.Text(),
+		dice: rand.New(rand.NewPCG(seed, 0)), gateway: newGateway(), lambda: newLambda(platform.Quota),
 	}
-	t.Cleanup(func() { _, _ = client.DeleteTable(context.Background(), &dynamodb.DeleteTableInput{TableName: &name}) })
-	return name
-}
-
-// Instance is one process, with a client and a memory of its own.
-type Instance struct {
-	Table *dynamo.Table
-	Polls *poll.Service
-	link  *link
-}
-
-// Start returns a cold instance, which the fleet gives to nobody else.
-func (f *Fleet) Start() *Instance {
-	in := &Instance{link: &link{next: f.network}}
-	in.Table = dynamo.Open(f.host.Cloud, f.table, f.host.Timing, func(o *dynamodb.Options) {
-		if in.link.next == nil {
-			in.link.next = o.HTTPClient
-		}
-		o.HTTPClient = in.link
+	client := dynamodb.NewFromConfig(local.Cloud(embeddedStore().URL))
+	_, err := client.CreateTable(t.Context(), dynamo.Schema(f.table))
+	f.Must(err)
+	t.Cleanup(func() {
+		_, _ = client.DeleteTable(context.Background(), &dynamodb.DeleteTableInput{TableName: &f.table})
 	})
-	in.Polls = polling.Service(f.host, in.Table)
-	// Events stay in the outbox: nothing delivers them here.
-	in.Polls.HasWebhook = true
-	return in
+	return f
 }
 
-// Serve runs one request on an instance that has no other.
-func (f *Fleet) Serve(request func(*Instance)) {
-	in := f.takeWarm()
-	if in == nil {
-		in = f.Start()
-	}
-	request(in)
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.busy--
-	if !in.link.dead.Load() {
-		f.idle = append(f.idle, in)
-	}
+func (f *Fleet) run(work func(*Fleet)) {
+	admin, err := app.Open(f.T.Context(), f.host("AdminFunction"))
+	f.Must(err)
+	f.admin = admin.Server
+	defer func() {
+		for _, stop := range f.stops {
+			stop()
+		}
+	}()
+	work(f)
 }
 
-func (f *Fleet) takeWarm() (in *Instance) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.busy++
-	f.mostBusy = max(f.mostBusy, f.busy)
-	if last := len(f.idle) - 1; last >= 0 {
-		in, f.idle = f.idle[last], f.idle[:last]
-	}
-	return in
+// host is a new process of a function, with the settings that the template gives it and production's timeouts.
+func (f *Fleet) host(function string) host.Host {
+	variables := f.stack.Environment(function, template.OldVersion)
+	variables["HEADCOUNT_TABLE"] = f.table
+	h := host.New(func(variable string) string { return variables[variable] }, f.cloud)
+	h.Random = random.Seeded(f.newDice().Uint64())
+	return h
 }
 
-// takeMostBusy returns the most instances that have been busy at once since it was last called.
-func (f *Fleet) takeMostBusy() (most int) {
+// Table is a client of the fleet's table that nobody else uses.
+func (f *Fleet) Table() *dynamo.Table {
+	db, err := f.host(voteFunction).Table()
+	f.Must(err)
+	return db
+}
+
+// newDice gives one goroutine randomness of its own, which follows from the fleet's seed.
+func (f *Fleet) newDice() *rand.Rand {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	most, f.mostBusy = f.mostBusy, f.busy
-	return most
+	return rand.New(rand.NewPCG(f.dice.Uint64(), 0))
 }
 
 // Must ends the test at an error.
@@ -153,5 +143,34 @@ func (f *Fleet) Must(err error) {
 	f.T.Helper()
 	if err != nil {
 		f.T.Fatal(err)
+	}
+}
+
+func between(dice *rand.Rand, least, most time.Duration) time.Duration {
+	return least + time.Duration(dice.Float64()*float64(most-least))
+}
+
+// sleep reports whether the whole pause passed before ctx ended.
+func sleep(ctx context.Context, pause time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(pause):
+		return true
+	}
+}
+
+// every starts work after a first wait, and then once in each period. Stopping waits for a run in progress.
+func every(first, period time.Duration, work func()) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() {
+		for next := time.Now().Add(first); sleep(ctx, time.Until(next)); next = next.Add(period) {
+			work()
+		}
+	})
+	return func() {
+		cancel()
+		running.Wait()
 	}
 }

@@ -1,107 +1,162 @@
 package simulation
 
 import (
-	"context"
-	"errors"
-	"sync"
-	"sync/atomic"
+	"net/http"
+	"net/url"
 	"time"
 
-	"headcount/shared/poll"
+	"github.com/golang-jwt/jwt/v5"
+
+	"headcount/infra/test/template"
+	"headcount/shared/task"
 )
 
-// PollID is the id of a fleet's one poll.
-const PollID = "rush"
+const (
+	pollID = "rush"
+	// PollPath is the address of a fleet's one poll.
+	PollPath = "/v1/polls/" + pollID
+	// notice is how long before its opening a poll is made.
+	notice = 3 * time.Minute
+)
 
-// Create makes the fleet's poll.
-func (f *Fleet) Create(definition poll.Definition) poll.View {
-	f.T.Helper()
-	view, _, err := f.Start().Polls.Create(f.T.Context(), PollID, definition)
-	f.Must(err)
-	return view
+// APIKey is the backend's key.
+var APIKey = template.SecretValue("ApiKey", template.OldVersion)
+
+var voterSecret = []byte(template.SecretValue("VoterSecret", template.OldVersion))
+
+// Poll is what the scenarios define of a poll, and read of it, as the API spells it.
+type Poll struct {
+	Title       string    `json:"title"`
+	Capacity    int       `json:"capacity"`
+	Options     []Option  `json:"options,omitempty"`
+	Schedule    *Schedule `json:"schedule,omitempty"`
+	MaxChoices  int       `json:"max_choices,omitempty"`
+	MaxSeats    int       `json:"max_seats,omitempty"`
+	HoldSeconds int       `json:"hold_seconds,omitempty"`
+	Waitlist    int       `json:"waitlist,omitempty"`
+	WhenFull    string    `json:"when_full,omitempty"`
+	OpensAt     time.Time `json:"opens_at,omitzero"`
+	Public      bool      `json:"public,omitempty"`
+	Codes       bool      `json:"codes,omitempty"`
+	Notify      bool      `json:"notify,omitempty"`
 }
 
-// CreateWithoutTickets makes the fleet's poll without lanes, as version 1 stored every poll.
-func (f *Fleet) CreateWithoutTickets(definition poll.Definition) {
-	f.T.Helper()
-	ctx, polls := f.T.Context(), f.Start().Polls
-	_, _, err := polls.Create(ctx, "pattern", definition)
-	f.Must(err)
-	p, err := polls.Store.Poll(ctx, "pattern")
-	f.Must(err)
-	blocks, err := polls.Store.Blocks(ctx, p, p.BlockIDs(p.Pools()...))
-	f.Must(err)
-	p.ID, p.Incarnation, p.MarkCopies, p.LineSeats = PollID, "without-tickets", 0, 0
-	f.Must(polls.Store.Create(ctx, p, blocks))
+// Option is one thing to vote for. Only a view has its votes.
+type Option struct {
+	ID       string `json:"id"`
+	Capacity int    `json:"capacity,omitempty"`
+	Votes    int    `json:"votes,omitempty"`
 }
 
-// Cast asks for a seat in the fleet's poll.
-func Cast(choices ...string) Ask {
-	return func(ctx context.Context, in *Instance, voter string) (Outcome, error) {
-		switch receipt, _, err := in.Polls.Cast(ctx, PollID, voter, choices); {
-		case errors.Is(err, poll.ErrFull) || errors.Is(err, poll.ErrOptionFull):
-			return Refused, nil
-		case receipt.State == poll.Waiting:
-			return Waiting, err
-		default:
-			return Seated, err
-		}
+// Schedule is the days of an appointment.
+type Schedule struct {
+	TimeZone string `json:"time_zone"`
+	From     string `json:"from"`
+	To       string `json:"to"`
+}
+
+// View is a poll with its tallies.
+type View struct {
+	Poll
+	Status               string
+	Taken, Held, Waiting int
+	Slots                []struct{ Start string }
+}
+
+// Cast is the body of a ballot.
+type Cast struct {
+	Choices []string `json:"choices,omitempty"`
+	Seats   int      `json:"seats,omitempty"`
+}
+
+// Ballot is a voter's receipt.
+type Ballot struct {
+	ID, Voter, State, Code string
+	Seats, Position        int
+}
+
+// Admin sends a request with the API key to the admin function, which no throttle holds up. It must succeed.
+func (f *Fleet) Admin(method, target string, body []byte) Reply {
+	f.T.Helper()
+	reply := serve(f.T.Context(), f.admin, Request{Method: method, Target: target, Bearer: APIKey, Body: body})
+	if reply.Status >= http.StatusMultipleChoices {
+		f.T.Fatalf("%s %s: %d %s", method, target, reply.Status, reply.Body)
 	}
+	return reply
+}
+
+// Create makes the fleet's poll, open at once. Nothing is woken for such a poll.
+func (f *Fleet) Create(poll Poll) View {
+	f.T.Helper()
+	return Decode[View](f.Admin(http.MethodPut, PollPath, Encode(poll)))
+}
+
+// Announce makes the fleet's poll with an opening a few minutes on, and starts the stack's wake function.
+func (f *Fleet) Announce(poll Poll) (opens time.Time) {
+	f.T.Helper()
+	poll.OpensAt = time.Now().Add(notice).Truncate(time.Second)
+	f.Create(poll)
+	f.Must(f.Table().Transact(f.T.Context(), task.Put(task.Task{Kind: task.OpenPoll, Due: poll.OpensAt, Subject: pollID})))
+	f.scheduleWake()
+	return poll.OpensAt
+}
+
+// Read is the poll as its backend sees it.
+func (f *Fleet) Read() View {
+	f.T.Helper()
+	return Decode[View](f.Admin(http.MethodGet, PollPath, nil))
+}
+
+// List returns every page of "ballots" or of "waitlist".
+func (f *Fleet) List(list string) (all []Ballot) {
+	f.T.Helper()
+	query := url.Values{"limit": {"1000"}}
+	for {
+		page := Decode[struct {
+			Ballots []Ballot
+			Next    string
+		}](f.Admin(http.MethodGet, PollPath+"/"+list+"?"+query.Encode(), nil))
+		if all = append(all, page.Ballots...); page.Next == "" {
+			return all
+		}
+		query.Set("cursor", page.Next)
+	}
+}
+
+// AsVoter is a request for a voter's own ballot, under a token that a backend has signed.
+func AsVoter(method, voter string, body []byte) Request {
+	claims := jwt.MapClaims{"sub": voter, "poll": pollID, "exp": time.Now().Add(24 * time.Hour).Unix()}
+	token, err := jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString(voterSecret)
+	if err != nil {
+		panic(err)
+	}
+	return Request{Method: method, Target: PollPath + "/ballot", Bearer: token, Body: body}
 }
 
 // CheckExact fails the test unless a rush on an empty poll took exactly so many seats, and the stored ballots and
 // tallies agree with what each voter was told. Each voter must have made one choice.
 func (f *Fleet) CheckExact(rush Rush, seats int) {
 	f.T.Helper()
-	polls, holders := f.Start().Polls, map[string]bool{}
-	for receipt, err := range polls.AllReceipts(f.T.Context(), PollID) {
-		f.Must(err)
-		holders[*receipt.Voter] = true
+	holds, held := map[string]int{}, 0
+	for _, ballot := range f.List("ballots") {
+		holds[ballot.Voter] = max(1, ballot.Seats)
+		held += holds[ballot.Voter]
 	}
 	for _, voter := range rush.Voters {
+		told := 0
+		if voter.Outcome == Seated {
+			told = voter.Seats
+		}
 		// A voter who got no answer may or may not hold a seat.
-		if told := voter.Outcome == Seated; voter.Outcome <= Refused && told != holders[voter.Name] {
-			f.T.Fatalf("%s was told of a seat: %t; holds one: %t", voter.Name, told, !told)
+		if voter.Outcome <= Refused && told != holds[voter.Name] {
+			f.T.Fatalf("%s was told of %d seats, and holds %d", voter.Name, told, holds[voter.Name])
 		}
 	}
-	view, err := polls.Read(f.T.Context(), PollID)
-	f.Must(err)
-	votes := 0
+	view, votes := f.Read(), 0
 	for _, option := range view.Options {
 		votes += option.Votes
 	}
-	if len(holders) != seats || view.Taken != seats || votes != seats {
-		f.T.Fatalf("%d seats, but %d ballots, %d taken and %d votes", seats, len(holders), view.Taken, votes)
+	if held != seats || view.Taken != seats || votes != seats {
+		f.T.Fatalf("%d seats, but ballots for %d, %d taken and %d votes", seats, held, view.Taken, votes)
 	}
-}
-
-// Audience is pages that keep reading the fleet's poll.
-type Audience struct {
-	Views, Failures atomic.Int64
-	stops           []func()
-}
-
-// Watch opens pages, evenly spread over the pause that each makes between views. serve finds a page its instance.
-func (f *Fleet) Watch(pages int, pause time.Duration, serve func(page int, request func(*Instance))) *Audience {
-	audience := &Audience{}
-	view := func(in *Instance) {
-		audience.Views.Add(1)
-		if _, err := in.Polls.Watch(f.T.Context(), PollID); err != nil {
-			audience.Failures.Add(1)
-		}
-	}
-	for page := range pages {
-		first := pause * time.Duration(page) / time.Duration(pages)
-		audience.stops = append(audience.stops, Every(first, pause, func() { serve(page, view) }))
-	}
-	return audience
-}
-
-// Leave closes the pages, and waits for the views in progress.
-func (a *Audience) Leave() {
-	var leaving sync.WaitGroup
-	for _, stop := range a.stops {
-		leaving.Go(stop)
-	}
-	leaving.Wait()
 }

@@ -1,28 +1,43 @@
 package simulation_test
 
 import (
+	"log/slog"
+	"net/http"
+	"os"
 	"testing"
 	"time"
 
+	"headcount/infra/test/contention"
 	"headcount/infra/test/simulation"
-	"headcount/shared/poll"
+	"headcount/shared/app/host"
 )
 
-// The bounds here are wide of the benchmark's targets, because the model's delays differ in each run. Virtual time
-// does not depend on the machine. Without tickets, these crowds are overtaken by 100 ms or more.
+func TestMain(m *testing.M) {
+	slog.SetDefault(slog.New(slog.DiscardHandler))
+	os.Exit(m.Run())
+}
+
+func vote(seats int) simulation.Poll {
+	return simulation.Poll{Title: "T", Capacity: seats, Options: []simulation.Option{{ID: "a"}}}
+}
+
+// open announces a poll, and sends a crowd as it opens.
+func open(f *simulation.Fleet, poll simulation.Poll, crowd simulation.Crowd, seats int) simulation.Rush {
+	rush := f.Rush(f.Announce(poll), crowd)
+	f.CheckExact(rush, seats)
+	return rush
+}
+
+// The bounds here are wide of the benchmark's targets. Virtual time does not depend on the machine.
 func TestARushIsExactAndSeatsVotersInOrder(t *testing.T) {
 	const seats = 200
-	plain := poll.Definition{Title: "T", Capacity: seats, Options: []poll.Option{{ID: "a"}}}
-	capped := poll.Definition{Title: "T", Capacity: 5 * seats, Options: []poll.Option{{ID: "a", Capacity: seats}}}
-	stayOpen := plain
-	stayOpen.WhenFull = poll.StayOpen
-	for name, definition := range map[string]poll.Definition{"plain": plain, "capped": capped, "stay_open": stayOpen} {
+	capped, stayOpen := vote(5*seats), vote(seats)
+	capped.Options[0].Capacity, stayOpen.WhenFull = seats, "stay_open"
+	for name, poll := range map[string]simulation.Poll{"plain": vote(seats), "capped": capped, "stay_open": stayOpen} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			simulation.Run(t, func(f *simulation.Fleet) {
-				f.Create(definition)
-				rush := f.Rush(simulation.Crowd{Voters: 2 * seats, Span: 600 * time.Millisecond}, simulation.Cast("a"))
-				f.CheckExact(rush, seats)
+			simulation.Run(t, simulation.Instant, 1, func(f *simulation.Fleet) {
+				rush := open(f, poll, simulation.Crowd{Voters: 2 * seats, Span: 600 * time.Millisecond}, seats)
 				if refused := rush.Count(simulation.Refused); refused != seats || rush.Overtaking() > 50*time.Millisecond {
 					f.T.Errorf("%d voters were refused, and one was overtaken by %v", refused, rush.Overtaking())
 				}
@@ -33,34 +48,103 @@ func TestARushIsExactAndSeatsVotersInOrder(t *testing.T) {
 
 func TestSeatsWhoseTicketsWereAbandonedAreStillTaken(t *testing.T) {
 	t.Parallel()
-	simulation.Run(t, func(f *simulation.Fleet) {
-		f.Create(poll.Definition{Title: "T", Capacity: 100, Options: []poll.Option{{ID: "a"}}})
-		rush := f.Rush(simulation.Crowd{Voters: 200, Span: 300 * time.Millisecond, Dying: 0.1}, simulation.Cast("a"))
-		f.CheckExact(rush, 100)
-		if died, failed := rush.Count(simulation.Died), rush.Count(simulation.Failed); died == 0 || failed > 0 {
-			f.T.Errorf("%d voters died, and %d got an error", died, failed)
+	simulation.Run(t, simulation.Instant, 1, func(f *simulation.Fleet) {
+		rush := open(f, vote(100), simulation.Crowd{Voters: 200, Span: 300 * time.Millisecond, Dying: 0.1}, 100)
+		if died := rush.Count(simulation.Died); died == 0 || rush.Failures > 0 {
+			f.T.Errorf("%d voters died, and %d got a 5xx", died, rush.Failures)
 		}
 	})
 }
 
-func TestOvertakingIsTheLongestLeadThatAVoterLost(t *testing.T) {
-	const s, w, r, f, d = simulation.Seated, simulation.Waiting, simulation.Refused, simulation.Failed, simulation.Died
+func TestARushThatTheTableThrottlesGetsNo5xxWithinProductionsTimeouts(t *testing.T) {
+	t.Parallel()
+	small := contention.Limits{Reads: 3000, Writes: 1000, Shared: true}
+	simulation.Run(t, simulation.Instant.On(small), 1, func(f *simulation.Fleet) {
+		rush := open(f, vote(250), simulation.Crowd{Voters: 375}, 250)
+		if rush.Failures > 0 || rush.Count(simulation.Refused) != 125 || rush.Usage.ThrottledWrites == 0 {
+			f.T.Errorf("%+v, with %+v", rush.Traffic, rush.Usage)
+		}
+	})
+}
+
+func TestWakingKeepsTheOrderThatColdStartsLose(t *testing.T) {
+	t.Parallel()
+	crowd := simulation.Crowd{Voters: 200, Span: 400 * time.Millisecond}
+	simulation.Run(t, simulation.Defaults.With("WakeInstances", 0), 1, func(f *simulation.Fleet) {
+		if rush := open(f, vote(40), crowd, 40); rush.Awake != 0 || rush.Overtaking() < 50*time.Millisecond {
+			f.T.Errorf("with %d instances awake, a voter was overtaken by only %v", rush.Awake, rush.Overtaking())
+		}
+	})
+	simulation.Run(t, simulation.Defaults, 1, func(f *simulation.Fleet) {
+		rush := open(f, vote(40), crowd, 40)
+		if rush.Awake != 200 || rush.ColdStarts > 0 || rush.Overtaking() > 25*time.Millisecond {
+			f.T.Errorf("%d awake, %+v, and a voter was overtaken by %v", rush.Awake, rush.Traffic, rush.Overtaking())
+		}
+		if time.Sleep(5 * time.Minute); f.Awake() != 0 {
+			f.T.Errorf("%d instances outlast five idle minutes", f.Awake())
+		}
+	})
+}
+
+func TestOpenPagesAreThrottledAndCastsAreNot(t *testing.T) {
+	t.Parallel()
+	platform := simulation.Defaults.With("WakeInstances", 30).With("ReadRateLimit", 5).With("ReadBurstLimit", 2)
+	simulation.Run(t, platform, 1, func(f *simulation.Fleet) {
+		rush := open(f, vote(50), simulation.Crowd{Voters: 150, Span: 3 * time.Second, Pages: true}, 50)
+		if rush.ThrottledReads == 0 || rush.ThrottledCasts > 0 || rush.Casts != 150 {
+			f.T.Errorf("%+v", rush.Traffic)
+		}
+	})
+}
+
+func TestCallersRepeatWhatThePlatformRefuses(t *testing.T) {
+	slow := func(host.Host) (http.Handler, error) {
+		return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			time.Sleep(100 * time.Millisecond)
+			w.WriteHeader(http.StatusConflict)
+		}), nil
+	}
+	wide := simulation.Platform{Quota: 5000}.With("BurstLimit", 5000)
+	for name, c := range map[string]struct {
+		platform                 simulation.Platform
+		voters, gateway, lambdas int
+	}{
+		"the route's burst": {wide.With("BurstLimit", 30), 40, 10, 0},
+		"the quota":         {simulation.Platform{Quota: 30}, 40, 0, 10},
+		"the scaling rate":  {wide, 1010, 0, 10},
+	} {
+		c.platform.Function = slow
+		simulation.Run(t, c.platform, 1, func(f *simulation.Fleet) {
+			rush := f.Rush(time.Now(), simulation.Crowd{Voters: c.voters})
+			if rush.ThrottledCasts != c.gateway || rush.LambdaThrottles != c.lambdas ||
+				rush.Count(simulation.Refused) != c.voters || rush.Took < 600*time.Millisecond {
+				f.T.Errorf("beyond %s: %+v, and all answered after %v", name, rush.Traffic, rush.Took)
+			}
+		})
+	}
+}
+
+func TestOvertakingIsTheLongestLeadThatAVoterLostToAPartyAtLeastAsLarge(t *testing.T) {
+	s, w, r := simulation.Voter{}, simulation.Voter{Outcome: simulation.Waiting}, simulation.Voter{Outcome: simulation.Refused}
+	failed, died := simulation.Voter{Outcome: simulation.Failed}, simulation.Voter{Outcome: simulation.Died}
+	seatedPair, refusedPair := simulation.Voter{Seats: 2}, simulation.Voter{Outcome: simulation.Refused, Seats: 2}
 	for _, c := range []struct {
-		secondApart []simulation.Outcome
+		secondApart []simulation.Voter
 		want        time.Duration
 	}{
-		{[]simulation.Outcome{s, s, w, r, r}, 0},
-		{[]simulation.Outcome{s, r, s, r, s}, 3 * time.Second},
-		{[]simulation.Outcome{s, r, r, w}, 2 * time.Second},
-		{[]simulation.Outcome{w, s, r}, time.Second},
-		{[]simulation.Outcome{d, f, s, r, d}, 0},
+		{[]simulation.Voter{s, s, w, r, r}, 0},
+		{[]simulation.Voter{s, r, s, r, s}, 3 * time.Second},
+		{[]simulation.Voter{s, r, r, w}, 2 * time.Second},
+		{[]simulation.Voter{w, s, r}, time.Second},
+		{[]simulation.Voter{died, failed, s, r, died}, 0},
+		{[]simulation.Voter{refusedPair, s, s}, 0},
+		{[]simulation.Voter{refusedPair, r, s, seatedPair}, 3 * time.Second},
 	} {
-		var rush simulation.Rush
-		for i, outcome := range c.secondApart {
-			rush.Voters = append(rush.Voters, simulation.Voter{Arrived: time.Duration(i) * time.Second, Outcome: outcome})
+		for i := range c.secondApart {
+			c.secondApart[i].Arrived = time.Duration(i) * time.Second
 		}
-		if got := rush.Overtaking(); got != c.want {
-			t.Errorf("outcomes %v: overtaking is %v, want %v", c.secondApart, got, c.want)
+		if got := (simulation.Rush{Voters: c.secondApart}).Overtaking(); got != c.want {
+			t.Errorf("%v: overtaking is %v, want %v", c.secondApart, got, c.want)
 		}
 	}
 }

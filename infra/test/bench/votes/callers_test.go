@@ -3,122 +3,123 @@
 package votes
 
 import (
-	"context"
-	"encoding/json"
 	"fmt"
-	"math"
 	"math/rand/v2"
+	"net/http"
 	"testing"
 	"time"
 
+	"headcount/infra/test/contention"
 	"headcount/infra/test/simulation"
-	"headcount/shared/poll"
 )
 
-// TestLatecomers sends each latecomer to a cold instance, which knows nothing of the poll.
+func cast(voter string, ballot simulation.Cast) simulation.Request {
+	return simulation.AsVoter(http.MethodPut, voter, simulation.Encode(ballot))
+}
+
+// coldCost is what a request costs on an instance that knows nothing of the poll.
+func coldCost(f *simulation.Fleet, r simulation.Request, status int) contention.Usage {
+	f.TakeUsage()
+	if reply := f.Start().Send(r); reply.Status != status {
+		f.T.Fatalf("%s %s: %d %s, want %d", r.Method, r.Target, reply.Status, reply.Body, status)
+	}
+	return f.TakeUsage()
+}
+
+// refusals is the dearest of twenty casts that come a second apart, and must all be refused.
+func refusals(f *simulation.Fleet, ballot simulation.Cast, mostReads float64) []figure {
+	reads, writes := 0, 0
+	for i := range 20 {
+		time.Sleep(time.Second)
+		usage := coldCost(f, cast(fmt.Sprint("latecomer-", i), ballot), http.StatusConflict)
+		reads, writes = max(reads, usage.ReadUnits), writes+usage.WriteCalls
+	}
+	return []figure{report("Read units", reads).atMost(mostReads), report("Writes", writes).atMost(0)}
+}
+
+// TestLatecomers needs no waking, since each caller gets an instance that has just started.
 func TestLatecomers(t *testing.T) {
-	const seats, latecomers = 200, 20
-	fifty := poll.Definition{Title: "Rush", Capacity: 5 * seats, MaxChoices: 50}
+	const seats = 200
+	tb, fifty := newTable(t, "Caller, on a cold instance"), simulation.Poll{Title: "Rush", Capacity: 5 * seats, MaxChoices: 50}
 	var all []string
 	for i := range 50 {
 		all = append(all, fmt.Sprint("option-", i))
-		fifty.Options = append(fifty.Options, poll.Option{ID: all[i], Capacity: 2 * seats})
+		fifty.Options = append(fifty.Options, simulation.Option{ID: all[i], Capacity: 2 * seats})
 	}
 	// The one that is sold out comes last, so a latecomer cannot stop early.
-	all[49], fifty.Options[49] = "a", poll.Option{ID: "a", Capacity: seats}
+	all[49], fifty.Options[49] = "a", simulation.Option{ID: "a", Capacity: seats}
 
 	for _, c := range []struct {
-		name       string
-		definition poll.Definition
-		choices    []string
-		pools      int
+		label   string
+		poll    simulation.Poll
+		choices []string
+		reads   float64
 	}{
-		{"full_poll", vote(seats), []string{"a"}, 1},
-		{"full_stay_open", stayingOpen(vote(seats)), []string{"a"}, 1},
-		{"sold_out_option", cappedOption(seats), []string{"a"}, 2},
-		{"50_capped_choices", fifty, all, 51},
+		{"a latecomer to a poll that has ended", vote(seats), []string{"a"}, 6},
+		{"to a full poll under stay_open", stayingOpen(vote(seats)), []string{"a"}, 6},
+		{"to a sold-out option", cappedOption(seats), []string{"a"}, 10},
+		{"with 50 capped choices", fifty, all, 10},
 	} {
-		measure(t, c.name, *rounds, func(f *simulation.Fleet, seed uint64) []figure {
-			f.Create(c.definition)
-			fill(f, simulation.Crowd{Voters: seats * 3 / 2, Span: time.Second}, seats, seed)
-			reads, writes := 0, 0
-			for i := range latecomers {
-				time.Sleep(time.Second)
-				f.TakeUsage()
-				outcome, err := simulation.Cast(c.choices...)(f.T.Context(), f.Start(), fmt.Sprint("latecomer-", i))
-				f.Must(err)
-				if outcome != simulation.Refused {
-					f.T.Fatal("a latecomer was not refused")
-				}
-				usage := f.TakeUsage()
-				reads, writes = max(reads, usage.ReadUnits), writes+usage.WriteCalls
-			}
-			return []figure{
-				report("Read units of the dearest", reads).atMost(float64(8 * c.pools)),
-				report("Writes", writes).atMost(0),
-			}
+		tb.measure(c.label, simulation.Defaults, func(f *simulation.Fleet) []figure {
+			f.Create(c.poll)
+			fill(f, time.Now(), simulation.Crowd{Voters: seats * 3 / 2, Span: time.Second}, seats)
+			return refusals(f, simulation.Cast{Choices: c.choices}, c.reads)
 		})
 	}
+	tb.measureOnce("a stranger at a private poll", simulation.Defaults, func(f *simulation.Fleet) []figure {
+		f.Create(fifty)
+		usage := coldCost(f, simulation.Request{Method: http.MethodGet, Target: simulation.PollPath}, http.StatusUnauthorized)
+		return []figure{report("Read units", usage.ReadUnits).atMost(1), report("Writes", usage.WriteCalls).atMost(0)}
+	})
 }
 
-// watch has each of 100 instances view the poll about once a second, which is too seldom for its own memory to help.
-func watch(f *simulation.Fleet) (reads, writes, failures figure) {
+// watch has each of 100 instances view the poll once a second, which is too seldom for its own memory to help.
+func watch(f *simulation.Fleet, reads float64) []figure {
 	instances := make([]*simulation.Instance, 100)
 	for i := range instances {
 		instances[i] = f.Start()
 	}
 	f.TakeUsage()
-	audience := f.Watch(len(instances), time.Second, func(page int, request func(*simulation.Instance)) {
-		request(instances[page])
-	})
+	f.TakeTraffic()
+	// A copy that is exactly a second old would be on the edge of what an instance keeps.
+	stop := simulation.Watch(len(instances), time.Second+10*time.Millisecond,
+		func(i int, r simulation.Request) simulation.Reply { return instances[i].Send(r) })
 	time.Sleep(10 * time.Second)
-	audience.Leave()
-	usage, views := f.TakeUsage(), audience.Views.Load()
-	return report("Read units a view", per(usage.ReadUnits, views)),
-		report("Write units a view", per(usage.WriteUnits, views)),
-		report("5xx", audience.Failures.Load()).atMost(0)
+	views, usage := stop(), f.TakeUsage()
+	return []figure{
+		asCheap(report("Read units", per(usage.ReadUnits, views)), reads), report("Write units", per(usage.WriteUnits, views)),
+		none("5xx", f.TakeTraffic().Failures),
+	}
 }
 
-func TestWatchers(t *testing.T) {
-	for name, voters := range map[string]int{"open_vote": 500, "full_vote": 1001} {
-		measure(t, name, 1, func(f *simulation.Fleet, seed uint64) []figure {
-			f.Create(vote(1000))
-			fill(f, simulation.Crowd{Voters: voters, Span: 2 * time.Second}, min(voters, 1000), seed)
-			reads, writes, failures := watch(f)
-			return []figure{reads.atMost(4), writes, failures}
+func TestViews(t *testing.T) {
+	tb := newTable(t, "A view, on one of 100 instances")
+	for _, c := range []struct {
+		label  string
+		voters int
+	}{{"an open vote", 500}, {"a full vote", 1001}} {
+		tb.measureOnce(c.label, simulation.Defaults, func(f *simulation.Fleet) []figure {
+			open(f, vote(1000), simulation.Crowd{Voters: c.voters, Span: 2 * time.Second}, min(c.voters, 1000))
+			return watch(f, 2.9)
 		})
 	}
-	measure(t, "full_appointment", 1, func(f *simulation.Fleet, seed uint64) []figure {
-		slots := f.Create(poll.Definition{
-			Title: "Two months", Capacity: 1000, Public: true, WhenFull: poll.StayOpen,
-			Schedule: &poll.Schedule{TimeZone: "Asia/Seoul", From: "2027-03-01", To: "2027-05-01"},
+	tb.measureOnce("a full appointment of 2,976 slots", simulation.Defaults, func(f *simulation.Fleet) []figure {
+		slots := f.Create(simulation.Poll{
+			Title: "Two months", Capacity: 1000, Public: true,
+			Schedule: &simulation.Schedule{TimeZone: "Asia/Seoul", From: "2027-03-01", To: "2027-05-01"},
 		}).Slots
-		rush := f.Rush(simulation.Crowd{Voters: 1000, Span: 10 * time.Second, Seed: seed}, attendHalf(slots))
-		view, err := f.Start().Polls.Read(f.T.Context(), simulation.PollID)
-		f.Must(err)
-		if seated := rush.Count(simulation.Seated); seated != 1000 || view.Taken != 1000 {
-			f.T.Fatalf("1000 seats, but %d voters seated and %d taken", seated, view.Taken)
-		}
-		reply, err := json.Marshal(view)
-		f.Must(err)
-		reads, writes, failures := watch(f)
-		// The reply calls for a unit for each 4 KB, on top of what any view may cost.
-		return []figure{
-			report("Slots", len(slots)), report("Reply, KB", per(len(reply), 1024)),
-			reads.atMost(4 + math.Ceil(per(len(reply), 4096))), writes, failures,
-		}
-	})
-}
-
-// attendHalf is a voter who can attend each slot with even odds.
-func attendHalf(slots []poll.SlotTally) simulation.Ask {
-	return func(ctx context.Context, in *simulation.Instance, voter string) (simulation.Outcome, error) {
-		var starts []string
-		for _, slot := range slots {
-			if rand.N(2) == 0 {
-				starts = append(starts, slot.Start.Format(time.RFC3339))
+		attendHalf := func(dice *rand.Rand) (ballot simulation.Cast) {
+			for _, slot := range slots {
+				if dice.IntN(2) == 0 {
+					ballot.Choices = append(ballot.Choices, slot.Start)
+				}
 			}
+			return ballot
 		}
-		return simulation.Cast(starts...)(ctx, in, voter)
-	}
+		rush := f.Rush(time.Now(), simulation.Crowd{Voters: 1000, Span: 10 * time.Second, Cast: attendHalf})
+		if seated, taken := rush.Count(simulation.Seated), f.Read().Taken; seated != 1000 || taken != 1000 {
+			f.T.Fatalf("1000 seats, but %d voters seated and %d taken", seated, taken)
+		}
+		return watch(f, 7.7)
+	})
 }

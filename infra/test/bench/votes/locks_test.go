@@ -6,13 +6,17 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"net/http"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"headcount/infra/test/simulation"
+	"headcount/shared/app/host"
 	"headcount/shared/platform/dynamo"
 	"headcount/shared/platform/fault"
+	"headcount/shared/web"
 )
 
 // The baselines keep a poll as one item, with a ballot for each voter.
@@ -35,9 +39,35 @@ func readTally(ctx context.Context, db *dynamo.Table) (tally, error) {
 	return tallyKind.Decode(item)
 }
 
-// seat takes a seat in one transaction, unless there is none.
-func seat(ctx context.Context, db *dynamo.Table, voter string) (simulation.Outcome, error) {
-	err := db.Transact(ctx,
+// seater gives a voter a seat, or reports that there is none.
+type seater func(ctx context.Context, db *dynamo.Table, voter string) (seated bool, err error)
+
+// on puts a seater in the place of the vote function. The voter's token stands for their id.
+func (seat seater) on(platform simulation.Platform) simulation.Platform {
+	platform.Function = func(h host.Host) (http.Handler, error) {
+		db, err := h.Table()
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Method != http.MethodPut {
+				return // The instance is being woken.
+			}
+			ctx, cancel := context.WithTimeout(r.Context(), web.RequestTimeout)
+			defer cancel()
+			switch seated, err := seat(ctx, db, r.Header.Get("Authorization")); {
+			case err != nil:
+				w.WriteHeader(http.StatusServiceUnavailable)
+			case seated:
+				_, _ = w.Write([]byte("{}"))
+			default:
+				w.WriteHeader(http.StatusConflict)
+			}
+		}), err
+	}
+	return platform
+}
+
+// takeSeat is one transaction, which is not cut short once it is begun.
+func takeSeat(ctx context.Context, db *dynamo.Table, voter string) (bool, error) {
+	err := db.Transact(context.WithoutCancel(ctx),
 		dynamo.Write{
 			Key: dynamo.Key{PK: voter, SK: "ballot"}, Put: dynamo.Item{"v": dynamo.N(1)}, If: "attribute_not_exists(pk)",
 		},
@@ -47,86 +77,73 @@ func seat(ctx context.Context, db *dynamo.Table, voter string) (simulation.Outco
 		},
 	)
 	if errors.Is(err, fault.ErrStale) {
-		return simulation.Refused, nil
+		return false, nil
 	}
-	return simulation.Seated, err
+	return true, err
 }
 
 // checkAndSeat is what a lock guards.
-func checkAndSeat(ctx context.Context, db *dynamo.Table, voter string) (simulation.Outcome, error) {
+func checkAndSeat(ctx context.Context, db *dynamo.Table, voter string) (bool, error) {
 	if stored, err := readTally(ctx, db); err != nil || stored.Taken >= baselineSeats {
-		return simulation.Refused, err
+		return false, err
 	}
-	return seat(ctx, db, voter)
+	return takeSeat(ctx, db, voter)
 }
 
-// withOneItem has no lock, and backs off as Headcount does. Its backend repeats a request that gave up.
-func withOneItem() simulation.Ask {
-	return func(ctx context.Context, in *simulation.Instance, voter string) (outcome simulation.Outcome, err error) {
-		for err = fault.ErrContended; errors.Is(err, fault.ErrContended); {
-			outcome, err = fault.Retry(ctx, fault.DefaultTiming, func() (simulation.Outcome, error) {
-				return seat(ctx, in.Table, voter)
-			})
-		}
-		return outcome, err
-	}
+// withOneItem has no lock, and backs off as Headcount does.
+func withOneItem(ctx context.Context, db *dynamo.Table, voter string) (bool, error) {
+	return fault.Retry(ctx, fault.DefaultTiming, func() (bool, error) { return takeSeat(ctx, db, voter) })
 }
 
 // withMutex is the best that any lock can do: it is handed on in order and in no time, and once the poll is full the
 // rest are refused for nothing. It is a channel, because virtual time stands still while a sync.Mutex is waited for.
-func withMutex() simulation.Ask {
-	lock, full := make(chan struct{}, 1), false
-	return func(ctx context.Context, in *simulation.Instance, voter string) (simulation.Outcome, error) {
-		lock <- struct{}{}
-		defer func() { <-lock }()
+func withMutex() seater {
+	// The channel is made on first use, so that it belongs to the run's virtual time.
+	lock, full := sync.OnceValue(func() chan struct{} { return make(chan struct{}, 1) }), false
+	return func(ctx context.Context, db *dynamo.Table, voter string) (bool, error) {
+		lock() <- struct{}{}
+		defer func() { <-lock() }()
 		if full {
-			return simulation.Refused, nil
+			return false, nil
 		}
-		outcome, err := checkAndSeat(ctx, in.Table, voter)
-		full = outcome == simulation.Refused && err == nil
-		return outcome, err
+		seated, err := checkAndSeat(ctx, db, voter)
+		full = !seated && err == nil
+		return seated, err
 	}
 }
 
 // withSpinLock models the usual SET NX lock in Redis, tried every 100 ms.
-func withSpinLock() simulation.Ask {
+func withSpinLock() seater {
 	callRedis := func() { time.Sleep(250*time.Microsecond + rand.N(500*time.Microsecond)) }
 	var locked atomic.Bool
-	return func(ctx context.Context, in *simulation.Instance, voter string) (simulation.Outcome, error) {
+	return func(ctx context.Context, db *dynamo.Table, voter string) (bool, error) {
 		for callRedis(); !locked.CompareAndSwap(false, true); callRedis() {
-			time.Sleep(100 * time.Millisecond)
+			if time.Sleep(100 * time.Millisecond); ctx.Err() != nil {
+				return false, ctx.Err()
+			}
 		}
-		outcome, err := checkAndSeat(ctx, in.Table, voter)
+		seated, err := checkAndSeat(ctx, db, voter)
 		callRedis()
 		locked.Store(false)
-		return outcome, err
+		return seated, err
 	}
 }
 
-func baseline(f *simulation.Fleet, crowd simulation.Crowd, ask simulation.Ask) simulation.Rush {
-	ctx, db := f.T.Context(), f.Start().Table
+// baseline sends the burst to a seater, on a fleet that has been woken as Headcount's is.
+func baseline(f *simulation.Fleet) simulation.Rush {
+	ctx, db := f.T.Context(), f.Table()
 	f.Must(db.Put(ctx, dynamo.Write{Key: tallyKey, Put: dynamo.Item{"taken": dynamo.N(0), "v": dynamo.N(1)}}))
-	rush := f.Rush(crowd, ask)
+	rush := f.Rush(f.Announce(vote(baselineSeats)), burst)
 	stored, err := readTally(ctx, db)
 	f.Must(err)
-	if seated := rush.Count(simulation.Seated); seated != baselineSeats || stored.Taken != baselineSeats {
-		f.T.Fatalf("%d seats, but %d voters seated and %d taken", baselineSeats, seated, stored.Taken)
+	seated, refused := rush.Count(simulation.Seated), rush.Count(simulation.Refused)
+	if seated != baselineSeats || stored.Taken != baselineSeats || seated+refused != burst.Voters {
+		f.T.Fatalf("%d seats, but %d voters seated, %d refused and %d taken", baselineSeats, seated, refused, stored.Taken)
 	}
 	return rush
 }
 
-func TestLocks(t *testing.T) {
-	for _, method := range []struct {
-		name string
-		ask  func() simulation.Ask
-	}{{"spin_lock", withSpinLock}, {"one_item", withOneItem}, {"mutex", withMutex}} {
-		measure(t, method.name+"_at_once", 1, func(f *simulation.Fleet, _ uint64) []figure {
-			rush := baseline(f, burst, method.ask())
-			return append([]figure{report("Answers/s", rush.PerSecond()), writeUnits(rush)}, costs(rush)...)
-		})
-		measure(t, method.name+"_in_2s", 1, func(f *simulation.Fleet, _ uint64) []figure {
-			rush := baseline(f, steady, method.ask())
-			return []figure{overtaking(rush), answeredAfter(rush)}
-		})
-	}
+func mutexOn(t *testing.T, platform simulation.Platform) (rush simulation.Rush) {
+	simulation.Run(t, withMutex().on(platform), *firstSeed, func(f *simulation.Fleet) { rush = baseline(f) })
+	return rush
 }

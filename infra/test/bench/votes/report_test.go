@@ -9,6 +9,7 @@ import (
 	"os"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -18,7 +19,13 @@ import (
 	"headcount/infra/test/simulation"
 )
 
-var rounds = flag.Int("rounds", 5, "how many runs each figure is the median of")
+var (
+	rounds    = flag.Int("rounds", 5, "how many runs each figure is the median of")
+	firstSeed = flag.Uint64("seed", 0, "the seed of the first run")
+	details   = flag.Bool("details", false, "print all that the platform and the table saw of each rush")
+	// everything adds the rows that take minutes.
+	everything = os.Getenv("HEADCOUNT_BENCH_ALL") != ""
+)
 
 func TestMain(m *testing.M) {
 	slog.SetDefault(slog.New(slog.DiscardHandler))
@@ -34,10 +41,19 @@ type figure struct {
 	// target is empty for a figure that is only reported.
 	target string
 	meets  func(value float64) bool
+	// quiet keeps a figure out of the table. Its target still holds.
+	quiet bool
 }
 
-func report[N int | int64 | float64](name string, value N) figure {
+func report[N int | float64](name string, value N) figure {
 	return figure{name: name, value: float64(value)}
+}
+
+// none is a count that must be zero, and so needs no column.
+func none(name string, count int) figure {
+	f := report(name, count).atMost(0)
+	f.quiet = true
+	return f
 }
 
 func (f figure) atMost(limit float64) figure {
@@ -62,34 +78,89 @@ func spell(value float64) string {
 
 func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
 
-func per[N int | int64](total int, n N) float64 { return float64(total) / float64(n) }
+func per(total, n int) float64 { return float64(total) / float64(n) }
 
-// measure simulates a case once for each round, as a subtest, and prints the median and the range of each figure.
-func measure(t *testing.T, name string, rounds int, run func(f *simulation.Fleet, seed uint64) []figure) {
-	t.Run(name, func(t *testing.T) {
+// table is one table of the manual. It is printed as its test ends.
+type table struct {
+	t       *testing.T
+	columns []string
+	rows    []row
+}
+
+type row struct {
+	label string
+	cells map[string]string
+}
+
+func newTable(t *testing.T, heading string) *table {
+	tb := &table{t: t}
+	t.Cleanup(func() { tb.print(heading) })
+	return tb
+}
+
+// scenario is what one run does on its fleet.
+type scenario func(*simulation.Fleet) []figure
+
+// measure adds a row with the median of each figure over the rounds. The label also names the subtest.
+func (tb *table) measure(label string, platform simulation.Platform, run scenario) {
+	tb.measureRounds(label, *rounds, platform, run)
+}
+
+func (tb *table) measureOnce(label string, platform simulation.Platform, run scenario) {
+	tb.measureRounds(label+" (one run)", 1, platform, run)
+}
+
+func (tb *table) measureRounds(label string, rounds int, platform simulation.Platform, run scenario) {
+	tb.t.Run(strings.ReplaceAll(label, ",", ""), func(t *testing.T) {
 		runs := make([][]figure, rounds)
-		for round := range runs {
-			simulation.Run(t, func(f *simulation.Fleet) { runs[round] = run(f, uint64(round)) })
+		// Virtual time does not depend on the machine's load, so the rounds share its processors.
+		t.Run("seed", func(t *testing.T) {
+			for round := range runs {
+				seed := *firstSeed + uint64(round)
+				t.Run(strconv.FormatUint(seed, 10), func(t *testing.T) {
+					t.Parallel()
+					simulation.Run(t, platform, seed, func(f *simulation.Fleet) { runs[round] = run(f) })
+				})
+			}
+		})
+		if runs = slices.DeleteFunc(runs, func(run []figure) bool { return run == nil }); len(runs) > 0 {
+			tb.add(t, label, runs...)
 		}
-		printFigures(t, runs...)
 	})
 }
 
-func printFigures(t *testing.T, runs ...[]figure) {
-	var table strings.Builder
-	fmt.Fprintf(&table, "\n| %s | Median of %d | Range | Target |\n|---|--:|--:|---|\n", t.Name(), len(runs))
+func (tb *table) add(t *testing.T, label string, runs ...[]figure) {
+	cells := map[string]string{}
 	for i, first := range runs[0] {
 		var values []float64
 		for _, run := range runs {
 			values = append(values, run[i].value)
 		}
 		slices.Sort(values)
-		median, verdict := values[len(values)/2], first.target
+		median := values[len(values)/2]
 		if first.meets != nil && !first.meets(median) {
-			verdict += ": **MISSED**"
+			t.Errorf("MISSED: %q is %s (%s to %s), and must be %s",
+				first.name, spell(median), spell(values[0]), spell(values[len(values)-1]), first.target)
 		}
-		fmt.Fprintf(&table, "| %s | %s | %s to %s | %s |\n",
-			first.name, spell(median), spell(values[0]), spell(values[len(values)-1]), verdict)
+		if cells[first.name] = spell(median); !first.quiet && !slices.Contains(tb.columns, first.name) {
+			tb.columns = append(tb.columns, first.name)
+		}
 	}
-	fmt.Println(table.String())
+	tb.rows = append(tb.rows, row{label, cells})
+}
+
+func (tb *table) print(heading string) {
+	if len(tb.rows) == 0 {
+		return
+	}
+	fmt.Printf("\n%s (modelled)\n\n| %s | %s |\n|---|%s\n", strings.TrimPrefix(tb.t.Name(), "Test"),
+		heading, strings.Join(tb.columns, " | "), strings.Repeat("--:|", len(tb.columns)))
+	for _, row := range tb.rows {
+		cells := []string{row.label}
+		for _, column := range tb.columns {
+			cells = append(cells, row.cells[column])
+		}
+		fmt.Printf("| %s |\n", strings.Join(cells, " | "))
+	}
+	fmt.Println()
 }
