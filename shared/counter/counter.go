@@ -35,11 +35,24 @@ const (
 	Mobile Device = "mobile"
 )
 
+// Visits is n visits from this device.
+func (d Device) Visits(n int64) Split {
+	if d == Mobile {
+		return Split{Mobile: n}
+	}
+	return Split{PC: n}
+}
+
 // Split is a number of visits by device.
 type Split struct{ PC, Mobile int64 }
 
 // Sum is the visits from both devices.
 func (s Split) Sum() int64 { return s.PC + s.Mobile }
+
+// Plus adds the numbers for each device.
+func (s Split) Plus(other Split) Split {
+	return Split{PC: s.PC + other.PC, Mobile: s.Mobile + other.Mobile}
+}
 
 // Max takes the higher number for each device.
 func (s Split) Max(other Split) Split {
@@ -139,6 +152,27 @@ func (s State) covers(stored State) bool {
 	holdsDay := func(d Day) bool { return d.Date == day.Date && d.covers(day.Split) }
 	return s.Counted.covers(stored.Counted) && s.BaseVersion >= stored.BaseVersion &&
 		(day.Date == "" || slices.ContainsFunc(s.Days, holdsDay))
+}
+
+// join is what a merge of the two states shows: the higher of each number in the later epoch, and the later day.
+func (s State) join(other State) State {
+	if s.Epoch > other.Epoch {
+		return s
+	}
+	if s.Epoch < other.Epoch {
+		return other
+	}
+	s.Counted = s.Counted.Max(other.Counted)
+	if s.BaseVersion < other.BaseVersion {
+		s.Base, s.BaseVersion = other.Base, other.BaseVersion
+	}
+	switch ours, theirs := s.CurrentDay(), other.CurrentDay(); {
+	case ours.Date < theirs.Date:
+		s.Days = []Day{theirs}
+	case ours.Date == theirs.Date && ours.Date != "":
+		s.Days = []Day{{Date: ours.Date, Split: ours.Max(theirs.Split)}}
+	}
+	return s
 }
 
 // Count is a counter as callers see it.

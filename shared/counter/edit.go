@@ -13,6 +13,7 @@ func (s *Service) SetBase(ctx context.Context, id ID, base Base) (Count, error) 
 	if err := base.Check(); err != nil {
 		return Count{}, err
 	}
+	began := s.Now()
 	stored, err := fault.Retry(ctx, s.Timing, func() (Record, error) {
 		read, err := load(ctx, s.Table, id)
 		if err != nil {
@@ -28,14 +29,18 @@ func (s *Service) SetBase(ctx context.Context, id ID, base Base) (Count, error) 
 	if err != nil {
 		return Count{}, err
 	}
-	live, err := s.Cache.Merge(ctx, id, stored.State)
-	return live.Count(id.Key, s.today()), err
+	live, err := s.Cache.Merge(ctx, began, stored)
+	if err != nil {
+		return Count{}, err
+	}
+	return live[0].Count(id.Key, s.today()), nil
 }
 
 // Delete takes a counter back to zero by starting its next epoch. Flushes and
 // seedings that are still carrying the old counts then have no effect.
 func (s *Service) Delete(ctx context.Context, id ID) error {
 	var tombstone *Record
+	began := s.Now()
 	stored, err := fault.Retry(ctx, s.Timing, func() (Record, error) {
 		read, err := load(ctx, s.Table, id)
 		if err != nil {
@@ -56,7 +61,7 @@ func (s *Service) Delete(ctx context.Context, id ID) error {
 	if err != nil {
 		return err
 	}
-	if _, err := s.Cache.Merge(ctx, id, stored.State); err != nil {
+	if _, err := s.Cache.Merge(ctx, began, stored); err != nil {
 		return err
 	}
 	return s.Table.DropDays(ctx, id, stored.Epoch)

@@ -46,7 +46,7 @@ type Marks interface {
 	Pending(ctx context.Context) iter.Seq2[Mark, error]
 	// Settle clears a mark if the cached counter still equals the one written.
 	// Otherwise it leaves the mark for the next flush.
-	Settle(ctx context.Context, mark Mark, written State) error
+	Settle(ctx context.Context, mark Mark, written Cached) error
 	Backlog(ctx context.Context) (Backlog, error)
 }
 
@@ -149,7 +149,7 @@ func (f *flush) flushOne(ctx context.Context, mark Mark, stored *Record) (repair
 	if err != nil {
 		return false, err
 	}
-	live := states[mark.ID]
+	live := states[mark.ID].State
 	for attempt := 1; ; attempt, stored = attempt+1, nil {
 		if stored == nil {
 			stored = &Record{}
@@ -158,14 +158,14 @@ func (f *flush) flushOne(ctx context.Context, mark Mark, stored *Record) (repair
 			}
 		}
 		if !live.covers(stored.State) {
-			merged, err := f.Cache.Merge(ctx, mark.ID, stored.State)
+			merged, err := f.Cache.Merge(ctx, f.began, *stored)
 			if err != nil {
 				return repaired, err
 			}
-			live, repaired = merged.State, repaired || merged.Repaired
+			live, repaired = merged[0].State, repaired || merged[0].Repaired
 		}
 		if err = f.save(ctx, mark, *stored, live); err == nil {
-			return repaired, f.Marks.Settle(ctx, mark, live)
+			return repaired, f.Marks.Settle(ctx, mark, Cached{State: live, CheckedAt: f.began})
 		}
 		if !fault.Retryable(err) || attempt == saveAttempts || f.Timing.Pause(ctx, contentionPause) != nil {
 			return repaired, err

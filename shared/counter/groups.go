@@ -91,7 +91,7 @@ func (s *Service) GroupHistory(ctx context.Context, reader Reader, group string,
 	if err != nil {
 		return nil, err
 	}
-	if err := s.spendReads(ctx, group, 1); err != nil {
+	if err := s.spendReads(ctx, group, ForReads, 1); err != nil {
 		return nil, err
 	}
 	stored, err := s.Table.GroupDays(ctx, group, from, to)

@@ -19,16 +19,11 @@ var (
 
 // History returns every day from one date to another, both included. Left
 // empty, they give the 30 days that end today.
-func (s *Service) History(ctx context.Context, id ID, from, to Date) ([]Day, error) {
-	return s.HistoryFor(ctx, Backend, id, from, to)
-}
-
-// HistoryFor is History, within the limits that apply to the reader.
 //
 // A day's visits travel from the cache to the counter's record to the day's
 // own item, and leave a place only after reaching a later one. Reading in that
 // same order cannot miss them.
-func (s *Service) HistoryFor(ctx context.Context, reader Reader, id ID, from, to Date) ([]Day, error) {
+func (s *Service) History(ctx context.Context, reader Reader, id ID, from, to Date) ([]Day, error) {
 	days, err := historySpan.days(from, to, s.today())
 	if err != nil {
 		return nil, err
@@ -36,7 +31,7 @@ func (s *Service) HistoryFor(ctx context.Context, reader Reader, id ID, from, to
 	states, cacheUp := s.cached(ctx, id)
 	limited := reader == Anonymous && cacheUp
 	if limited {
-		if err := s.spendReads(ctx, id.Group, 1); err != nil {
+		if err := s.spendReads(ctx, id.Group, ForReads, 1); err != nil {
 			return nil, err
 		}
 	}
@@ -73,17 +68,17 @@ func (s span) days(from, to, today Date) ([]Day, error) {
 	to = cmp.Or(to, today)
 	last, err := time.Parse(time.DateOnly, string(to))
 	if err != nil {
-		return nil, fault.Invalidf("to must be a date such as 2027-03-31")
+		return nil, fault.InvalidField("to", "to must be a date such as 2027-03-31")
 	}
 	from = cmp.Or(from, DateOf(last.AddDate(0, 0, 1-s.usual)))
 	first, err := time.Parse(time.DateOnly, string(from))
 	switch {
 	case err != nil:
-		return nil, fault.Invalidf("from must be a date such as 2027-03-01")
+		return nil, fault.InvalidField("from", "from must be a date such as 2027-03-01")
 	case first.After(last):
-		return nil, fault.Invalidf("from (%s) is after to (%s); swap them", from, to)
+		return nil, fault.InvalidField("from", "from (%s) is after to (%s); swap them", from, to)
 	case !first.AddDate(0, 0, s.most).After(last):
-		return nil, fault.Invalidf("%s to %s is more than %d days; ask for it in parts", from, to, s.most)
+		return nil, fault.InvalidField("from", "%s to %s is more than %d days; ask for it in parts", from, to, s.most)
 	}
 	var days []Day
 	for day := first; !day.After(last); day = day.AddDate(0, 0, 1) {

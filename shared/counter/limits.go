@@ -22,7 +22,7 @@ const (
 type Limits struct {
 	// NewKeysPerDay is the counters that they may add, and VisitorsPerDay the visitors that Redis remembers.
 	NewKeysPerDay, VisitorsPerDay int
-	// ColdReadsPerMinute is the items that they may have read from the table.
+	// ColdReadsPerMinute is the items that they may have read from the table, for each Purpose.
 	ColdReadsPerMinute int
 }
 
@@ -43,12 +43,28 @@ type LimitReached struct {
 	At    time.Time `json:"at" doc:"The last time, to within a minute."`
 }
 
+// Purpose is why the table is read. Each has an allowance of its own, so that reads cannot use up what visits need.
+type Purpose string
+
+// The purposes.
+const (
+	ForReads  Purpose = "reads"
+	ForVisits Purpose = "visits"
+)
+
+// Allowance names what a group's anonymous callers may read from the table in one minute.
+type Allowance struct {
+	Group   string
+	Purpose Purpose
+	Minute  time.Time
+}
+
 // Allowances keeps count of what anonymous callers have used, for all instances together.
 type Allowances interface {
 	// Admit lets a new counter into its group unless limit others came in today.
 	Admit(ctx context.Context, id ID, today Date, limit int) (bool, error)
-	// SpendReads adds items to a group's reads in the given minute, unless they would then be over the limit.
-	SpendReads(ctx context.Context, group string, minute time.Time, items, limit int) (bool, error)
+	// SpendReads adds items to what has been taken from an allowance, unless that would be over the limit.
+	SpendReads(ctx context.Context, from Allowance, items, limit int) (bool, error)
 	// Unseen gives those of the counters that the table was lately found not to have. NoteUnseen records that.
 	Unseen(ctx context.Context, ids ...ID) (map[ID]bool, error)
 	NoteUnseen(ctx context.Context, ids ...ID) error
@@ -60,10 +76,11 @@ type Allowances interface {
 
 // spendReads refuses an anonymous caller's read of the table once the group's allowance for this minute is gone. If
 // the cache is down nobody can count, and reads go on.
-func (s *Service) spendReads(ctx context.Context, group string, items int) error {
+func (s *Service) spendReads(ctx context.Context, group string, purpose Purpose, items int) error {
 	now := s.Now()
 	minute := now.Truncate(time.Minute)
-	if allowed, err := s.Cache.SpendReads(ctx, group, minute, items, s.ColdReadsPerMinute); allowed || err != nil {
+	from := Allowance{Group: group, Purpose: purpose, Minute: minute}
+	if allowed, err := s.Cache.SpendReads(ctx, from, items, s.ColdReadsPerMinute); allowed || err != nil {
 		return nil //nolint:nilerr // Reads must outlive the cache.
 	}
 	s.reportLimit(ctx, group, ColdReads)
@@ -76,8 +93,8 @@ func (s *Service) spendReads(ctx context.Context, group string, items int) error
 // addReads counts items whose number was not known before they were read.
 func (s *Service) addReads(ctx context.Context, group string, items int) {
 	if items > 0 {
-		// A failure only leaves them uncounted.
-		_, _ = s.Cache.SpendReads(ctx, group, s.Now().Truncate(time.Minute), items, math.MaxInt32)
+		from := Allowance{Group: group, Purpose: ForReads, Minute: s.Now().Truncate(time.Minute)}
+		_, _ = s.Cache.SpendReads(ctx, from, items, math.MaxInt32) // A failure only leaves them uncounted.
 	}
 }
 

@@ -14,12 +14,13 @@ import (
 // Cache holds the live counts. Each method is atomic for each counter, and
 // harmless to repeat.
 type Cache interface {
-	// Visit counts a visit on the given day, unless it reports another outcome.
-	Visit(ctx context.Context, visit Visit, today Date) (Outcome, State, error)
+	// Count counts each visit, unless its result has another outcome. Several visits must be to different counters,
+	// with one Request and no Visitor.
+	Count(ctx context.Context, at Moment, visits ...Visit) ([]Result, error)
 	// Read leaves out the counters that the cache does not hold.
-	Read(ctx context.Context, ids ...ID) (map[ID]State, error)
-	// Merge raises the cached counter to at least the stored one.
-	Merge(ctx context.Context, id ID, stored State) (Merged, error)
+	Read(ctx context.Context, ids ...ID) (map[ID]Cached, error)
+	// Merge raises each cached counter to at least the stored one, and notes that it was checked.
+	Merge(ctx context.Context, loadedAt time.Time, stored ...Record) ([]Merged, error)
 
 	Allowances
 	Summaries
@@ -84,10 +85,11 @@ type Service struct {
 	// Keeper is set in a process that may write to the table and scan it.
 	Keeper *Keeper
 
-	seedings  singleflight.Group
-	ready     atomic.Bool
-	reported  memo[LimitReached, time.Time]
-	summaries memo[string, Summary]
+	seedings    singleflight.Group
+	checkFailed atomic.Pointer[time.Time]
+	ready       atomic.Bool
+	reported    memo[LimitReached, time.Time]
+	summaries   memo[string, Summary]
 }
 
 func (s *Service) today() Date { return DateOf(s.Now().In(s.Zone)) }

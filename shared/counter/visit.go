@@ -2,7 +2,6 @@ package counter
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -28,7 +27,8 @@ type Token struct {
 // Visit is one request to count.
 type Visit struct {
 	ID
-	Device Device
+	// By is the visits that it stands for.
+	By Split
 	// Request makes a repeat of this visit harmless. It may be left empty.
 	Request Token
 	// Visitor, if set, is counted once in its life.
@@ -52,15 +52,37 @@ const (
 	Bot      Outcome = "bot"
 	Prefetch Outcome = "prefetch"
 	Origin   Outcome = "origin"
-	// These never leave the service. Cold means that the cache must be seeded first, and Unremembered that the visit
-	// was counted but its visitor was one too many.
+	// These never leave the service. Cold means that the cache must be seeded first, and Stale that it must be
+	// checked first. Unremembered means that the visit was counted, but its visitor was one too many.
 	Cold         Outcome = "cold"
+	Stale        Outcome = "stale"
 	Unremembered Outcome = "unremembered"
 )
 
-// Visit counts a visit and returns the live count. A counter that is in the
-// cache takes one round trip, and does not need the table.
-func (s *Service) Visit(ctx context.Context, visit Visit) (Outcome, Count, error) {
+// Result is the outcome of a visit, with the live count.
+type Result struct {
+	Outcome Outcome
+	Count   Count
+}
+
+// Moment is when visits are counted.
+type Moment struct {
+	Now   time.Time
+	Today Date
+	// Trusting takes a cached counter as it is, however long ago it was checked.
+	Trusting bool
+}
+
+var errEvicted = fmt.Errorf("%w: the cache keeps evicting the counter", fault.ErrUnavailable)
+
+func (s *Service) moment() Moment {
+	now := s.Now()
+	return Moment{Now: now, Today: DateOf(now.In(s.Zone)), Trusting: s.checksPaused(now)}
+}
+
+// Visit counts a visit and returns the live count. A counter that is in the cache takes one round trip, and can do
+// without the table.
+func (s *Service) Visit(ctx context.Context, visit Visit) (Result, error) {
 	if visit.Anonymous && visit.Visitor.Value != "" {
 		visit.VisitorLimit = s.VisitorsPerDay
 		if visit.VisitorLimit == 0 {
@@ -68,57 +90,75 @@ func (s *Service) Visit(ctx context.Context, visit Visit) (Outcome, Count, error
 			s.reportLimit(ctx, visit.Group, Visitors)
 		}
 	}
-	today := s.today()
+	at := s.moment()
 	for range seedAttempts {
-		outcome, state, err := s.Cache.Visit(ctx, visit, today)
-		if outcome == Unremembered {
-			outcome = Counted
+		results, err := s.Cache.Count(ctx, at, visit)
+		if err != nil {
+			return Result{}, err
+		}
+		switch result := results[0]; result.Outcome {
+		case Unremembered:
 			s.reportLimit(ctx, visit.Group, Visitors)
-		}
-		if err != nil || outcome != Cold {
-			return outcome, state.Count(visit.Key, today), err
-		}
-		if seeded, err := s.seedTogether(ctx, visit, today); err != nil || !seeded {
-			return KeyLimit, Count{Key: visit.Key}, err
+			return Result{Outcome: Counted, Count: result.Count}, nil
+		case Cold, Stale:
+			if seeded, err := s.seedTogether(ctx, visit, at, result.Outcome); err != nil || !seeded {
+				return Result{Outcome: KeyLimit, Count: Count{Key: visit.Key}}, err
+			}
+			at.Trusting = true
+		default:
+			return result, nil
 		}
 	}
-	return Cold, Count{}, fmt.Errorf("%w: the cache keeps evicting the counter", fault.ErrUnavailable)
+	return Result{}, errEvicted
 }
 
-// seedTogether lets the visits of this process that find one counter cold share its seeding, so that a stampede
-// costs one read of the table.
-func (s *Service) seedTogether(ctx context.Context, visit Visit, today Date) (bool, error) {
-	key := fmt.Sprint(visit.Anonymous, " ", visit.Group, " ", visit.Key)
-	seeded, err, _ := s.seedings.Do(key, func() (any, error) { return s.seed(ctx, visit, today) })
-	if errors.Is(err, context.Canceled) && ctx.Err() == nil {
-		return true, nil // The caller who was seeding hung up. This visit finds the counter cold, and seeds it itself.
-	}
+// seedTogether lets the visits of this process that find one counter cold or stale share its seeding, so that a
+// stampede costs one read of the table.
+func (s *Service) seedTogether(ctx context.Context, visit Visit, at Moment, found Outcome) (bool, error) {
+	key := fmt.Sprint(found, " ", visit.Anonymous, " ", visit.Group, " ", visit.Key)
+	seeded, err, _ := s.seedings.Do(key, func() (any, error) {
+		// The others must not fail because this caller hangs up. Each call to a store has a deadline of its own.
+		ctx, ids := context.WithoutCancel(ctx), []ID{visit.ID}
+		switch {
+		case found == Stale:
+			return true, s.seed(ctx, at, nil, ids)
+		case visit.Anonymous:
+			return s.seedWithinLimits(ctx, at, visit.ID)
+		}
+		return true, s.seed(ctx, at, ids, nil)
+	})
 	return seeded == true, err
 }
 
-// seed copies a counter from the table into the cache, unless it would be one
-// new counter too many. Any number of visits may seed at once: a merge cannot
-// undo the visits that were counted meanwhile.
-func (s *Service) seed(ctx context.Context, visit Visit, today Date) (bool, error) {
-	if visit.Anonymous {
-		if err := s.spendReads(ctx, visit.Group, 1); err != nil {
-			return false, err
-		}
+// seed copies counters from the table into the cache. Any number of visits may seed at once: a merge cannot undo the
+// visits that were counted meanwhile.
+func (s *Service) seed(ctx context.Context, at Moment, cold, stale []ID) error {
+	records, err := s.fetch(ctx, cold, stale)
+	if err == nil {
+		_, err = s.Cache.Merge(ctx, at.Now, records...)
 	}
-	stored, err := load(ctx, s.Table, visit.ID)
+	return err
+}
+
+// seedWithinLimits seeds a counter for an anonymous caller, unless it would be one new counter too many.
+func (s *Service) seedWithinLimits(ctx context.Context, at Moment, id ID) (bool, error) {
+	if err := s.spendReads(ctx, id.Group, ForVisits, 1); err != nil {
+		return false, err
+	}
+	stored, err := load(ctx, s.Table, id)
 	if err != nil {
 		return false, err
 	}
-	if visit.Anonymous && !stored.Exists() {
-		admitted, err := s.Cache.Admit(ctx, visit.ID, today, s.NewKeysPerDay)
+	if !stored.Exists() {
+		admitted, err := s.Cache.Admit(ctx, id, at.Today, s.NewKeysPerDay)
 		if err != nil {
 			return false, err
 		}
 		if !admitted {
-			s.reportLimit(ctx, visit.Group, NewKeys)
+			s.reportLimit(ctx, id.Group, NewKeys)
 			return false, nil
 		}
 	}
-	_, err = s.Cache.Merge(ctx, visit.ID, stored.State)
+	_, err = s.Cache.Merge(ctx, at.Now, stored)
 	return err == nil, err
 }

@@ -18,7 +18,7 @@ func visitAll(t *testing.T, s *testbed.Stack, ids []counter.ID) {
 	t.Helper()
 	counters := &counter.Service{Cache: s.Apps[0].Counters.Cache, Now: s.Now, Zone: time.UTC}
 	inParallel(t, len(ids), func(i int) error {
-		_, _, err := counters.Visit(t.Context(), counter.Visit{ID: ids[i], Device: counter.PC})
+		_, err := counters.Visit(t.Context(), counter.Visit{ID: ids[i], By: counter.PC.Visits(1)})
 		return err
 	})
 }

@@ -106,7 +106,7 @@ func warm(t *testing.T, s *testbed.Stack, n int) {
 	t.Helper()
 	ids := counterIDs(n)
 	inParallel(t, n, func(i int) error {
-		_, err := s.Apps[0].Counters.Cache.Merge(t.Context(), ids[i], counter.State{})
+		_, err := s.Apps[0].Counters.Cache.Merge(t.Context(), s.Now(), counter.Record{ID: ids[i]})
 		return err
 	})
 }

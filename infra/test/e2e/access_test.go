@@ -42,6 +42,7 @@ var doors = map[string]string{
 	"DELETE /v1/given-up-events":      mainKeyOnly,
 
 	"POST /v1/counters/{group}/visits":        "counters:count counters:manage public",
+	"POST /v1/counters/{group}/batches":       "counters:count counters:manage",
 	"GET /v1/counters/{group}":                countersLive,
 	"GET /v1/counters/{group}/badge.svg":      countersLive,
 	"GET /v1/counters/{group}/history":        countersRead + " public",

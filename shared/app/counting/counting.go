@@ -48,7 +48,7 @@ func Open(ctx context.Context, h host.Host, db *dynamo.Table) (*Stores, error) {
 		return nil, err
 	}
 	cache := countercache.New(client, db.Name())
-	cache.Timeout = h.Timing.CacheCall
+	cache.Timeout, cache.Random = h.Timing.CacheCall, h.Random
 	return &Stores{Redis: client, Cache: cache, Table: countertable.New(db), Keeper: keeper, tableName: db.Name()}, nil
 }
 

@@ -82,7 +82,7 @@ func (a api) badgeCount(ctx context.Context, in *badgeParams) (counter.Count, er
 		if err := exchange.Authorize(auth.CountVisits, in.Group, isPublic); err != nil {
 			return counter.Count{}, err
 		}
-		visited, err := a.count(ctx, &in.VisitParams, true)
+		visited, err := a.count(ctx, &in.VisitParams, 1, true)
 		return visited.Count, err
 	}
 	id, err := in.id()

@@ -44,7 +44,7 @@ func (a api) top(ctx context.Context, in *topParams) (*web.Reply[Listing], error
 		})
 	}
 	if in.Device != "" {
-		return nil, fault.Invalidf("only a period is ranked by device; add from or to, or leave device out")
+		return nil, fault.InvalidField("device", "only a period is ranked by device; add from or to, or leave device out")
 	}
 	return listPage("top", in.Group, in.Paging, 10, func(after string, size int) ([]counter.Entry, string, error) {
 		return a.counters.List(ctx, in.Group, counter.ByTotal, after, size)

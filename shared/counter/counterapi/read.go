@@ -22,7 +22,8 @@ type Counts struct {
 
 func (a api) read(ctx context.Context, in *readParams) (*web.Reply[Counts], error) {
 	if len(in.Keys) > maxKeysPerRead {
-		return nil, fault.Invalidf("the query has %d keys; ask for %d at most at a time", len(in.Keys), maxKeysPerRead)
+		return nil, fault.InvalidField("key", "the query has %d keys; ask for %d at most at a time",
+			len(in.Keys), maxKeysPerRead)
 	}
 	ids := make([]counter.ID, len(in.Keys))
 	for i, key := range in.Keys {
@@ -31,7 +32,7 @@ func (a api) read(ctx context.Context, in *readParams) (*web.Reply[Counts], erro
 			return nil, err
 		}
 	}
-	counts, err := a.counters.ReadFor(ctx, readerOf(ctx), ids...)
+	counts, err := a.counters.Read(ctx, readerOf(ctx), ids...)
 	return &web.Reply[Counts]{Body: Counts{Counters: counts}}, err
 }
 
@@ -43,7 +44,7 @@ func readerOf(ctx context.Context) counter.Reader {
 }
 
 func (a api) readOne(ctx context.Context, id counter.ID) (counter.Count, error) {
-	counts, err := a.counters.ReadFor(ctx, readerOf(ctx), id)
+	counts, err := a.counters.Read(ctx, readerOf(ctx), id)
 	if err != nil {
 		return counter.Count{}, err
 	}
@@ -81,7 +82,7 @@ func (a api) history(ctx context.Context, in *historyParams) (*web.Reply[History
 	if err != nil {
 		return nil, err
 	}
-	days, err := a.counters.HistoryFor(ctx, readerOf(ctx), id, counter.Date(in.From), counter.Date(in.To))
+	days, err := a.counters.History(ctx, readerOf(ctx), id, counter.Date(in.From), counter.Date(in.To))
 	if err != nil {
 		return nil, err
 	}

@@ -31,6 +31,8 @@ func nameSchemas(s *web.Server) {
 	web.NameSchema[counter.Change](s, "ChangedCounter")
 	web.NameSchema[counter.Totals](s, "GroupTotals")
 	web.NameSchema[Visited](s, "VisitResult")
+	web.NameSchema[Batch](s, "VisitBatch")
+	web.NameSchema[BatchEntry](s, "VisitBatchEntry")
 	web.NameSchema[Counts](s, "CounterBatch")
 	web.NameSchema[History](s, "VisitHistory")
 	web.NameSchema[DayCount](s, "VisitDay")
@@ -44,11 +46,17 @@ func nameSchemas(s *web.Server) {
 func AddVisitRoutes(s *web.Server, counters *counter.Service, policy Policy) {
 	a := api{Policy: policy, counters: counters, keys: s.Keys}
 	nameSchemas(s)
-	web.HandleDirect(s, web.Route{
+	web.Handle(s, web.Route{
 		Pattern: "POST /v1/counters/{group}/visits", ID: "count-visit", Summary: "Count a visit",
 		Action: auth.CountVisits, IsPublic: a.isPublic,
 		Description: "Without the API key the group must be public, and crawlers and prefetches are not counted.",
 	}, a.visit)
+	web.Handle(s, web.Route{
+		Pattern: "POST /v1/counters/{group}/batches", ID: "count-batch", Summary: "Count many visits",
+		Action: countInBulk, MaxBodyBytes: maxBatchBytes,
+		Description: "It is checked whole before anything counts, and answers the live counts in the order sent. " +
+			"A 5xx may have counted a part: a repeat with the same Idempotency-Key counts the rest, once.",
+	}, a.batch)
 	web.Handle(s, web.Route{
 		Pattern: "GET /v1/counters/{group}", ID: "read-counters", Summary: "Read live counts",
 		Action: auth.ReadCounts, IsPublic: a.isPublic,

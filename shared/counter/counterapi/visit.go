@@ -9,6 +9,7 @@ import (
 	"headcount/shared/platform/fault"
 	"headcount/shared/platform/name"
 	"headcount/shared/web"
+	"headcount/shared/web/auth"
 )
 
 const (
@@ -35,17 +36,30 @@ type Visited struct {
 	Reason  counter.Outcome `json:"reason,omitempty" enum:"repeat,bot,prefetch,key_limit,origin" doc:"If not counted."`
 }
 
-func (a api) visit(ctx context.Context, in *VisitParams) (*web.Reply[Visited], error) {
-	visited, err := a.count(ctx, in, false)
+type visitParams struct {
+	VisitParams
+	By int64 `query:"by" minimum:"1" maximum:"1000000" doc:"So many visits at once; 1 by default. It needs a key."`
+}
+
+// countInBulk is CountVisits without its anonymous callers, who count one visit at a time.
+var countInBulk = auth.Action{Resource: auth.Group, Scopes: auth.CountVisits.Scopes}
+
+func (a api) visit(ctx context.Context, in *visitParams) (*web.Reply[Visited], error) {
+	if in.By != 0 {
+		if err := web.From(ctx).Authorize(countInBulk, in.Group, nil); err != nil {
+			return nil, err
+		}
+	}
+	visited, err := a.count(ctx, &in.VisitParams, max(in.By, 1), false)
 	return &web.Reply[Visited]{Body: visited}, err
 }
 
 // count counts a visit unless nobody is looking, and returns the live count
 // either way. The backend is trusted to have judged that for itself, unless it asks.
-func (a api) count(ctx context.Context, in *VisitParams, isImage bool) (Visited, error) {
+func (a api) count(ctx context.Context, in *VisitParams, by int64, isImage bool) (Visited, error) {
 	exchange := web.From(ctx)
 	browser := agent.Of(exchange.Request.Header)
-	visit, err := a.parseVisit(in, exchange, browser)
+	visit, err := a.parseVisit(in, by, exchange, browser)
 	if err != nil {
 		return Visited{}, err
 	}
@@ -58,27 +72,29 @@ func (a api) count(ctx context.Context, in *VisitParams, isImage bool) (Visited,
 	case filtered && browser.Crawler() && (!isImage || !browser.ImageProxy()):
 		reply.Reason = counter.Bot
 	default:
-		outcome, count, err := a.counters.Visit(ctx, visit)
-		if outcome == counter.Counted {
-			return Visited{Count: count, Counted: true}, err
+		result, err := a.counters.Visit(ctx, visit)
+		if result.Outcome == counter.Counted {
+			return Visited{Count: result.Count, Counted: true}, err
 		}
-		return Visited{Count: count, Reason: outcome}, err
+		return Visited{Count: result.Count, Reason: result.Outcome}, err
 	}
 	reply.Count, err = a.readOne(ctx, visit.ID)
 	return reply, err
 }
 
-func (a api) parseVisit(in *VisitParams, exchange *web.Exchange, browser agent.Agent) (counter.Visit, error) {
+func (a api) parseVisit(
+	in *VisitParams, by int64, exchange *web.Exchange, browser agent.Agent,
+) (counter.Visit, error) {
 	id, err := in.id()
 	if err != nil {
 		return counter.Visit{}, err
 	}
 	visit := counter.Visit{
-		ID: id, Device: counter.PC, Anonymous: !exchange.Backend,
+		ID: id, By: counter.PC.Visits(by), Anonymous: !exchange.Backend,
 		Request: counter.Token{Value: in.IdempotencyKey, Life: counter.IdempotencyWindow},
 	}
 	if in.Device == string(counter.Mobile) || in.Device == "" && browser.Mobile() {
-		visit.Device = counter.Mobile
+		visit.By = counter.Mobile.Visits(by)
 	}
 	if visit.Anonymous && in.IdempotencyKey != "" {
 		visit.Request.Value = strangers + in.IdempotencyKey
@@ -93,7 +109,8 @@ func (a api) parseVisitor(in *VisitParams, exchange *web.Exchange, browser agent
 	daily := in.OncePer == "day"
 	window, err := time.ParseDuration(in.OncePer)
 	if !daily && (err != nil || window < time.Second || window > counter.MaxOncePer) {
-		return counter.Token{}, fault.Invalidf("once_per must be day, or a time from 1s to 168h (a week) such as 30m")
+		return counter.Token{}, fault.InvalidField("once_per",
+			"once_per must be day, or a time from 1s to 168h (a week) such as 30m")
 	}
 	visitor, err := name.Text("visitor", in.Visitor, maxVisitorBytes)
 	switch {

@@ -43,8 +43,8 @@ func (c *Cache) Admit(ctx context.Context, id counter.ID, today counter.Date, li
 }
 
 // SpendReads implements counter.Allowances.
-func (c *Cache) SpendReads(ctx context.Context, group string, minute time.Time, items, limit int) (bool, error) {
-	spent, err := c.run(ctx, spendScript, []string{c.keys.coldReads(group, minute)}, items, limit, minuteSeconds).Bool()
+func (c *Cache) SpendReads(ctx context.Context, from counter.Allowance, items, limit int) (bool, error) {
+	spent, err := c.run(ctx, spendScript, []string{c.keys.coldReads(from)}, items, limit, minuteSeconds).Bool()
 	return spent, unavailable(err)
 }
 

@@ -5,14 +5,17 @@ package countercache
 import (
 	"context"
 	_ "embed"
+	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 	"golang.org/x/sync/semaphore"
+	"golang.org/x/sync/singleflight"
 
 	"headcount/shared/counter"
 	"headcount/shared/platform/fault"
+	"headcount/shared/platform/random"
 )
 
 const (
@@ -31,6 +34,7 @@ var (
 // Client is the part of a go-redis client that the cache uses.
 type Client interface {
 	redis.Scripter
+	Ping(ctx context.Context) *redis.StatusCmd
 	Pipeline() redis.Pipeliner
 	AsyncAutoPipeline() (*redis.AutoPipeliner, error)
 }
@@ -39,6 +43,8 @@ type Client interface {
 type Cache struct {
 	// Timeout covers a command with all of its re-sends.
 	Timeout time.Duration
+	// Random makes the ids by which Redis knows a re-send.
+	Random random.Source
 
 	client  Client
 	scripts redis.Scripter
@@ -49,6 +55,9 @@ type Cache struct {
 	// lastAnswer is the time from opened to the last call that succeeded.
 	opened     time.Time
 	lastAnswer atomic.Int64
+	// timeouts counts the calls that have timed out since then, and pings are the look for the end of that.
+	timeouts atomic.Int64
+	pings    singleflight.Group
 }
 
 // New caches the counters of the named table.
@@ -60,34 +69,51 @@ func New(client Client, table string) *Cache {
 }
 
 // Read implements counter.Cache.
-func (c *Cache) Read(ctx context.Context, ids ...counter.ID) (map[counter.ID]counter.State, error) {
+func (c *Cache) Read(ctx context.Context, ids ...counter.ID) (map[counter.ID]counter.Cached, error) {
 	pipe := c.client.Pipeline()
 	hashes := make([]*redis.MapStringStringCmd, len(ids))
 	for i, id := range ids {
 		hashes[i] = pipe.HGetAll(ctx, c.keys.counter(memberOf(id)))
 	}
 	err := c.exec(ctx, pipe)
-	states := make(map[counter.ID]counter.State, len(ids))
+	cached := make(map[counter.ID]counter.Cached, len(ids))
 	for i, id := range ids {
 		if hash := hashes[i].Val(); err == nil && len(hash) > 0 {
-			states[id], err = decode(hash)
+			cached[id], err = decode(hash)
 		}
 	}
-	return states, err
+	return cached, err
 }
 
 // Merge implements counter.Cache.
-func (c *Cache) Merge(ctx context.Context, id counter.ID, stored counter.State) (counter.Merged, error) {
-	m := memberOf(id)
-	reply, err := c.run(ctx, mergeScript, []string{c.keys.counter(m), c.keys.marks(m.shard())},
-		append([]any{string(m), cleanSeconds}, encode(stored)...)...).StringSlice()
+func (c *Cache) Merge(ctx context.Context, loadedAt time.Time, stored ...counter.Record) ([]counter.Merged, error) {
+	calls := make([]scriptCall, len(stored))
+	for i, record := range stored {
+		m := memberOf(record.ID)
+		calls[i] = scriptCall{
+			keys: []string{c.keys.counter(m), c.keys.dirty(m.shard())},
+			args: append([]any{string(m), cleanSeconds, loadedAt.Unix()}, encode(record.State)...),
+		}
+	}
+	replies, err := c.runAll(ctx, time.Now(), mergeScript, calls)
 	if err != nil {
-		return counter.Merged{}, unavailable(err)
+		return nil, err
 	}
-	hash := make(map[string]string, len(reply)/2)
-	for i := 1; i < len(reply); i += 2 {
-		hash[reply[i]] = reply[i+1]
+	merged := make([]counter.Merged, len(stored))
+	for i, reply := range replies {
+		words, err := reply.StringSlice()
+		if err != nil {
+			return nil, unavailable(err)
+		}
+		hash := make(map[string]string, len(words)/2)
+		for pair := range slices.Chunk(words[1:], 2) {
+			hash[pair[0]] = pair[1]
+		}
+		cached, err := decode(hash)
+		if err != nil {
+			return nil, err
+		}
+		merged[i] = counter.Merged{State: cached.State, Repaired: words[0] == "1"}
 	}
-	state, err := decode(hash)
-	return counter.Merged{State: state, Repaired: reply[0] == "1"}, err
+	return merged, nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"headcount/shared/counter"
 )
@@ -14,7 +15,8 @@ import (
 const format = "1"
 
 // encode lists the fields and values of a hash. The scripts keep every one of
-// these fields present, so equal states have equal hashes.
+// these fields present, so equal states have equal hashes. They add "checked",
+// which is no part of the state.
 func encode(s counter.State) []any {
 	fields := []any{
 		"v", format, "epoch", s.Epoch, "pc", s.Counted.PC, "mobile", s.Counted.Mobile,
@@ -27,9 +29,9 @@ func encode(s counter.State) []any {
 	return fields
 }
 
-func decode(hash map[string]string) (counter.State, error) {
+func decode(hash map[string]string) (counter.Cached, error) {
 	if hash["v"] != format {
-		return counter.State{}, fmt.Errorf("a cached counter has format %q and this release reads format %s",
+		return counter.Cached{}, fmt.Errorf("a cached counter has format %q and this release reads format %s",
 			hash["v"], format)
 	}
 	number := func(field string) int64 {
@@ -49,5 +51,5 @@ func decode(hash map[string]string) (counter.State, error) {
 		}
 	}
 	slices.SortFunc(state.Days, func(a, b counter.Day) int { return cmp.Compare(a.Date, b.Date) })
-	return state, nil
+	return counter.Cached{State: state, CheckedAt: time.Unix(number("checked"), 0)}, nil
 }

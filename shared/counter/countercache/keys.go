@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"strings"
-	"time"
 
 	"headcount/shared/counter"
 	"headcount/shared/platform/name"
@@ -42,7 +41,7 @@ func (m member) shard() int { return name.Shard(string(m), shards) }
 
 func (k *keyspace) counter(m member) string { return k[m.shard()] + "counter:" + string(m) }
 
-func (k *keyspace) marks(shard int) string { return k[shard] + "changed" }
+func (k *keyspace) dirty(shard int) string { return k[shard] + "changed" }
 
 func (k *keyspace) request(m member, id string) string {
 	return k[m.shard()] + "request:" + digest(string(m)+"\n"+id)
@@ -53,7 +52,7 @@ func (k *keyspace) visitor(m member, id string) string {
 }
 
 // resend is the request key of a visit that has no idempotency key. Its id is random, and needs no digest.
-func (k *keyspace) resend(m member, id string) string { return k[m.shard()] + "request:" + id }
+func (k *keyspace) resend(shard int, id string) string { return k[shard] + "request:" + id }
 
 func (k *keyspace) unseen(m member) string { return k[m.shard()] + "absent:" + digest(string(m)) }
 
@@ -74,8 +73,8 @@ func (k *keyspace) visitors(group string, day counter.Date) string {
 	return k.ofGroup("visitors", group) + ":" + string(day)
 }
 
-func (k *keyspace) coldReads(group string, minute time.Time) string {
-	return k.ofGroup("cold", group) + ":" + minute.UTC().Format("2006-01-02T15:04")
+func (k *keyspace) coldReads(of counter.Allowance) string {
+	return k.ofGroup("cold-"+string(of.Purpose), of.Group) + ":" + of.Minute.UTC().Format("2006-01-02T15:04")
 }
 
 func (k *keyspace) summary(group string) string      { return k.ofGroup("summary", group) }

@@ -26,10 +26,10 @@ var (
 	probeScript  = redis.NewScript(probeSource)
 )
 
-// markTime is a mark's score: microseconds by this process's clock, because
+// dirtyScore is a mark's score: microseconds by this process's clock, because
 // ElastiCache Serverless refuses TIME in a script. It only orders the marks, so
 // a wrong clock costs no visit.
-func markTime() int64 { return time.Now().UnixMicro() }
+func dirtyScore() int64 { return time.Now().UnixMicro() }
 
 // cursor is a flush's place in one shard.
 type cursor struct {
@@ -69,7 +69,7 @@ func (c *Cache) begin(ctx context.Context) ([]*cursor, error) {
 	pipe := c.client.Pipeline()
 	var newest [shards]*redis.ZSliceCmd
 	for shard := range newest {
-		newest[shard] = pipe.ZRangeWithScores(ctx, c.keys.marks(shard), -1, -1)
+		newest[shard] = pipe.ZRangeWithScores(ctx, c.keys.dirty(shard), -1, -1)
 	}
 	if err := c.exec(ctx, pipe); err != nil {
 		return nil, err
@@ -77,7 +77,7 @@ func (c *Cache) begin(ctx context.Context) ([]*cursor, error) {
 	var cursors []*cursor
 	for shard, reply := range newest {
 		for _, mark := range reply.Val() {
-			cursors = append(cursors, &cursor{shard: shard, until: max(int64(mark.Score), markTime())})
+			cursors = append(cursors, &cursor{shard: shard, until: max(int64(mark.Score), dirtyScore())})
 		}
 	}
 	return cursors, nil
@@ -88,7 +88,7 @@ func (c *Cache) nextRound(ctx context.Context, cursors []*cursor) ([]counter.Mar
 	pipe := c.client.Pipeline()
 	pages := make([]*redis.ZSliceCmd, len(cursors))
 	for i, at := range cursors {
-		pages[i] = pipe.ZRangeByScoreWithScores(ctx, c.keys.marks(at.shard), &redis.ZRangeBy{
+		pages[i] = pipe.ZRangeByScoreWithScores(ctx, c.keys.dirty(at.shard), &redis.ZRangeBy{
 			Min: strconv.FormatInt(at.from, 10), Max: strconv.FormatInt(at.until, 10), Count: int64(pageSize + len(at.given)),
 		})
 	}
@@ -107,7 +107,7 @@ func (c *Cache) nextRound(ctx context.Context, cursors []*cursor) ([]counter.Mar
 func (at *cursor) advance(page []redis.Z) (fresh []counter.Mark) {
 	at.done = len(page) < pageSize+len(at.given)
 	// Beyond until, so that a mark that is left falls outside this flush.
-	seen := time.UnixMicro(max(markTime(), at.until+1))
+	seen := time.UnixMicro(max(dirtyScore(), at.until+1))
 	for _, entry := range page {
 		name, _ := entry.Member.(string)
 		if score := int64(entry.Score); score > at.from {
@@ -127,13 +127,13 @@ func (c *Cache) Backlog(ctx context.Context) (backlog counter.Backlog, err error
 	var sizes [shards]*redis.IntCmd
 	var oldest [shards]*redis.ZSliceCmd
 	for shard := range shards {
-		sizes[shard] = pipe.ZCard(ctx, c.keys.marks(shard))
-		oldest[shard] = pipe.ZRangeWithScores(ctx, c.keys.marks(shard), 0, 0)
+		sizes[shard] = pipe.ZCard(ctx, c.keys.dirty(shard))
+		oldest[shard] = pipe.ZRangeWithScores(ctx, c.keys.dirty(shard), 0, 0)
 	}
 	if err := c.exec(ctx, pipe); err != nil {
 		return backlog, err
 	}
-	if err := c.run(ctx, probeScript, []string{c.keys.marks(0)}).Err(); err != nil {
+	if err := c.run(ctx, probeScript, []string{c.keys.dirty(0)}).Err(); err != nil {
 		return backlog, unavailable(err)
 	}
 	for shard := range shards {
@@ -146,8 +146,9 @@ func (c *Cache) Backlog(ctx context.Context) (backlog counter.Backlog, err error
 }
 
 // Settle implements counter.Marks.
-func (c *Cache) Settle(ctx context.Context, mark counter.Mark, written counter.State) error {
+func (c *Cache) Settle(ctx context.Context, mark counter.Mark, written counter.Cached) error {
 	m := memberOf(mark.ID)
-	return unavailable(c.run(ctx, settleScript, []string{c.keys.counter(m), c.keys.marks(m.shard())},
-		append([]any{string(m), mark.Seen.UnixMicro(), cleanSeconds}, encode(written)...)...).Err())
+	args := append([]any{string(m), mark.Seen.UnixMicro(), cleanSeconds, written.CheckedAt.Unix()},
+		encode(written.State)...)
+	return unavailable(c.run(ctx, settleScript, []string{c.keys.counter(m), c.keys.dirty(m.shard())}, args...).Err())
 }

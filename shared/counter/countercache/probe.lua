@@ -1,3 +1,6 @@
 -- Shows that Redis runs scripts for this user, without which no visit can be counted.
--- Returns the number of marks in KEYS[1].
+--
+-- KEYS[1]  a shard's dirty set
+--
+-- Returns its size.
 return redis.call('ZCARD', KEYS[1])

@@ -1,18 +1,29 @@
--- Ends the flush of one counter. ARGV goes on with the fields and values that
--- were written to the table. A replay or a late arrival compares afresh, so it
--- can never clear the mark of a visit that was not written.
-local counter, marks = KEYS[1], KEYS[2]
-local member, seen, clean_seconds = ARGV[1], ARGV[2], ARGV[3]
+-- Ends the flush of one counter. A replay or a late arrival compares afresh, so it can never clear the dirty entry of a
+-- visit that was not written.
+--
+-- KEYS[1]     the counter
+-- KEYS[2]     its shard's dirty set
+--
+-- ARGV[1]     the counter's member of that set
+-- ARGV[2]     the score that its entry gets if it stays
+-- ARGV[3]     the life of a counter with nothing to flush, in seconds
+-- ARGV[4]     when the table was read, in Unix seconds
+-- ARGV[5...]  the fields and values that were written to the table
+local counter, dirty = KEYS[1], KEYS[2]
+local member, seen, clean_seconds, checked = ARGV[1], ARGV[2], ARGV[3], ARGV[4]
 local written = {}
-for i = 4, #ARGV, 2 do
+for i = 5, #ARGV, 2 do
   written[ARGV[i]] = ARGV[i + 1]
 end
 
 local fields = redis.call('HGETALL', counter)
-local cached, unchanged = {}, #fields == #ARGV - 3
+local cached, unchanged = {}, true
 for i = 1, #fields, 2 do
   cached[fields[i]] = fields[i + 1]
-  unchanged = unchanged and written[fields[i]] == fields[i + 1]
+  unchanged = unchanged and (fields[i] == 'checked' or written[fields[i]] == fields[i + 1])
+end
+for field in pairs(written) do
+  unchanged = unchanged and cached[field] ~= nil
 end
 
 -- Finished days that the table has whole go now, even from a busy counter.
@@ -27,10 +38,19 @@ if cached.epoch == written.epoch then
 end
 
 if unchanged or #fields == 0 then
-  redis.call('ZREM', marks, member)
+  redis.call('ZREM', dirty, member)
   redis.call('EXPIRE', counter, clean_seconds)
 else
   -- What is left came after the flush looked, and waits its turn from then.
-  redis.call('ZADD', marks, 'XX', 'GT', seen, member)
+  redis.call('ZADD', dirty, 'XX', 'GT', seen, member)
+end
+
+-- The flush has compared the counter with the table, unless Redis has gone back since. This write comes last, because
+-- Redis refuses it as a script's first when memory is short.
+local function holds(field)
+  return tonumber(cached[field]) >= tonumber(written[field])
+end
+if cached.epoch == written.epoch and holds('pc') and holds('mobile') and holds('base_version') then
+  redis.call('HSET', counter, 'checked', checked)
 end
 return 'settled'

@@ -1,4 +1,11 @@
--- Takes some items from a group's reads for one minute, unless they would go over the limit. A replay takes them twice.
+-- Takes some items from an allowance, unless they would go over its limit. A replay takes them twice.
+--
+-- KEYS[1]  how many have been taken
+--
+-- ARGV[1]  the items
+-- ARGV[2]  the limit
+-- ARGV[3]  the life of the key, in seconds
+--
 -- Returns whether it took them.
 local spent = KEYS[1]
 local items, limit, life_seconds = tonumber(ARGV[1]), tonumber(ARGV[2]), ARGV[3]

@@ -86,11 +86,7 @@ func TestAnImageShowsTheMistakeInItsAddressAndCountsNothing(t *testing.T) {
 func TestOnlyAKeyThatMayCountCountsThroughABadge(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	keyFor := func(scope string) []string {
-		made := s.Backend("POST /v1/keys", `{"name":"`+scope+`","scopes":["counters:`+scope+`"]}`).Want("201")
-		return testbed.Bearer(testbed.Decode[struct{ Key string }](made).Key)
-	}
-	reader, counting := keyFor("read"), keyFor("count")
+	reader, counting := s.keyFor("read"), s.keyFor("count")
 	s.badge("", reader...)
 	s.Do("GET "+at("/badge.svg", "readme")+"&count=true", "", reader...).Want("403 forbidden")
 	testbed.Equal(t, "texts", s.badge("&count=true", counting...).Texts, []string{"visits", "1"})

@@ -42,7 +42,7 @@ func TestALateFlushDropsNoDayThatItDidNotStore(t *testing.T) {
 			rewind()
 			s.visitsYesterday(4, "/a")
 			s.visits(1, "/a")
-		}, days{"2027-03-01": 7, "2027-03-02": 1}},
+		}, days{"2027-03-01": 7, "2027-03-02": 2}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := march(t)

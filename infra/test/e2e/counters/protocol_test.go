@@ -106,7 +106,7 @@ func (g *game) start(kind string, attempt func(*counter.Service) error) *request
 	g.requests = append(g.requests, r)
 	r.task = testbed.StartTask(func(task *testbed.Task) {
 		stores := g.stores(task)
-		service := &counter.Service{Cache: stores, Table: stores, Now: g.Now, Zone: time.UTC}
+		service := &counter.Service{Cache: stores, Table: stores, Now: g.Now, Zone: time.UTC, Timing: g.Timing}
 		for attempt(service) != nil {
 			g.t.Logf("%s is sent again", kind)
 		}
@@ -123,11 +123,11 @@ func (g *game) stores(task *testbed.Task) stepped {
 
 func (g *game) startVisit() {
 	visit := counter.Visit{
-		ID: g.id, Device: []counter.Device{counter.PC, counter.Mobile}[g.pick(2)],
+		ID: g.id, By: []counter.Device{counter.PC, counter.Mobile}[g.pick(2)].Visits(1),
 		Request: counter.Token{Value: rand.Text(), Life: time.Hour},
 	}
 	g.start("visit", func(s *counter.Service) error {
-		_, _, err := s.Visit(g.t.Context(), visit)
+		_, err := s.Visit(g.t.Context(), visit)
 		return err
 	})
 }
@@ -164,7 +164,7 @@ func (g *game) startFlush() {
 func (g *game) startHistory() {
 	epoch, before := g.lastStored.Epoch, sum(g.lastDays)
 	g.start("history", func(s *counter.Service) error {
-		days, err := s.History(g.t.Context(), g.id, "2027-03-01", "2027-05-31")
+		days, err := s.History(g.t.Context(), counter.Backend, g.id, "2027-03-01", "2027-05-31")
 		if err == nil && g.lastStored.Epoch == epoch && sum(days) < before {
 			g.t.Errorf("history has %d visits, and the table had %d", sum(days), before)
 		}

@@ -3,6 +3,7 @@
 package counters_test
 
 import (
+	"encoding/json"
 	"net/http"
 	"net/url"
 	"strings"
@@ -48,6 +49,21 @@ func (s site) visits(n int, key string) {
 	for range n {
 		s.visit(key, "").Want("200")
 	}
+}
+
+func (s site) batch(entries []counterapi.BatchEntry, headers ...string) testbed.Response {
+	s.T.Helper()
+	body, err := json.Marshal(counterapi.Batch{Visits: entries})
+	testbed.Must(s.T, err)
+	return s.Backend("POST /v1/counters/blog/batches", string(body), headers...)
+}
+
+// keyFor makes a key with one scope of counters, and gives its header.
+func (s site) keyFor(scope string) []string {
+	s.T.Helper()
+	made := s.Backend("POST /v1/keys", `{"name":"`+scope+`","scopes":["counters:`+scope+`"]}`).Want("201")
+	defer s.Advance(time.Second) // An instance reads the keys once a second at most.
+	return testbed.Bearer(testbed.Decode[struct{ Key string }](made).Key)
 }
 
 func (s site) live(key string) counter.Count {

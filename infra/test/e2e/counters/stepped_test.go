@@ -29,25 +29,30 @@ func (s stepped) Pending(context.Context) iter.Seq2[counter.Mark, error] {
 	}
 }
 
-func (s stepped) Visit(
-	ctx context.Context, visit counter.Visit, today counter.Date,
-) (outcome counter.Outcome, state counter.State, err error) {
-	err = s.task.Do(func() (err error) {
-		outcome, state, err = s.Cache.Visit(ctx, visit, today)
-		return err
-	})
-	return outcome, state, err
+// Count is one step for each counter, since a batch reaches each shard by a script of its own.
+func (s stepped) Count(ctx context.Context, at counter.Moment, visits ...counter.Visit) (all []counter.Result, _ error) {
+	for _, visit := range visits {
+		results, err := testbed.Call(s.task, func() ([]counter.Result, error) { return s.Cache.Count(ctx, at, visit) })
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, results...)
+	}
+	return all, nil
 }
 
-func (s stepped) Read(ctx context.Context, ids ...counter.ID) (map[counter.ID]counter.State, error) {
-	return testbed.Call(s.task, func() (map[counter.ID]counter.State, error) { return s.Cache.Read(ctx, ids...) })
+func (s stepped) Read(ctx context.Context, ids ...counter.ID) (map[counter.ID]counter.Cached, error) {
+	return testbed.Call(s.task, func() (map[counter.ID]counter.Cached, error) { return s.Cache.Read(ctx, ids...) })
 }
 
-func (s stepped) Merge(ctx context.Context, id counter.ID, stored counter.State) (counter.Merged, error) {
-	return testbed.Call(s.task, func() (counter.Merged, error) { return s.Cache.Merge(ctx, id, stored) })
+func (s stepped) Merge(ctx context.Context, loadedAt time.Time, stored ...counter.Record) ([]counter.Merged, error) {
+	if len(stored) == 0 {
+		return nil, nil
+	}
+	return testbed.Call(s.task, func() ([]counter.Merged, error) { return s.Cache.Merge(ctx, loadedAt, stored...) })
 }
 
-func (s stepped) Settle(ctx context.Context, mark counter.Mark, written counter.State) error {
+func (s stepped) Settle(ctx context.Context, mark counter.Mark, written counter.Cached) error {
 	return s.task.Do(func() error { return s.Marks.Settle(ctx, mark, written) })
 }
 

@@ -127,20 +127,30 @@ func TestStrangersReadOnlySoMuchOfTheTableAMinute(t *testing.T) {
 	}), 100)
 	s.visit("/new7", "").Want("200")
 	testbed.Equal(t, "a new post after its first visit", s.live("/new7").Total, 1)
-	s.Do(unseenKeys("/more", 49), "").Want("200")
+	s.Do(unseenKeys("/more", 50), "").Want("200")
 	s.wantLimits()
 
 	testbed.Equal(t, "reads beyond the limit", s.counterReads(func() {
 		for _, request := range []string{
-			unseenKeys("/other", 1), "GET " + at("/history", "/warm"), "POST " + at("/visits", "/cold"),
+			unseenKeys("/other", 1), "GET " + at("/history", "/warm"),
 		} {
 			testbed.Equal(t, "Retry-After", s.Do(request, "").Want("429 rate_limited").Header.Get("Retry-After"), "40")
 		}
 	}), 0)
 	s.wantLimits(counter.ColdReads)
 	testbed.Equal(t, "what Redis holds", s.visited("/warm", "").Total, 2)
+	testbed.Equal(t, "a visit to a new page", s.visited("/cold", "").Total, 1)
 	s.Do(unseenKeys("/new", 100), "").Want("200")
 	s.Backend(unseenKeys("/other", 100), "").Want("200")
 	s.Advance(40 * time.Second)
 	s.Do(unseenKeys("/other", 100), "").Want("200")
+}
+
+func TestStrangersVisitOnlySoManyColdCountersAMinute(t *testing.T) {
+	t.Parallel()
+	s := march(t, testbed.Settings{"HEADCOUNT_COLD_READS_PER_MINUTE": "2"})
+	s.visits(2, "/a")
+	s.visits(1, "/b")
+	s.visit("/c", "").Want("429 rate_limited")
+	testbed.Equal(t, "a read", s.live("/d").Total, 0)
 }

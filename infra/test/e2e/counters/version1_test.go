@@ -45,7 +45,7 @@ func (v version1) flush(key string) {
 	id, cache := counter.ID{Group: "blog", Key: key}, v.Apps[0].Counters.Cache
 	states, err := cache.Read(v.T.Context(), id)
 	testbed.Must(v.T, err)
-	v.store(key, states[id])
+	v.store(key, states[id].State)
 	testbed.Must(v.T, cache.Settle(v.T.Context(), counter.Mark{ID: id, Seen: time.Now()}, states[id]))
 }
 

@@ -1,0 +1,77 @@
+package counter
+
+import (
+	"context"
+	"time"
+)
+
+// maxSkipped bounds the deleted counters that one page of a list passes over. The page then ends early.
+const maxSkipped = 4000
+
+// Entry is a count in a listing.
+type Entry struct {
+	Count
+	CreatedAt time.Time `json:"created_at"`
+	UpdatedAt time.Time `json:"updated_at" doc:"When the stored count last changed."`
+	Visits    int64     `json:"visits,omitempty" doc:"In the ranking of a period, the visits within it."`
+}
+
+func (r Record) entry(today Date) Entry {
+	return Entry{Count: r.Count(r.Key, today), CreatedAt: r.CreatedAt, UpdatedAt: r.UpdatedAt}
+}
+
+// List returns a page of a group's stored counters, and the position after
+// which the next page starts, if there is one. In key order the counts are
+// live. In order of total they are the stored ones that the order rests on.
+func (s *Service) List(ctx context.Context, group string, order Order, after string, limit int) (
+	page []Entry, next string, err error,
+) {
+	records, next, err := s.listStored(ctx, group, order, after, limit)
+	if err != nil {
+		return nil, "", err
+	}
+	if order == ByKey {
+		s.overlayLiveCounts(ctx, records)
+	}
+	today := s.today()
+	page = make([]Entry, len(records))
+	for i, record := range records {
+		page[i] = record.entry(today)
+	}
+	return page, next, nil
+}
+
+// listStored gives a page of the counters that exist.
+func (s *Service) listStored(ctx context.Context, group string, order Order, after string, limit int) (
+	records []Record, next string, err error,
+) {
+	skipped := 0
+	for counter, err := range s.Table.List(ctx, group, order, after, limit+1) {
+		switch {
+		case err != nil:
+			return nil, "", err
+		case skipped == maxSkipped, counter.Exists() && len(records) == limit:
+			return records, after, nil
+		case counter.Exists():
+			records = append(records, counter.Record)
+		default:
+			skipped++
+		}
+		after = counter.Position
+	}
+	return records, "", nil
+}
+
+// overlayLiveCounts adds the visits that have not been flushed yet.
+func (s *Service) overlayLiveCounts(ctx context.Context, records []Record) {
+	ids := make([]ID, len(records))
+	for i, record := range records {
+		ids[i] = record.ID
+	}
+	states, _ := s.cached(ctx, ids...)
+	for i, stored := range records {
+		if live := states[stored.ID]; live.Epoch == stored.Epoch && live.Counted.Sum() > stored.Counted.Sum() {
+			records[i].Counted, records[i].Days = live.Counted, live.Days
+		}
+	}
+}
