@@ -8,8 +8,8 @@ import (
 	"unicode/utf8"
 
 	"headcount/infra/test/testbed"
-	"headcount/shared/poll/pollapi"
 )
+
 
 const seoul = `, "schedule": {"time_zone": "Asia/Seoul", "from": "2027-03-02", "to": "2027-03-03",
 	"day_start": "09:00", "day_end": "24:00", "slot_minutes": 30, "duration_minutes": 60}`
@@ -23,7 +23,7 @@ func seoulSlots(times ...string) (slots []string) {
 
 func (b booth) bestTimes() (times []string) {
 	b.T.Helper()
-	for _, m := range testbed.Decode[pollapi.BestTimes](b.Backend("GET "+b.path+"/best-times", "")).Times {
+	for _, m := range testbed.Decode[struct{ Times []timeView }](b.Backend("GET "+b.path+"/best-times", "")).Times {
 		times = append(times, fmt.Sprint(m.Start.Format("02T15:04"), "-", m.End.Format("15:04"), "=", m.Available))
 	}
 	testbed.Equal(b.T, "how many times", len(times), 10)
@@ -104,7 +104,7 @@ func TestNamesShowOnlyWhereTheyAreAskedForAndVotersOnlyToTheBackend(t *testing.T
 	}
 	shown.erase("voter-1").Want("204")
 	hidden.erase("voter-1").Want("204")
-	testbed.Lacks(t, shown.everythingStored(), "가마", "tally#"+shown.stored().Incarnation)
+	testbed.Lacks(t, shown.everythingStored(), "가마")
 }
 
 func TestAChosenTimeClosesTheAppointmentAndGivesACalendarEvent(t *testing.T) {

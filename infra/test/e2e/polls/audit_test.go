@@ -11,9 +11,8 @@ import (
 
 	"headcount/infra/test/testbed"
 	"headcount/shared/platform/dynamo"
-	"headcount/shared/poll"
-	"headcount/shared/poll/pollapi"
 )
+
 
 func (b booth) revoke(voter string) testbed.Response {
 	return b.forVoter("POST", "/revocations", voter, "")
@@ -25,13 +24,11 @@ func (b booth) attempt(voter string) testbed.Response {
 
 // addCodes uploads the codes with the numbers from first up to end.
 func (b booth) addCodes(first, end int) testbed.Response {
-	var upload pollapi.CodeUpload
+	var codes []string
 	for i := first; i < end; i++ {
-		upload.Codes = append(upload.Codes, fmt.Sprint("CODE-", i))
+		codes = append(codes, fmt.Sprint("CODE-", i))
 	}
-	body, err := json.Marshal(upload)
-	testbed.Must(b.T, err)
-	return b.Backend("POST "+b.path+"/codes", string(body))
+	return b.Backend("POST "+b.path+"/codes", asJSON(map[string]any{"codes": codes}))
 }
 
 // codes maps each uploaded code to its receipt, or to nothing while it is free.
@@ -39,23 +36,20 @@ func (b booth) codes() map[string]string {
 	b.T.Helper()
 	all := map[string]string{}
 	for cursor := ""; ; {
-		page := testbed.Decode[pollapi.Codes](b.Backend("GET "+b.path+"/codes?limit=400&cursor="+cursor, ""))
+		page := testbed.Decode[codePage](b.Backend("GET "+b.path+"/codes?limit=400&cursor="+cursor, ""))
 		for _, code := range page.Codes {
-			all[code.Code] = ""
-			if code.Receipt != nil {
-				all[code.Code] = *code.Receipt
-			}
+			all[code.Code] = code.Receipt
 		}
-		cursor = page.Next.Next
+		cursor = page.Next
 		if cursor == "" {
 			return all
 		}
 	}
 }
 
-func (b booth) waitlist(limit int) []poll.Receipt { return b.list("/waitlist", limit) }
+func (b booth) waitlist(limit int) []receipt { return b.list("/waitlist", limit) }
 
-func votersOf(ballots []poll.Receipt) (voters []string) {
+func votersOf(ballots []receipt) (voters []string) {
 	for _, ballot := range ballots {
 		voters = append(voters, *ballot.Voter)
 	}
@@ -67,15 +61,6 @@ func attribute[T any](b booth, item dynamo.Item, name string) (value T) {
 		testbed.Must(b.T, attributevalue.Unmarshal(stored, &value))
 	}
 	return value
-}
-
-type event struct {
-	Type poll.EventType
-	Data struct {
-		Poll     string
-		Ballot   poll.Receipt
-		Sequence int
-	}
 }
 
 // events reads the poll's events from the outbox, by receipt and in order of sequence.
@@ -106,10 +91,10 @@ func (b booth) auditDrop() {
 	seated, waiting := b.ballots(1000), b.waitlist(1000)
 	testbed.Equal(b.T, "waiting", view.Waiting, len(waiting))
 	for _, ballot := range waiting {
-		fits := !slices.ContainsFunc(view.Options, func(o poll.OptionTally) bool {
+		fits := !slices.ContainsFunc(view.Options, func(o optionView) bool {
 			return o.ID == ballot.Choices[0] && o.Capacity > 0 && o.Votes == o.Capacity
 		})
-		if view.Status == poll.Open && fits {
+		if view.Status == "open" && fits {
 			b.T.Errorf("%s waits although a seat is free", *ballot.Voter)
 		}
 	}
@@ -121,7 +106,7 @@ func (b booth) auditDrop() {
 	}
 }
 
-func (b booth) auditCodes(seated []poll.Receipt) {
+func (b booth) auditCodes(seated []receipt) {
 	b.T.Helper()
 	codes := b.codes()
 	holders := slices.Sorted(maps.Values(codes))
@@ -140,7 +125,7 @@ func (b booth) auditCodes(seated []poll.Receipt) {
 }
 
 // auditEvents checks that each receipt's events have no gap and no repeat, and that the last says what is stored.
-func (b booth) auditEvents(stored []poll.Receipt) {
+func (b booth) auditEvents(stored []receipt) {
 	b.T.Helper()
 	events := b.events()
 	for id, story := range events {
@@ -158,7 +143,7 @@ func (b booth) auditEvents(stored []poll.Receipt) {
 		told := last.Data.Ballot
 		told.Voter, told.Position = ballot.Voter, ballot.Position
 		testbed.Equal(b.T, "the last event's ballot", told, ballot)
-		if last.Type == poll.EventWithdrawn || last.Type == poll.EventRevoked {
+		if last.Type == "ballot.withdrawn" || last.Type == "ballot.revoked" {
 			b.T.Errorf("ballot %s is stored, and its last event is %s", ballot.ID, last.Type)
 		}
 	}

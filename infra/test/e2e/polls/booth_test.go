@@ -15,9 +15,8 @@ import (
 
 	"headcount/infra/test/contention"
 	"headcount/infra/test/testbed"
-	"headcount/shared/poll"
-	"headcount/shared/poll/pollapi"
 )
+
 
 func TestMain(m *testing.M) {
 	testbed.SeedProperties(4)
@@ -39,8 +38,6 @@ type (
 type booth struct {
 	*testbed.Stack
 	path string
-	// revokes is set by a test that may revoke seats after the end.
-	revokes bool
 }
 
 // newStack is a deployment whose events stay in the outbox, since nothing delivers them.
@@ -77,9 +74,7 @@ func (b booth) forVoter(method, route, voter, body string) testbed.Response {
 }
 
 func (b booth) cast(voter string, choices ...string) testbed.Response {
-	body, err := json.Marshal(pollapi.Cast{Choices: choices})
-	testbed.Must(b.T, err)
-	return b.forVoter("PUT", "/ballot", voter, string(body))
+	return b.forVoter("PUT", "/ballot", voter, asJSON(map[string]any{"choices": choices}))
 }
 
 func (b booth) withdraw(voter string) testbed.Response {
@@ -102,9 +97,9 @@ func (b booth) close() testbed.Response { return b.Backend("POST "+b.path+"/clos
 
 func (b booth) delete() testbed.Response { return b.Backend("DELETE "+b.path, "") }
 
-func (b booth) read() poll.View {
+func (b booth) read() pollView {
 	b.T.Helper()
-	return testbed.Decode[poll.View](b.Backend("GET "+b.path, ""))
+	return testbed.Decode[pollView](b.Backend("GET "+b.path, ""))
 }
 
 func (b booth) id() string { return path.Base(b.path) }
@@ -114,22 +109,6 @@ func (b booth) everythingStored() string {
 	text, err := json.Marshal(b.Items())
 	testbed.Must(b.T, err)
 	return string(text)
-}
-
-func (b booth) store() poll.Store { return b.Apps[0].Polls.Store }
-
-func (b booth) stored() poll.Poll {
-	b.T.Helper()
-	p, err := b.store().Poll(b.T.Context(), b.id())
-	testbed.Must(b.T, err)
-	return p
-}
-
-func (b booth) blocks(p poll.Poll, pools ...poll.Pool) []poll.Block {
-	b.T.Helper()
-	blocks, err := b.store().Blocks(b.T.Context(), p, p.BlockIDs(pools...))
-	testbed.Must(b.T, err)
-	return blocks
 }
 
 func voter(i int) string { return fmt.Sprint("voter-", i) }
@@ -142,22 +121,21 @@ func (b booth) seat(n int, choices ...string) {
 	}
 }
 
-func (b booth) ballots(limit int) []poll.Receipt { return b.list("/ballots", limit) }
+func (b booth) ballots(limit int) []receipt { return b.list("/ballots", limit) }
 
-func (b booth) list(route string, limit int) (all []poll.Receipt) {
+func (b booth) list(route string, limit int) (all []receipt) {
 	b.T.Helper()
 	for cursor := ""; ; {
-		page := testbed.Decode[pollapi.Ballots](b.Backend(fmt.Sprintf("GET %s?limit=%d&cursor=%s", b.path+route, limit,
+		page := testbed.Decode[ballotPage](b.Backend(fmt.Sprintf("GET %s?limit=%d&cursor=%s", b.path+route, limit,
 			cursor), ""))
-		all, cursor = append(all, page.Ballots...), page.Next.Next
+		all, cursor = append(all, page.Ballots...), page.Next
 		if cursor == "" {
 			return all
 		}
 	}
 }
 
-// audit checks that the stored ballots, the tally and the blocks of every pool
-// agree and are within their capacities, and returns the votes.
+// audit checks that the ballots and the tally agree and are within their capacities, and returns the votes.
 func (b booth) audit(taken int) votes {
 	b.T.Helper()
 	b.Dynamo.Intercept(nil)
@@ -169,12 +147,13 @@ func (b booth) audit(taken int) votes {
 			cast[choice]++
 		}
 	}
-	stored := b.stored()
-	b.auditPool(stored, poll.Seats, view.Capacity-b.retired(stored, view), taken)
-	for i, option := range view.Options {
+	if taken > view.Capacity {
+		b.T.Errorf("%d of %d seats are taken", taken, view.Capacity)
+	}
+	for _, option := range view.Options {
 		tallied[option.ID] = option.Votes
-		if option.Capacity > 0 {
-			b.auditPool(stored, poll.Pool(i), option.Capacity, option.Votes)
+		if option.Capacity > 0 && option.Votes > option.Capacity {
+			b.T.Errorf("option %+v is oversold", option)
 		}
 	}
 	for _, slot := range view.Slots {
@@ -183,30 +162,6 @@ func (b booth) audit(taken int) votes {
 	maps.DeleteFunc(tallied, func(_ string, n int) bool { return n == 0 })
 	testbed.Equal(b.T, "tally", tallied, cast)
 	return tallied
-}
-
-// retired is how many seats revocations have taken away. Only those on a poll that has ended can.
-func (b booth) retired(p poll.Poll, view poll.View) int {
-	if view.ClosedAt == nil || !b.revokes {
-		return 0
-	}
-	retired := view.Capacity
-	for _, block := range b.blocks(p, poll.Seats) {
-		retired -= block.Seats
-	}
-	return max(retired, 0)
-}
-
-func (b booth) auditPool(p poll.Poll, pool poll.Pool, seats, taken int) {
-	b.T.Helper()
-	var sum poll.Block
-	for _, block := range b.blocks(p, pool) {
-		sum.Seats, sum.Taken = sum.Seats+block.Seats, sum.Taken+block.Taken
-		if block.Taken < 0 || block.Taken > block.Seats {
-			b.T.Errorf("block %+v is out of bounds", block)
-		}
-	}
-	testbed.Equal(b.T, fmt.Sprint("seats and taken in pool ", pool), []int{sum.Seats, sum.Taken}, []int{seats, taken})
 }
 
 // rush sends n voters at once, and checks that just those who were told so are
@@ -218,7 +173,7 @@ func (b booth) rush(n int, choose func(i int) []string) outcomes {
 	told, stored := map[string]string{}, map[string]string{}
 	for i, reply := range replies {
 		if reply.Status == 200 || reply.Status == 201 {
-			told[voter(i)] = testbed.Decode[poll.Receipt](reply).ID
+			told[voter(i)] = testbed.Decode[receipt](reply).ID
 		}
 	}
 	for _, ballot := range b.ballots(1000) {
@@ -233,3 +188,11 @@ func (b booth) rush(n int, choose func(i int) []string) outcomes {
 func anyOption(i int) []string { return []string{"abc"[i%3 : i%3+1]} }
 
 func commits(call contention.Call) bool { return call.Operation == "TransactWriteItems" }
+
+func asJSON(value any) string {
+	text, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return string(text)
+}

@@ -8,14 +8,14 @@ import (
 
 	"headcount/infra/test/contention"
 	"headcount/infra/test/testbed"
-	"headcount/shared/poll"
 )
+
 
 const withCodes = `, "codes": true, "notify": true`
 
 func (b booth) codeOf(voter string) *string {
 	b.T.Helper()
-	return testbed.Decode[poll.Receipt](b.ballot(voter)).Code
+	return testbed.Decode[receipt](b.ballot(voter)).Code
 }
 
 // Not parallel: a large crowd needs the processor to itself.
@@ -26,7 +26,7 @@ func TestARushOnTooFewCodesGivesEachWinnerOneForGood(t *testing.T) {
 	b.Dynamo.Model(true)
 	told := map[string]string{}
 	for _, reply := range testbed.AtOnce(winners, func(i int) testbed.Response { return b.cast(voter(i)).Want("201") }) {
-		if receipt := testbed.Decode[poll.Receipt](reply); receipt.Code != nil {
+		if receipt := testbed.Decode[receipt](reply); receipt.Code != nil {
 			told[*receipt.Code] = receipt.ID
 		} else {
 			testbed.Contains(t, reply.Body, `"code":null`)
@@ -51,7 +51,7 @@ func TestARevokedVotersCodeIsNeverHandedOutAgain(t *testing.T) {
 	t.Parallel()
 	b := newBooth(t, 1, withCodes+`, "waitlist": 1`)
 	b.addCodes(0, 1).Want("204")
-	cheat := testbed.Decode[poll.Receipt](b.cast("cheat").Want("201"))
+	cheat := testbed.Decode[receipt](b.cast("cheat").Want("201"))
 	testbed.Contains(t, b.cast("next").Want("202").Body, `"code":null`)
 	b.withdraw("cheat").Want("409 ballot_final")
 	b.revoke("cheat").Want("204")
@@ -60,7 +60,7 @@ func TestARevokedVotersCodeIsNeverHandedOutAgain(t *testing.T) {
 	b.addCodes(0, 2).Want("204")
 	next := b.ballots(10)[0]
 	testbed.Equal(t, "codes", b.codes(), map[string]string{"CODE-0": cheat.ID, "CODE-1": next.ID})
-	testbed.Equal(t, "events", b.typesOf(next.ID), []poll.EventType{"ballot.waiting", "ballot.seated", "ballot.changed"})
+	testbed.Equal(t, "events", b.typesOf(next.ID), []string{"ballot.waiting", "ballot.seated", "ballot.changed"})
 	testbed.Lacks(t, b.Do("GET "+b.path, "", testbed.Bearer(b.Token("next", "p"))...).Want("200").Body, "CODE-")
 }
 

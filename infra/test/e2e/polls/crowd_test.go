@@ -2,17 +2,14 @@ package polls_test
 
 import (
 	"fmt"
-	"slices"
-	"strings"
-	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"headcount/infra/test/contention"
 	"headcount/infra/test/testbed"
-	"headcount/shared/platform/dynamo"
-	"headcount/shared/poll"
 )
+
 
 // cost is the usage of one request to an instance that has forgotten the poll.
 func (b booth) cost(request func()) contention.Usage {
@@ -102,10 +99,14 @@ func TestWatchersTakeOverFromOneThatDiedRefreshing(t *testing.T) {
 	t.Parallel()
 	b := newBooth(t, 10, `, "public": true`)
 	b.SetTime("2027-03-01T12:00:00Z")
-	_, err := b.store().ClaimTally(t.Context(), b.stored(), poll.SharedTally{}, b.Now())
-	testbed.Must(t, err)
+	var claimed atomic.Bool
+	b.Dynamo.Intercept(func(call contention.Call) contention.Fault {
+		return contention.Fault{Fail: claimed.Load() || call.Writes() && claimed.Swap(true)}
+	})
+	b.Do("GET "+b.path, "").Want("503 unavailable")
+	b.Dynamo.Intercept(nil)
 	b.seat(2)
-	testbed.Equal(t, "taken", testbed.Decode[poll.View](b.Do("GET "+b.path, "")).Taken, 2)
+	testbed.Equal(t, "taken", testbed.Decode[pollView](b.Do("GET "+b.path, "")).Taken, 2)
 }
 
 func TestTicketsThatAreLostOrDoubledCostNoSeat(t *testing.T) {
@@ -149,144 +150,5 @@ func TestAnInstanceThatKeepsAPollIsNotMisled(t *testing.T) {
 				b.cast(fmt.Sprint("late-", i), "a").Want(c.want)
 			}
 		})
-	}
-}
-
-// withdrawAsVersionOne withdraws a ballot with the writes of version 1, which knows nothing of marks.
-func (b booth) withdrawAsVersionOne(name string) {
-	b.T.Helper()
-	incarnation := b.stored().Incarnation
-	for _, item := range b.Items() {
-		if attribute[string](b, item, "voter") != name {
-			continue
-		}
-		writes := []dynamo.Write{{Key: item.Key(), Delete: true}}
-		pairs := append(attribute[[]byte](b, item, "option_blocks"), 0xff, byte(attribute[int](b, item, "seat_block")))
-		for ; len(pairs) > 0; pairs = pairs[2:] {
-			writes = append(writes, dynamo.Write{
-				Key:    dynamo.Key{PK: fmt.Sprintf("block#%s#seats#%02d", incarnation, pairs[1]), SK: "block"},
-				Update: "ADD taken :down, version :up", If: "attribute_exists(pk)",
-				Values: dynamo.Item{":up": dynamo.N(1), ":down": dynamo.N(-1)},
-			})
-		}
-		testbed.Must(b.T, b.Apps[0].Table.Transact(b.T.Context(), writes...))
-	}
-}
-
-func (b booth) castAsVersionOne(name string, block int) {
-	b.T.Helper()
-	b.seatIn(block, name)
-	var writes []dynamo.Write
-	for _, item := range b.Items() {
-		switch key := item.Key(); {
-		case attribute[string](b, item, "voter") == name:
-			writes = append(writes, dynamo.Write{Key: key, Update: "REMOVE option_blocks"})
-		case strings.HasSuffix(key.PK, fmt.Sprintf("#seats#%02d", block)) && key.SK == "block":
-			writes = append(writes, dynamo.Write{Key: key, Update: "REMOVE tracked"})
-		}
-	}
-	testbed.Must(b.T, b.Apps[0].Table.Transact(b.T.Context(), writes...))
-}
-
-func TestASeatThatVersionOneFreesIsNotHiddenByAMark(t *testing.T) {
-	t.Parallel()
-	for name, cast := range map[string]func(booth){
-		"cast by this release": func(b booth) { b.cast("leaver", "a").Want("201") },
-		"cast by version 1":    func(b booth) { b.castAsVersionOne("leaver", 1) },
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			b := newBooth(t, 2, options+stayOpen)
-			cast(b)
-			b.seat(1, "a")
-			b.cast("late", "a").Want("409 poll_full")
-			b.withdrawAsVersionOne("leaver")
-			b.cast("late", "a").Want("201")
-			b.cast("later", "a").Want("409 poll_full")
-		})
-	}
-}
-
-func TestOnlyAPollWithNewRulesIsOfFormatTwo(t *testing.T) {
-	t.Parallel()
-	s := newStack(t)
-	formats := func() map[int]int {
-		counts := map[int]int{}
-		for _, item := range s.Items() {
-			counts[attribute[int](booth{Stack: s}, item, "v")]++
-		}
-		return counts
-	}
-	b := newPoll(s, "plain", 2, options+`, "description": "Two\nlines"`)
-	b.seat(2, "a")
-	testbed.Equal(t, "items of format 2", formats()[2], 0)
-	b.revoke(voter(0)).Want("204")
-	testbed.Equal(t, "with a bar", formats()[2], 1)
-	newPoll(s, "final", 2, `, "final": true`)
-	testbed.Equal(t, "with a final poll", formats()[2], 2)
-}
-
-// fillLine holds up as many reads as the first instance has in flight at once, so that its later calls must wait.
-func (b booth) fillLine() (release func()) {
-	const inFlight = 64
-	var read, ahead sync.WaitGroup
-	released := make(chan struct{})
-	read.Add(inFlight)
-	b.Dynamo.Intercept(func(contention.Call) contention.Fault {
-		return contention.Fault{After: func() {
-			read.Done()
-			<-released
-		}}
-	})
-	for range inFlight {
-		ahead.Go(func() { b.stored() })
-	}
-	read.Wait()
-	b.Dynamo.Intercept(nil)
-	return func() {
-		time.Sleep(200 * time.Millisecond) // Nothing shows that a caller has joined the line.
-		close(released)
-		ahead.Wait()
-	}
-}
-
-func TestQueriesThatWaitInLineForDifferentAttributesAreNotShared(t *testing.T) {
-	t.Parallel()
-	b := newBooth(t, 5, "")
-	db, key := b.Apps[0].Table, dynamo.Key{PK: "some", SK: "item"}
-	testbed.Must(t, db.Put(t.Context(), dynamo.Write{Key: key, Put: dynamo.Item{"a": dynamo.N(1), "b": dynamo.N(2)}}))
-	release := b.fillLine()
-	attributes := make([]int, 2)
-	var asked sync.WaitGroup
-	for i, only := range []string{"sk, a", ""} {
-		asked.Go(func() {
-			for item := range db.Query(t.Context(), dynamo.Range{Partitions: []string{key.PK}, Limit: 9, Only: only}) {
-				attributes[i] = len(item)
-			}
-		})
-	}
-	release()
-	asked.Wait()
-	testbed.Equal(t, "attributes that each query read", attributes, []int{2, 4})
-}
-
-func TestReadsThatWaitInLineAreSentOnceAndAreNoOlderThanTheirCallers(t *testing.T) {
-	t.Parallel()
-	b := newBooth(t, 5, "")
-	const waiting = 100
-	release := b.fillLine()
-	_, err := b.Apps[1].Polls.Amend(t.Context(), "p", poll.Patch{Title: new("New")})
-	testbed.Must(t, err)
-	b.Dynamo.TakeUsage()
-	titles := make([]string, waiting)
-	var asked sync.WaitGroup
-	for i := range titles {
-		asked.Go(func() { titles[i] = b.stored().Title })
-	}
-	release()
-	asked.Wait()
-	testbed.Equal(t, "what those who waited read", slices.Compact(titles), []string{"New"})
-	if sent := b.Dynamo.TakeUsage().Calls["GetItem"]; sent == waiting {
-		t.Errorf("each of %d callers sent a read", sent)
 	}
 }

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"headcount/infra/test/testbed"
-	"headcount/shared/poll"
 )
+
 
 func TestAnExportKeepsKoreanAndColumnsAndRunsNothing(t *testing.T) {
 	t.Parallel()
@@ -65,7 +65,7 @@ func TestBallotsComeOnceEachWhateverThePageSize(t *testing.T) {
 	for _, limit := range []int{7, 39, 40} {
 		testbed.Equal(t, "paged", b.ballots(limit), all)
 	}
-	testbed.Equal(t, "erased", slices.IndexFunc(all, func(r poll.Receipt) bool { return r.Voter == nil }), 39)
+	testbed.Equal(t, "erased", slices.IndexFunc(all, func(r receipt) bool { return r.Voter == nil }), 39)
 	for _, query := range []string{"cursor=nonsense", "cursor=cG9sbHM6cA", "limit=0", "limit=x"} {
 		b.Backend("GET "+b.path+"/ballots?"+query, "").Want("422 invalid_request")
 	}

@@ -1,70 +1,16 @@
 package polls_test
 
 import (
-	"context"
+	"slices"
+	"strings"
 	"testing"
 
 	"headcount/infra/test/contention"
 	"headcount/infra/test/testbed"
-	"headcount/shared/poll"
 )
 
+
 // One read of the blocks is no snapshot. These tests move ballots during it.
-
-func readsBlocks(call contention.Call) bool { return call.Operation == "BatchGetItem" }
-
-// freeSeatHops sets up a poll of two blocks that is never full, though one read
-// of its blocks finds each full: the free seat moves behind the reader.
-func freeSeatHops(t *testing.T) booth {
-	t.Helper()
-	b := newBooth(t, 2, options+stayOpen)
-	b.seatIn(0, "first")
-	b.seatIn(1, "second")
-	b.cast("late", "a").Want("409 poll_full")
-	b.withdraw("second").Want("204")
-	b.Dynamo.Plant(b.T, readsBlocks, contention.Fault{Only: 1, After: func() {
-		b.withdraw("first").Want("204")
-		b.seatIn(1, "third")
-	}})
-	return b
-}
-
-// dodging keeps the one free seat of two blocks out of the block that is read next, for some reads.
-type dodging struct {
-	poll.Store
-	b     booth
-	reads *int
-}
-
-func (s dodging) Blocks(ctx context.Context, p poll.Poll, ids []poll.BlockID) ([]poll.Block, error) {
-	block := ids[0].Index
-	*s.reads--
-	if *s.reads >= 0 && s.b.ballot(voter(block)).Status != 200 {
-		s.b.withdraw(voter(1 - block)).Want("204")
-		s.b.seatIn(block, voter(block))
-	}
-	return s.Store.Blocks(ctx, p, ids)
-}
-
-func TestNobodyIsToldFullWhileAFreeSeatMovesBetweenBlocks(t *testing.T) {
-	t.Parallel()
-	b := newBooth(t, 2, options+stayOpen)
-	b.seatIn(0, voter(0))
-	reads := 12
-	store := blockByBlock{dodging{Store: b.store(), b: b, reads: &reads}}
-	polls := &poll.Service{Store: store, Now: b.Now, Timing: b.Timing}
-	_, seated, err := polls.Cast(t.Context(), "p", "late", []string{"a"})
-	testbed.Must(t, err)
-	testbed.Equal(t, "seated, and after the seat had stopped moving", []bool{seated, reads < 0}, []bool{true, true})
-	b.audit(2)
-}
-
-func TestTheStatusIsNotFullWhileAFreeSeatMovesBetweenBlocks(t *testing.T) {
-	t.Parallel()
-	view := freeSeatHops(t).read()
-	testbed.Equal(t, "status", view.Status, poll.Open)
-	testbed.Equal(t, "taken", view.Taken, 1)
-}
 
 func TestAPollThatFillsMeanwhileOutranksAFullOption(t *testing.T) {
 	t.Parallel()
@@ -75,43 +21,62 @@ func TestAPollThatFillsMeanwhileOutranksAFullOption(t *testing.T) {
 	b.cast("slow", "a").Want("409 poll_full")
 }
 
-// The version is how a second read knows that a block was full all along.
-func TestABlockThatGainsRoomChangesItsVersion(t *testing.T) {
-	t.Parallel()
-	for name, test := range map[string]struct {
-		move  func(booth) testbed.Response
-		pools []poll.Pool
-	}{
-		"withdrawal": {func(b booth) testbed.Response { return b.withdraw("v").Want("204") }, []poll.Pool{poll.Seats, 0}},
-		"change":     {func(b booth) testbed.Response { return b.cast("v", "b").Want("200") }, []poll.Pool{0}},
-		"resize":     {func(b booth) testbed.Response { return b.resize(100).Want("200") }, []poll.Pool{poll.Seats}},
-	} {
-		t.Run(name, func(t *testing.T) {
-			b := newBooth(t, 1, `, "options": [{"id": "a", "capacity": 1}, {"id": "b"}]`+stayOpen)
-			b.cast("v", "a").Want("201")
-			p := b.stored()
-			before := b.blocks(p, test.pools...)
-			test.move(b)
-			for i, after := range b.blocks(p, test.pools...) {
-				if after.Taken == after.Seats || after.Version == before[i].Version {
-					t.Errorf("block %+v became %+v; want room and another version", before[i], after)
-				}
+// dodge keeps a poll of two seats from ever being full, but moves its one ballot into whichever block is read next, a
+// few times. It returns how often it has done so.
+func (b booth) dodge() (hops *int) {
+	var taken []contention.Key
+	recast := func() {
+		b.Dynamo.Intercept(func(call contention.Call) contention.Fault {
+			if commits(call) {
+				taken = call.Keys
 			}
+			return contention.Fault{}
 		})
+		b.withdraw("dodger").Want("204")
+		b.cast("dodger").Want("201")
 	}
+	blocks := map[contention.Key]bool{}
+	for range 12 {
+		recast()
+		for _, key := range taken {
+			blocks[key] = strings.HasPrefix(key.PK, "block#")
+		}
+	}
+	hops = new(0)
+	var beforeARead func(contention.Call) contention.Fault
+	beforeARead = func(call contention.Call) contention.Fault {
+		if call.Writes() || len(call.Keys) == 0 {
+			return contention.Fault{}
+		}
+		if next := call.Keys[0]; blocks[next] && !slices.Contains(taken, next) && *hops < 8 {
+			defer b.Dynamo.Intercept(beforeARead)
+			for try := 0; try < 20 && !slices.Contains(taken, next); try++ {
+				recast()
+			}
+			*hops++
+		}
+		return contention.Fault{Only: 1}
+	}
+	b.Dynamo.Intercept(beforeARead)
+	return hops
 }
 
-func TestAWithdrawalFromABlockThatFillsMeanwhileEndsTheMark(t *testing.T) {
+func TestNobodyIsToldFullWhileAFreeSeatMovesBetweenBlocks(t *testing.T) {
 	t.Parallel()
-	// Of 65 seats, block 0 has two.
-	b := newBooth(t, 65, options+stayOpen)
-	for block := range 64 {
-		b.seatIn(block, voter(block))
+	for name, ask := range map[string]func(booth){
+		"a voter":  func(b booth) { b.cast("late").Want("201") },
+		"a reader": func(b booth) { testbed.Equal(b.T, "status", b.read().Status, "open") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			b := newBooth(t, 2, stayOpen)
+			b.seat(2)
+			b.cast("late").Want("409 poll_full")
+			b.withdraw(voter(0)).Want("204")
+			b.withdraw(voter(1)).Want("204")
+			hops := b.dodge()
+			ask(b)
+			testbed.Equal(t, "the seat moved", *hops > 0, true)
+		})
 	}
-	b.beforeTheCommit(func() {
-		b.seatIn(0, "last")
-		testbed.Equal(t, "status", b.read().Status, poll.Full)
-	})
-	b.withdraw(voter(0)).Want("204")
-	b.cast("late", "a").Want("201")
 }

@@ -6,9 +6,8 @@ import (
 	"time"
 
 	"headcount/infra/test/testbed"
-	"headcount/shared/poll"
-	"headcount/shared/poll/pollapi"
 )
+
 
 func (b booth) guest(address string) testbed.Response {
 	return b.Do("POST "+b.path+"/guests", "", "X-Forwarded-For", address)
@@ -18,10 +17,10 @@ func TestAGuestGetsATokenBeforeTheOpeningAndVotesWithIt(t *testing.T) {
 	t.Parallel()
 	b := newBooth(t, 1, `, "guests": true, "opens_at": "2027-03-01T12:00:00Z", "closes_at": "2027-03-02T00:00:00Z"`)
 	b.SetTime("2027-03-01T11:00:00Z")
-	guest := testbed.Decode[pollapi.GuestToken](b.guest("").Want("201"))
+	guest := testbed.Decode[guestToken](b.guest("").Want("201"))
 	testbed.Equal(t, guest.Voter, regexp.MustCompile(`^guest:[0-9a-f]{32}$`).MatchString(guest.Voter), true)
 	testbed.Equal(t, "expires_at", guest.ExpiresAt.Format(time.RFC3339), "2027-04-01T00:00:00Z")
-	view := testbed.Decode[poll.View](b.Do("GET "+b.path, ""))
+	view := testbed.Decode[pollView](b.Do("GET "+b.path, ""))
 	testbed.Equal(t, "public, and the default limit", []any{view.Public, view.GuestsPerAddress}, []any{true, 50})
 	b.Advance(time.Hour)
 	b.Do("PUT "+b.path+"/ballot", "", testbed.Bearer(guest.Token)...).Want("201")
@@ -70,8 +69,8 @@ func TestAnErasureGoesThroughEveryPollAPageAtATime(t *testing.T) {
 	for _, id := range []string{"a", "b", "c"} {
 		newPoll(s, id, 2, "").cast(map[bool]string{true: "other", false: "gone"}[id == "b"]).Want("201")
 	}
-	first := testbed.Decode[pollapi.Erasures](s.Backend("POST /v1/erasures?voter=gone&limit=2", ""))
-	rest := testbed.Decode[pollapi.Erasures](s.Backend("POST /v1/erasures?voter=gone&cursor="+first.Next.Next, ""))
+	first := testbed.Decode[erasurePage](s.Backend("POST /v1/erasures?voter=gone&limit=2", ""))
+	rest := testbed.Decode[erasurePage](s.Backend("POST /v1/erasures?voter=gone&cursor="+first.Next, ""))
 	testbed.Equal(t, "polls", [][]string{first.Polls, rest.Polls}, [][]string{{"a"}, {"c"}})
 	testbed.Contains(t, s.Backend("POST /v1/erasures?voter=gone", "").Body, `{"polls":[]}`)
 	testbed.Lacks(t, booth{Stack: s}.everythingStored(), "gone")

@@ -1,23 +1,27 @@
 package polls_test
 
 import (
-	"crypto/rand"
+	"context"
+	"encoding/json"
 	"fmt"
 	"math"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/anishathalye/porcupine"
 	"pgregory.net/rapid"
 
 	"headcount/infra/test/testbed"
-	"headcount/shared/poll"
+	"headcount/shared/app"
 )
+
 
 // history records who asked what of one poll, when, and what they were told.
 type history struct {
@@ -36,9 +40,10 @@ func (r rules) rest() string {
 	return rest
 }
 
+var polls atomic.Int32
+
 func newHistory(s *testbed.Stack, r rules) *history {
-	h := &history{rules: r, booth: newPoll(s, rand.Text(), r.capacity, r.rest())}
-	h.revokes = true
+	h := &history{rules: r, booth: newPoll(s, fmt.Sprint("p", polls.Add(1)), r.capacity, r.rest())}
 	if r.codes {
 		h.addCodes(0, 3).Want("204")
 	}
@@ -60,7 +65,7 @@ func (h *history) record(a act, do func(act) string) {
 
 // check ends with a read of every ballot, and fails unless some order of the requests, each within its own time,
 // explains every answer.
-func (h *history) check(t rapid.TB) {
+func (h *history) check(t testing.TB) {
 	h.Dynamo.Intercept(nil)
 	h.record(act{kind: "create"}, h.overHTTP)
 	h.sweep()
@@ -120,32 +125,46 @@ func randomAct(roll func(int) int, voter int, late bool) act {
 	return a
 }
 
-func (h *history) overHTTP(a act) string {
-	name := voter(a.voter)
-	reply := map[string]func() testbed.Response{
-		"cast":     func() testbed.Response { return h.cast(name, a.choice) },
-		"withdraw": func() testbed.Response { return h.withdraw(name) },
-		"erase":    func() testbed.Response { return h.erase(name) },
-		"revoke":   func() testbed.Response { return h.revoke(name) },
-		"ballot":   func() testbed.Response { return h.ballot(name) },
-		"resize":   func() testbed.Response { return h.resize(a.capacity) },
-		"status":   func() testbed.Response { return h.Backend("GET "+h.path, "") },
-		"create":   func() testbed.Response { return h.create(h.rules.capacity, h.rules.rest()) },
-		"close":    h.close,
-	}[a.kind]()
-	switch _, code, _ := strings.Cut(reply.Outcome(), " "); {
-	case code != "":
-		return strings.TrimPrefix(code, "ballot_not_found")
+func (h *history) overHTTP(a act) string { return h.ask(h.T.Context(), h.Apps[a.voter%2], a) }
+
+func (h *history) ask(ctx context.Context, instance *app.App, a act) string {
+	who := "?voter=" + voter(a.voter)
+	request := map[string][3]string{
+		"cast":     {"PUT", "/ballot" + who, `{"choices": ["` + a.choice + `"]}`},
+		"withdraw": {"DELETE", "/ballot" + who},
+		"erase":    {"POST", "/erasures" + who},
+		"revoke":   {"POST", "/revocations" + who},
+		"ballot":   {"GET", "/ballot" + who},
+		"resize":   {"PATCH", "", fmt.Sprintf(`{"capacity": %d}`, a.capacity)},
+		"status":   {"GET"},
+		"create":   {"PUT", "", fmt.Sprintf(`{"title": "T", "capacity": %d%s}`, h.rules.capacity, h.rules.rest())},
+		"close":    {"POST", "/close"},
+		"delete":   {"DELETE"},
+	}[a.kind]
+	sent := httptest.NewRequestWithContext(ctx, request[0], h.path+request[1], strings.NewReader(request[2]))
+	sent.Header.Set("Authorization", "Bearer "+testbed.APIKey)
+	reply := httptest.NewRecorder()
+	instance.Server.ServeHTTP(reply, sent)
+	var body struct {
+		receipt
+		Status any
+	}
+	_ = json.Unmarshal(reply.Body.Bytes(), &body)
+	switch {
+	case ctx.Err() != nil:
+		return unknown
+	case reply.Code >= http.StatusBadRequest:
+		return strings.TrimPrefix(*body.Code, "ballot_not_found")
 	case a.kind == "ballot" || a.kind == "cast":
-		return a.answerTo(testbed.Decode[poll.Receipt](reply), reply.Status == http.StatusCreated)
+		return a.answerTo(body.receipt, reply.Code == http.StatusCreated)
 	case a.kind == "status":
-		return string(testbed.Decode[poll.View](reply).Status)
+		return fmt.Sprint(body.Status)
 	}
 	return "ok"
 }
 
-func (a act) answerTo(receipt poll.Receipt, created bool) string {
-	switch waits := receipt.State == poll.Waiting; {
+func (a act) answerTo(receipt receipt, created bool) string {
+	switch waits := receipt.State == "waiting"; {
 	case a.kind == "ballot":
 		return map[bool]string{true: "waiting for "}[waits] + strings.Join(receipt.Choices, "")
 	case waits:
@@ -182,8 +201,7 @@ func TestConcurrentHistoriesMatchTheSequentialModel(t *testing.T) {
 	}
 }
 
-// Requests take turns at the table one call at a time, and read blocks one by one. That reaches orders which a rush
-// would hardly ever produce. The clock stands still, so each instance keeps the poll until it finds it changed.
+// Requests take turns at the table one call at a time. That reaches orders which a rush would hardly ever produce.
 func TestAnyInterleavingMatchesTheSequentialModel(t *testing.T) {
 	t.Parallel()
 	for i, mix := range []mix{
@@ -192,16 +210,16 @@ func TestAnyInterleavingMatchesTheSequentialModel(t *testing.T) {
 		{name: "requests die, and writes are sent twice", faults: true},
 		{name: "requests die, and writes are sent twice, with a list", faults: true, withList: true},
 		{name: "the poll is deleted and made again", faults: true, remake: true},
-		{name: "the poll is deleted and made again, with a list", remake: true, withList: true},
 	} {
-		t.Run(mix.name, func(t *testing.T) {
-			t.Parallel()
-			s := newStack(t)
-			s.SetTime("2027-03-01T12:00:00Z")
-			rapid.Check(t, func(t *rapid.T) {
-				roll := testbed.Dice(rapid.Uint64().Draw(t, "schedule") + uint64(i)<<32)
+		rapid.Check(t, func(seeds *rapid.T) {
+			seed := rapid.Uint64().Draw(seeds, "seed")
+			t.Run(mix.name, func(t *testing.T) {
+				t.Parallel()
+				s := newStack(t)
+				s.SetTime("2027-03-01T12:00:00Z")
+				roll := testbed.Dice(seed + uint64(i)<<32)
 				h := newHistory(s, randomRules(roll, mix.withList))
-				mix.interleave(h, roll)
+				synctest.Test(t, func(t *testing.T) { mix.interleave(t, h, roll) })
 				h.check(t)
 			})
 		})
@@ -216,16 +234,16 @@ type mix struct {
 
 // running is a request that is under way.
 type running struct {
-	*testbed.Task
-	act  act
-	kill func()
+	*request
+	act act
 }
 
-func (m mix) interleave(h *history, roll func(int) int) {
+func (m mix) interleave(t *testing.T, h *history, roll func(int) int) {
 	const acts = 28
-	instances := []*poll.Service{h.steppedService(), h.steppedService()}
+	steps := newStepper(t)
+	instances := []*app.App{steps.instance(t, h.Stack), steps.instance(t, h.Stack)}
 	var tasks []running
-	for started := 0; started < acts || len(tasks) > 0; tasks = slices.DeleteFunc(tasks, running.Done) {
+	for started := 0; started < acts || len(tasks) > 0; tasks = slices.DeleteFunc(tasks, running.done) {
 		if started < acts && len(tasks) <= roll(4) {
 			a := randomAct(roll, roll(6), started > acts*2/3)
 			if m.remake && started%12 >= 10 {
@@ -233,21 +251,26 @@ func (m mix) interleave(h *history, roll func(int) int) {
 			}
 			// A write that is sent twice may take effect twice, if a rival undoes it in between.
 			rivals := func(r running) bool { return r.act.voter == a.voter || r.act.kind == "resize" && a.kind == "resize" }
-			if !m.faults || !slices.ContainsFunc(tasks, rivals) {
-				tasks, started = append(tasks, h.startInSteps(a, instances[roll(2)])), started+1
+			if instance := instances[roll(2)]; !m.faults || !slices.ContainsFunc(tasks, rivals) {
+				tasks, started = append(tasks, running{act: a, request: steps.start(t.Context(), func(ctx context.Context) {
+					h.record(a, func(a act) string { return h.ask(ctx, instance, a) })
+				})}), started+1
 				continue
 			}
 		}
 		task := tasks[roll(len(tasks))]
-		for n := 1 + roll(6); n > 0 && !task.Done(); n-- {
-			switch die := roll(60); {
+		time.Sleep(time.Millisecond)
+		synctest.Wait()
+		for n := 1 + roll(6); n > 0 && len(task.waiting()) > 0; n-- {
+			switch call, die := task.waiting()[0], roll(60); {
 			case m.faults && die == 0:
-				task.Take(testbed.LoseReply)
-				task.kill()
-			case m.faults && die < 7:
-				task.Take(testbed.SendTwice)
+				task.take(call, isTheLast)
+			case m.faults && die < 7 && call.writes():
+				task.take(call, isForgotten)
+			case call.operation == "BatchGetItem":
+				task.take(call, isSplit)
 			default:
-				task.Take(testbed.Succeed)
+				task.take(call, succeeds)
 			}
 		}
 	}

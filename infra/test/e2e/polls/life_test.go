@@ -8,16 +8,15 @@ import (
 
 	"headcount/infra/test/contention"
 	"headcount/infra/test/testbed"
-	"headcount/shared/poll"
-	"headcount/shared/poll/pollapi"
 )
+
 
 func TestCreatingAgainNeedsTheOriginalDefinition(t *testing.T) {
 	t.Parallel()
 	b := newBooth(t, 10, options+`, "closes_at": "2099-01-01T09:00:00+09:00"`)
 	b.seat(1, "a")
 	b.patch(`{"title": "New", "capacity": 20}`).Want("200")
-	again := testbed.Decode[poll.View](b.create(10,
+	again := testbed.Decode[pollView](b.create(10,
 		options+`, "closes_at": "2099-01-01T00:00:00Z", "max_choices": 1, "public": false`).Want("200"))
 	testbed.Equal(t, "capacity and taken", []int{again.Capacity, again.Taken}, []int{20, 1})
 	b.create(20, options).Want("409 poll_exists")
@@ -64,7 +63,7 @@ func TestAPollOpensAndClosesByTheClockAlone(t *testing.T) {
 	t.Parallel()
 	b := newBooth(t, 10, options+`, "opens_at": "2027-03-01T10:00:00Z", "closes_at": "2027-03-01T11:00:00Z"`)
 	b.SetTime("2027-03-01T09:59:59Z")
-	testbed.Equal(t, "status", b.read().Status, poll.Scheduled)
+	testbed.Equal(t, "status", b.read().Status, "scheduled")
 	b.cast("v", "a").Want("409 poll_not_open")
 	b.Advance(time.Second)
 	b.cast("v", "a").Want("201")
@@ -75,11 +74,11 @@ func TestAPollOpensAndClosesByTheClockAlone(t *testing.T) {
 	b.withdraw("v").Want("409 poll_closed")
 	b.cast("v", "a").Want("200")
 	view := b.read()
-	testbed.Equal(t, "status", view.Status, poll.Closed)
+	testbed.Equal(t, "status", view.Status, "closed")
 	testbed.Equal(t, "closed_at", view.ClosedAt, &view.ClosesAt)
 
 	testbed.Equal(t, "closed_at once extended",
-		testbed.Decode[poll.View](b.patch(`{"closes_at": "2027-03-01T12:00:00Z"}`)).ClosedAt, nil)
+		testbed.Decode[pollView](b.patch(`{"closes_at": "2027-03-01T12:00:00Z"}`)).ClosedAt, nil)
 	b.cast("late", "a").Want("201")
 	b.patch(`{"opens_at": "2027-03-01T13:00:00Z"}`).Want("422 invalid_request")
 	b.patch(`{"closes_at": null}`).Want("200")
@@ -93,11 +92,11 @@ func TestACloseByHandIsFinalAndOutranksTheRest(t *testing.T) {
 		b := newBooth(t, 1, options+rest)
 		b.SetTime("2027-03-01T12:00:00Z")
 		seated := b.cast("v", "a").Outcome() == "201"
-		closed := testbed.Decode[poll.View](b.close())
-		testbed.Equal(t, fmt.Sprint(i, " status"), closed.Status, poll.Closed)
+		closed := testbed.Decode[pollView](b.close())
+		testbed.Equal(t, fmt.Sprint(i, " status"), closed.Status, "closed")
 		testbed.Equal(t, "closed_at", closed.ClosedAt, new(b.Now()))
 		b.Advance(time.Hour)
-		testbed.Equal(t, "closed again", testbed.Decode[poll.View](b.close()), closed)
+		testbed.Equal(t, "closed again", testbed.Decode[pollView](b.close()), closed)
 		b.cast("late", "a").Want("409 poll_closed")
 		b.resize(5).Want("409 poll_closed")
 		b.resize(1).Want("409 poll_closed")
@@ -116,7 +115,7 @@ func TestAResizeNeverRemovesAVoter(t *testing.T) {
 	b.resize(16).Want("409 capacity_below_taken")
 	b.resize(43).Want("409 capacity_below_taken")
 	b.audit(44)
-	testbed.Equal(t, "status", testbed.Decode[poll.View](b.resize(44)).Status, poll.Full)
+	testbed.Equal(t, "status", testbed.Decode[pollView](b.resize(44)).Status, "full")
 	b.cast("late").Want("409 poll_full")
 	b.resize(1_000_000).Want("200")
 	b.cast("late").Want("201")
@@ -148,7 +147,8 @@ func TestADeleteRemovesEveryItemAndFreesTheName(t *testing.T) {
 func (b booth) sweep() {
 	b.T.Helper()
 	b.Dynamo.Intercept(nil)
-	testbed.Must(b.T, b.Apps[1].Polls.Sweep(b.T.Context()))
+	_, err := b.Apps[1].Upkeep.Pass(b.T.Context())
+	testbed.Must(b.T, err)
 }
 
 func TestTheScheduleFinishesADeleteThatWasCutOff(t *testing.T) {
@@ -212,11 +212,11 @@ func TestPollsAreListedInPagesWithTheirTallies(t *testing.T) {
 		want = append(want, fmt.Sprint("p", i, "=", i%3))
 	}
 	for cursor, more := "", true; more; more = cursor != "" {
-		page := testbed.Decode[pollapi.Polls](s.Backend("GET /v1/polls?limit=3&cursor="+cursor, ""))
+		page := testbed.Decode[pollPage](s.Backend("GET /v1/polls?limit=3&cursor="+cursor, ""))
 		for _, view := range page.Polls {
 			got = append(got, fmt.Sprint(view.ID, "=", view.Taken))
 		}
-		cursor = page.Next.Next
+		cursor = page.Next
 	}
 	testbed.Equal(t, "polls", got, want)
 }
@@ -225,7 +225,7 @@ func TestOnlyOthersThanTheBackendSeeAPollASecondOld(t *testing.T) {
 	t.Parallel()
 	b := newBooth(t, 5, `, "public": true`)
 	b.SetTime("2027-03-01T12:00:00Z")
-	seen := func() int { return testbed.Decode[poll.View](b.Do("GET "+b.path, "")).Taken }
+	seen := func() int { return testbed.Decode[pollView](b.Do("GET "+b.path, "")).Taken }
 	for range 20 {
 		seen()
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 )
 
+
 const (
 	crowd = 8
 	// The model's option a has one seat, and b has no limit.

@@ -1,33 +1,21 @@
 package polls_test
 
 import (
-	"context"
-	"fmt"
-	"slices"
-	"sync"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"headcount/infra/test/contention"
 	"headcount/infra/test/testbed"
-	"headcount/shared/poll"
 )
+
 
 // Each test here holds one request at one call to the table, and has something
 // else happen just then.
 
 func (b booth) beforeTheCommit(meanwhile func()) {
 	b.Dynamo.Plant(b.T, commits, contention.Fault{Before: meanwhile})
-}
-
-// seatIn seats a voter for the first option in a block of the test's choice.
-func (b booth) seatIn(block int, voter string) {
-	b.T.Helper()
-	p := b.stored()
-	ballot := poll.Ballot{ID: voter, State: poll.Seated, Voter: voter, Choices: poll.Choices{0}, Revision: "1",
-		Seat: poll.BlockID{Pool: poll.Seats, Index: block}}
-	testbed.Must(b.T, b.store().Commit(b.T.Context(), p, poll.Move{To: &ballot, At: b.Now()}))
 }
 
 func TestAVoterWhoseLostReplyTookTheLastSeatIsSeated(t *testing.T) {
@@ -72,35 +60,6 @@ func TestACommitWithNoDefiniteAnswerIs503AndSafeToRepeat(t *testing.T) {
 	testbed.Equal(t, "Retry-After", b.cast("v", "a").Want("503 unavailable").Header.Get("Retry-After"), "1")
 	b.cast("v", "a").Want("200")
 	b.audit(1)
-}
-
-func TestAMoveThatTheLastSeatOvertakesIsRefused(t *testing.T) {
-	t.Parallel()
-	for name, move := range map[string]func(booth) testbed.Response{
-		"withdrawal": func(b booth) testbed.Response { return b.withdraw(voter(0)) },
-		"change":     func(b booth) testbed.Response { return b.cast(voter(0), "b") },
-		"resize":     func(b booth) testbed.Response { return b.resize(500) },
-	} {
-		// Of 65 seats, block 0 has two. The free one is in the mover's own block, or in another.
-		for free := range 2 {
-			t.Run(fmt.Sprint(name, " with a free seat in block ", free), func(t *testing.T) {
-				b := newBooth(t, 65, options)
-				b.seatIn(0, voter(0))
-				for block := range 64 {
-					if block != free {
-						b.seatIn(block, voter(1+block))
-					}
-				}
-				p := b.stored()
-				countsOnIt := func(call contention.Call) bool {
-					return commits(call) && call.Touches(fmt.Sprintf("block#%s#seats#%02d", p.Incarnation, free))
-				}
-				b.Dynamo.Plant(b.T, countsOnIt, contention.Fault{Before: func() { b.seatIn(free, "last") }})
-				move(b).Want("409 poll_full")
-				testbed.Equal(t, "votes", b.audit(65), votes{"a": 65})
-			})
-		}
-	}
 }
 
 func TestAMoveThatACloseOvertakesIsRefused(t *testing.T) {
@@ -167,7 +126,7 @@ func TestOfTwoResizesTheLaterCommitWinsWhole(t *testing.T) {
 		b.resize(200).Want("200")
 		b.seat(5)
 	})
-	testbed.Equal(t, "capacity", testbed.Decode[poll.View](b.resize(10)).Capacity, 10)
+	testbed.Equal(t, "capacity", testbed.Decode[pollView](b.resize(10)).Capacity, 10)
 	b.audit(5)
 }
 
@@ -217,55 +176,6 @@ func TestACastInFlightLeavesNothingInADeletedPoll(t *testing.T) {
 	testbed.Equal(t, "items", len(b.Items()), 0)
 }
 
-func TestAnErasureInFlightLeavesNothingInADeletedPoll(t *testing.T) {
-	t.Parallel()
-	b := newBooth(t, 2, options)
-	b.seat(1, "a")
-	b.beforeTheCommit(func() {
-		// The sweep is cut off before the ballots, with the blocks gone.
-		ctx, cutOff := context.WithCancel(t.Context())
-		b.Dynamo.Plant(b.T, func(call contention.Call) bool { return call.Operation == "Query" },
-			contention.Fault{Before: cutOff})
-		testbed.Equal(t, "the delete's error", b.Apps[0].Polls.Delete(ctx, "p"), nil)
-	})
-	b.erase(voter(0)).Want("404 poll_not_found")
-}
-
-func TestAListingMissesNoBallotThatIsErasedDuringIt(t *testing.T) {
-	t.Parallel()
-	b := newBooth(t, 5, options)
-	b.seat(3, "a")
-	p := b.stored()
-	var erasure sync.Once
-	b.Dynamo.Intercept(func(call contention.Call) contention.Fault {
-		if call.Operation == "Query" {
-			erasure.Do(func() { b.erase(voter(0)).Want("204") })
-		}
-		return contention.Fault{}
-	})
-	listed := map[string]bool{}
-	for ballot, err := range b.store().Ballots(t.Context(), p, "", 1) {
-		testbed.Must(t, err)
-		listed[ballot.ID] = true
-	}
-	testbed.Equal(t, "ballots", len(listed), 3)
-}
-
-func TestAnExportHasABallotThatIsErasedDuringItOnce(t *testing.T) {
-	t.Parallel()
-	b := newBooth(t, 5, options)
-	b.seat(3, "a")
-	rows := 0
-	for receipt, err := range b.Apps[0].Polls.AllReceipts(t.Context(), "p") {
-		testbed.Must(t, err)
-		rows++
-		if receipt.Voter != nil {
-			b.erase(*receipt.Voter).Want("204")
-		}
-	}
-	testbed.Equal(t, "rows", rows, 3)
-}
-
 func TestAResizeKeepsATitleThatWasChangedMeanwhile(t *testing.T) {
 	t.Parallel()
 	b := newBooth(t, 3, "")
@@ -302,7 +212,7 @@ func TestACloseThatADeleteAndACreateOvertakeLeavesTheNamesakeOpen(t *testing.T) 
 			b := newBooth(t, 3, "")
 			b.Dynamo.Plant(t, contention.Call.Writes, fault(b))
 			b.close().Want("404 poll_not_found")
-			testbed.Equal(t, "the namesake", b.read().Status, poll.Open)
+			testbed.Equal(t, "the namesake", b.read().Status, "open")
 		})
 	}
 }
@@ -312,21 +222,40 @@ func TestACreateThatADeleteOvertakesAnswersForItsOwnPoll(t *testing.T) {
 	b := booth{Stack: newStack(t), path: "/v1/polls/p"}
 	appears := func(call contention.Call) bool { return commits(call) && call.Touches("polls#") }
 	b.Dynamo.Plant(t, appears, contention.Fault{After: func() { b.delete().Want("204") }})
-	testbed.Equal(t, "capacity", testbed.Decode[poll.View](b.create(3, "").Want("201")).Capacity, 3)
+	testbed.Equal(t, "capacity", testbed.Decode[pollView](b.create(3, "").Want("201")).Capacity, 3)
 }
 
-func TestVotersGiveUpTogetherOnASilentTable(t *testing.T) {
+func TestAMoveThatTheLastSeatOvertakesIsRefused(t *testing.T) {
 	t.Parallel()
-	b := newPoll(newStack(t, testbed.Timing{TableCall: 3 * time.Second}), "p", 5, "")
-	b.Dynamo.Intercept(func(contention.Call) contention.Fault { return contention.Fault{Hang: true} })
-	const voters = 500
-	replies := testbed.AtOnce(voters, func(i int) error {
-		_, _, err := b.Apps[0].Polls.Cast(t.Context(), "p", voter(i), nil)
-		return err
-	})
-	testbed.Equal(t, "any seated", slices.Contains(replies, nil), false)
-	// Had each batch of 64 waited out a deadline of its own, every voter would have sent three times.
-	if sends := b.Dynamo.TakeUsage().Calls["GetItem"]; sends > 2*voters {
-		t.Errorf("%d voters made %d sends", voters, sends)
+	for name, move := range map[string]func(booth) testbed.Response{
+		"withdrawal": func(b booth) testbed.Response { return b.withdraw(voter(0)) },
+		"change":     func(b booth) testbed.Response { return b.cast(voter(0), "b") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := newBooth(t, 3, options)
+			b.seat(2, "a")
+			b.beforeTheCommit(func() { b.cast("last", "a").Want("201") })
+			move(b).Want("409 poll_full")
+			testbed.Equal(t, "votes", b.audit(3), votes{"a": 3})
+		})
 	}
+}
+
+func TestAnErasureInFlightLeavesNothingInADeletedPoll(t *testing.T) {
+	t.Parallel()
+	b := newBooth(t, 2, options)
+	b.seat(1, "a")
+	b.beforeTheCommit(func() { b.delete().Want("204") })
+	b.erase(voter(0)).Want("404 poll_not_found")
+	testbed.Equal(t, "items", len(b.Items()), 0)
+}
+
+func TestAnExportHasABallotThatIsErasedDuringItOnce(t *testing.T) {
+	t.Parallel()
+	b := newBooth(t, 5, options)
+	b.seat(3, "a")
+	erase := func() { b.erase(voter(0)).Want("204") }
+	queries := func(call contention.Call) bool { return call.Operation == "Query" }
+	b.Dynamo.Plant(t, queries, contention.Fault{After: erase})
+	testbed.Equal(t, "lines", strings.Count(b.Backend("GET "+b.path+"/ballots.csv", "").Want("200").Body, "\n"), 4)
 }

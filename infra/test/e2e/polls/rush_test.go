@@ -8,8 +8,8 @@ import (
 
 	"headcount/infra/test/contention"
 	"headcount/infra/test/testbed"
-	"headcount/shared/poll"
 )
+
 
 func wantSeated(t *testing.T, b booth, voters, seats int) {
 	t.Helper()
@@ -19,7 +19,7 @@ func wantSeated(t *testing.T, b booth, voters, seats int) {
 	}
 	testbed.Equal(t, "outcomes", b.rush(voters, anyOption), want)
 	b.audit(seats)
-	testbed.Equal(t, "status", b.read().Status, poll.Full)
+	testbed.Equal(t, "status", b.read().Status, "full")
 }
 
 // Not parallel: a large crowd needs the processor to itself.
@@ -120,11 +120,11 @@ func TestNothingMovesOnceACloseInARushHasAnswered(t *testing.T) {
 	b := newBooth(t, 1000, options+stayOpen)
 	b.seat(20, "a")
 	b.loseReplies()
-	var atClose poll.View
+	var atClose pollView
 	testbed.AtOnce(201, func(i int) bool {
 		switch {
 		case i == 200:
-			atClose = testbed.Decode[poll.View](b.close())
+			atClose = testbed.Decode[pollView](b.close())
 		case i < 10:
 			b.withdraw(voter(i))
 		default:

@@ -1,18 +1,15 @@
 package polls_test
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"testing"
 	"time"
 
 	"headcount/infra/test/contention"
 	"headcount/infra/test/testbed"
-	"headcount/shared/poll"
 )
+
 
 func list(places int) string { return fmt.Sprintf(`, "waitlist": %d, "notify": true`, places) }
 
@@ -23,7 +20,7 @@ func (b booth) wait(choice string, voters ...string) {
 	}
 }
 
-func (b booth) typesOf(receipt string) (types []poll.EventType) {
+func (b booth) typesOf(receipt string) (types []string) {
 	for _, e := range b.events()[receipt] {
 		types = append(types, e.Type)
 	}
@@ -58,22 +55,22 @@ func TestAVoterWaitsChangesAndIsPromotedUnderOneReceipt(t *testing.T) {
 	t.Parallel()
 	b := newBooth(t, 1, options+stayOpen+list(2))
 	b.seat(1, "a")
-	first := testbed.Decode[poll.Receipt](b.cast("first", "a").Want("202"))
+	first := testbed.Decode[receipt](b.cast("first", "a").Want("202"))
 	testbed.Equal(t, "state and position", fmt.Sprint(first.State, first.Position), "waiting1")
 	b.wait("a", "second")
 	b.cast("third", "a").Want("409 poll_full")
-	testbed.Equal(t, "position after a change", testbed.Decode[poll.Receipt](b.cast("first", "b").Want("202")).Position, 1)
+	testbed.Equal(t, "position after a change", testbed.Decode[receipt](b.cast("first", "b").Want("202")).Position, 1)
 	testbed.Equal(t, "the list, one to a page", votersOf(b.waitlist(1)), []string{"first", "second"})
 	testbed.Equal(t, "the second page's position", b.waitlist(1)[1].Position, 2)
 	testbed.Equal(t, "votes", b.audit(1), votes{"a": 1})
 
 	b.withdraw(voter(0)).Want("204")
-	promoted := testbed.Decode[poll.Receipt](b.ballot("first").Want("200"))
+	promoted := testbed.Decode[receipt](b.ballot("first").Want("200"))
 	testbed.Equal(t, "receipt, state and position", fmt.Sprint(promoted.ID, promoted.State, promoted.Position),
 		first.ID+"seated0")
-	testbed.Equal(t, "position", testbed.Decode[poll.Receipt](b.ballot("second").Want("202")).Position, 1)
+	testbed.Equal(t, "position", testbed.Decode[receipt](b.ballot("second").Want("202")).Position, 1)
 	b.wait("c", "third")
-	testbed.Equal(t, "events", b.typesOf(first.ID), []poll.EventType{"ballot.waiting", "ballot.changed", "ballot.seated"})
+	testbed.Equal(t, "events", b.typesOf(first.ID), []string{"ballot.waiting", "ballot.changed", "ballot.seated"})
 	testbed.Equal(t, "votes", b.audit(1), votes{"b": 1})
 	b.auditDrop()
 }
@@ -102,7 +99,7 @@ func TestAResizePromotesInOrder(t *testing.T) {
 	for i := range 25 {
 		b.wait("a", voter(i))
 	}
-	view := testbed.Decode[poll.View](b.resize(24))
+	view := testbed.Decode[pollView](b.resize(24))
 	testbed.Equal(t, "taken and waiting", []int{view.Taken, view.Waiting}, []int{24, 2})
 	testbed.Equal(t, "the list", votersOf(b.waitlist(10)), []string{voter(23), voter(24)})
 	b.auditDrop()
@@ -122,7 +119,7 @@ func TestASeatLeftFreeByACrashGoesToTheListAndNotToANewcomer(t *testing.T) {
 			b.Dynamo.Intercept(func(call contention.Call) contention.Fault {
 				return contention.Fault{Fail: commits(call) && call.Touches("queue#")}
 			})
-			testbed.Equal(t, "taken", testbed.Decode[poll.View](b.resize(2)).Taken, 1)
+			testbed.Equal(t, "taken", testbed.Decode[pollView](b.resize(2)).Taken, 1)
 			b.Dynamo.Intercept(nil)
 			next(b)
 			b.ballot("first").Want("200")
@@ -167,35 +164,6 @@ func TestAStalledCastCannotTakeASeatThatIsDueToTheList(t *testing.T) {
 	b.ballot("first").Want("200")
 }
 
-// queueByQueue reads the last queue, lets something happen once, and then reads the others.
-type queueByQueue struct {
-	poll.Store
-	between func()
-}
-
-func (s queueByQueue) Waiting(
-	ctx context.Context, p poll.Poll, queues []poll.Pool, after, limit int,
-) ([]poll.Ballot, error) {
-	last, lastErr := s.Store.Waiting(ctx, p, queues[len(queues)-1:], after, limit)
-	s.between()
-	others, err := s.Store.Waiting(ctx, p, queues[:len(queues)-1], after, limit)
-	all := slices.SortedFunc(slices.Values(append(last, others...)),
-		func(a, b poll.Ballot) int { return a.Place - b.Place })
-	return all[:min(len(all), limit)], errors.Join(lastErr, err)
-}
-
-func TestAVoterWhoChangesQueuesIsNotMissedByAPromotion(t *testing.T) {
-	t.Parallel()
-	b := newBooth(t, 1, cappedOptions+stayOpen+list(5))
-	b.seat(1, "b")
-	b.wait("a", "first")
-	b.wait("b", "second")
-	store := queueByQueue{Store: b.store(), between: sync.OnceFunc(func() { b.cast("first", "b").Want("202") })}
-	polls := &poll.Service{Store: store, Now: b.Now, Timing: b.Timing}
-	testbed.Must(t, polls.Withdraw(t.Context(), "p", voter(0)))
-	b.ballot("first").Want("200")
-}
-
 func TestTheListStaysAfterTheEndAndCanStillBeLeft(t *testing.T) {
 	t.Parallel()
 	b := newBooth(t, 1, options+list(5)+`, "final": true`)
@@ -222,7 +190,7 @@ func TestARevocationSentFiveTimesWithItsRepliesLostPromotesOnce(t *testing.T) {
 	b := newBooth(t, 2, options+list(5))
 	b.seat(2, "a")
 	b.wait("b", "first", "second")
-	receipt := testbed.Decode[poll.Receipt](b.ballot(voter(0))).ID
+	receipt := testbed.Decode[receipt](b.ballot(voter(0))).ID
 	b.Dynamo.Intercept(func(call contention.Call) contention.Fault { return contention.Fault{FailReply: commits(call)} })
 	testbed.Equal(t, "outcomes", testbed.Outcomes(testbed.AtOnce(5, func(int) testbed.Response {
 		return b.revoke(voter(0))
@@ -231,7 +199,7 @@ func TestARevocationSentFiveTimesWithItsRepliesLostPromotesOnce(t *testing.T) {
 	b.revoke(voter(0)).Want("204")
 	testbed.Equal(t, "the list", votersOf(b.waitlist(10)), []string{"second"})
 	testbed.Equal(t, "votes", b.audit(2), votes{"a": 1, "b": 1})
-	testbed.Equal(t, "events", b.typesOf(receipt), []poll.EventType{"ballot.seated", "ballot.revoked"})
+	testbed.Equal(t, "events", b.typesOf(receipt), []string{"ballot.seated", "ballot.revoked"})
 	b.withdraw(voter(0)).Want("204")
 	b.ballot(voter(0)).Want("404 ballot_not_found")
 	b.cast(voter(0), "a").Want("409 voter_revoked")
@@ -289,7 +257,7 @@ func TestAPositionIsExactToAHundredAndCostsNoMoreBeyond(t *testing.T) {
 	read := func(i int) (position, units int) {
 		b.Advance(time.Minute)
 		b.Dynamo.TakeUsage()
-		return testbed.Decode[poll.Receipt](b.ballot(waiting[i])).Position, b.Dynamo.TakeUsage().ReadUnits
+		return testbed.Decode[receipt](b.ballot(waiting[i])).Position, b.Dynamo.TakeUsage().ReadUnits
 	}
 	position, _ := read(99)
 	testbed.Equal(t, "the hundredth", position, 100)

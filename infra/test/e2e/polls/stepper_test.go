@@ -1,0 +1,230 @@
+package polls_test
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+	"github.com/aws/smithy-go/middleware"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"headcount/infra/test/testbed"
+	"headcount/shared/app"
+)
+
+// fate is what becomes of one call to the table.
+type fate int
+
+const (
+	succeeds fate = iota
+	// losesItsReply applies a write, which then waits to be sent again. The table knows a transaction by its token.
+	losesItsReply
+	// isForgotten is losesItsReply on a table that applies the second send as if it were the first.
+	isForgotten
+	// conflicts cancels a transaction, as one that overlaps it would.
+	conflicts
+	// isSplit reads half of a batch, which then waits for the rest. A batch is no snapshot.
+	isSplit
+	// isTheLast applies the call, and its process dies.
+	isTheLast
+)
+
+// stepper stops each request before each of its calls to the table, so that a test decides how they interleave and
+// fail. It works in a synctest bubble, where the service's pauses take no time and the test can tell when every
+// request has come to rest.
+type stepper struct {
+	// mu guards the connection, and each request's calls.
+	mu      sync.Mutex
+	table   net.Conn
+	replies *bufio.Reader
+}
+
+// request is work that runs in steps.
+type request struct {
+	stepper *stepper
+	calls   []*tableCall
+	kill    func()
+	// ended is set once the work has returned, and died if that was not of its own accord.
+	ended, died bool
+}
+
+// tableCall is a call that waits for its fate.
+type tableCall struct {
+	operation, input string
+	fate             chan fate
+}
+
+func (c *tableCall) writes() bool {
+	return !strings.Contains(c.operation, "Get") && c.operation != "Query" && c.operation != "Scan"
+}
+
+type requestKey struct{}
+
+func newStepper(t *testing.T) *stepper {
+	table, err := net.Dial("tcp", strings.TrimPrefix(testbed.DynamoDB(), "http://"))
+	testbed.Must(t, err)
+	t.Cleanup(func() { _ = table.Close() })
+	return &stepper{table: table, replies: bufio.NewReader(table)}
+}
+
+// instance starts the whole service on the stack's table. What does not come through start runs freely.
+func (s *stepper) instance(t *testing.T, stack *testbed.Stack) *app.App {
+	h := stack.Host()
+	h.Cloud.APIOptions = append(slices.Clone(h.Cloud.APIOptions), func(sdk *middleware.Stack) error {
+		if err := sdk.Initialize.Add(middleware.InitializeMiddlewareFunc("step", step), middleware.After); err != nil {
+			return err
+		}
+		return sdk.Deserialize.Add(middleware.DeserializeMiddlewareFunc("send", s.send), middleware.After)
+	})
+	instance, err := app.Open(t.Context(), h)
+	testbed.Must(t, err)
+	return instance
+}
+
+// start runs work up to its first calls.
+func (s *stepper) start(ctx context.Context, work func(context.Context)) *request {
+	r := &request{stepper: s}
+	ctx, r.kill = context.WithCancel(context.WithValue(ctx, requestKey{}, r))
+	go func() {
+		work(ctx)
+		r.ended = true
+	}()
+	synctest.Wait()
+	return r
+}
+
+// waiting lists the request's calls, in an order that does not depend on which goroutine came first.
+func (r *request) waiting() []*tableCall {
+	slices.SortFunc(r.calls, func(a, b *tableCall) int { return strings.Compare(a.input, b.input) })
+	return r.calls
+}
+
+func (r *request) done() bool { return r.ended && len(r.calls) == 0 }
+
+// take gives a call its fate, and returns once everything has come to rest again.
+func (r *request) take(call *tableCall, f fate) {
+	call.fate <- f
+	synctest.Wait()
+}
+
+// await blocks until the test has chosen the call's fate.
+func (r *request) await(ctx context.Context, input any) (fate, error) {
+	text, err := json.Marshal(input)
+	if err != nil {
+		return 0, err
+	}
+	call := &tableCall{operation: middleware.GetOperationName(ctx), input: string(text), fate: make(chan fate)}
+	r.stepper.mu.Lock()
+	r.calls = append(r.calls, call)
+	died := r.died
+	r.stepper.mu.Unlock()
+	defer func() {
+		r.stepper.mu.Lock()
+		defer r.stepper.mu.Unlock()
+		r.calls = slices.DeleteFunc(r.calls, func(other *tableCall) bool { return other == call })
+	}()
+	if died {
+		return 0, context.Canceled
+	}
+	select {
+	case f := <-call.fate:
+		return f, nil
+	case <-ctx.Done():
+		return 0, ctx.Err()
+	}
+}
+
+func step(
+	ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler,
+) (out middleware.InitializeOutput, metadata middleware.Metadata, err error) {
+	r, stepped := ctx.Value(requestKey{}).(*request)
+	if !stepped {
+		return next.HandleInitialize(ctx, in)
+	}
+	f, err := r.await(ctx, in.Parameters)
+	switch {
+	case err != nil:
+		return out, metadata, err
+	case f == conflicts:
+		reasons := []types.CancellationReason{{Code: new("TransactionConflict")}}
+		return out, metadata, &types.TransactionCanceledException{CancellationReasons: reasons}
+	case f == isSplit:
+		return stepInHalves(ctx, in.Parameters.(*dynamodb.BatchGetItemInput), next)
+	}
+	out, metadata, err = next.HandleInitialize(ctx, in)
+	transaction, hasToken := in.Parameters.(*dynamodb.TransactWriteItemsInput)
+	switch {
+	case f == succeeds:
+		return out, metadata, err
+	case f == isTheLast:
+		r.died = true
+		r.kill()
+		return out, metadata, context.Canceled
+	case f == losesItsReply && hasToken && err == nil:
+		_, err = r.await(ctx, "the reply")
+		return out, metadata, err
+	case hasToken:
+		transaction.ClientRequestToken = new(rand.Text())
+	}
+	return step(ctx, in, next)
+}
+
+func stepInHalves(
+	ctx context.Context, batch *dynamodb.BatchGetItemInput, next middleware.InitializeHandler,
+) (out middleware.InitializeOutput, metadata middleware.Metadata, err error) {
+	table := slices.Collect(maps.Keys(batch.RequestItems))[0]
+	part := func(from, to int) middleware.InitializeInput {
+		read := batch.RequestItems[table]
+		read.Keys = read.Keys[from:to]
+		items := map[string]types.KeysAndAttributes{table: read}
+		return middleware.InitializeInput{Parameters: &dynamodb.BatchGetItemInput{RequestItems: items}}
+	}
+	size := len(batch.RequestItems[table].Keys)
+	first, metadata, err := next.HandleInitialize(ctx, part(0, (size+1)/2))
+	if err != nil || size == 1 {
+		return first, metadata, err
+	}
+	// The SDK decodes every reply of one operation into the same value.
+	items := slices.Clone(first.Result.(*dynamodb.BatchGetItemOutput).Responses[table])
+	*first.Result.(*dynamodb.BatchGetItemOutput) = dynamodb.BatchGetItemOutput{}
+	if out, metadata, err = step(ctx, part((size+1)/2, size), next); err == nil {
+		whole := out.Result.(*dynamodb.BatchGetItemOutput)
+		whole.Responses = map[string][]map[string]types.AttributeValue{table: append(items, whole.Responses[table]...)}
+	}
+	return out, metadata, err
+}
+
+// send stands in for the SDK's HTTP client, whose idle connections would keep the bubble from ever coming to rest.
+func (s *stepper) send(
+	ctx context.Context, in middleware.DeserializeInput, _ middleware.DeserializeHandler,
+) (out middleware.DeserializeOutput, metadata middleware.Metadata, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	sent := in.Request.(*smithyhttp.Request).Build(ctx)
+	if err := sent.Write(s.table); err != nil {
+		return out, metadata, fmt.Errorf("cannot reach the table: %w", err)
+	}
+	reply, err := http.ReadResponse(s.replies, sent)
+	if err != nil {
+		return out, metadata, err
+	}
+	defer reply.Body.Close()
+	body, err := io.ReadAll(reply.Body)
+	whole := *reply
+	whole.Body = io.NopCloser(bytes.NewReader(body))
+	return middleware.DeserializeOutput{RawResponse: &smithyhttp.Response{Response: &whole}}, metadata, err
+}
