@@ -10,7 +10,6 @@ import (
 	"headcount/infra/test/testbed"
 )
 
-
 const seoul = `, "schedule": {"time_zone": "Asia/Seoul", "from": "2027-03-02", "to": "2027-03-03",
 	"day_start": "09:00", "day_end": "24:00", "slot_minutes": 30, "duration_minutes": 60}`
 

@@ -13,7 +13,6 @@ import (
 	"headcount/shared/platform/dynamo"
 )
 
-
 func (b booth) revoke(voter string) testbed.Response {
 	return b.forVoter("POST", "/revocations", voter, "")
 }

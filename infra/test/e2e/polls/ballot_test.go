@@ -9,7 +9,6 @@ import (
 	"headcount/infra/test/testbed"
 )
 
-
 func TestAChangeKeepsTheReceiptAndMovesTheVotes(t *testing.T) {
 	t.Parallel()
 	b := newBooth(t, 5, options+`, "max_choices": 2`)

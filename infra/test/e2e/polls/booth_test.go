@@ -17,7 +17,6 @@ import (
 	"headcount/infra/test/testbed"
 )
 
-
 func TestMain(m *testing.M) {
 	testbed.SeedProperties(4)
 	os.Exit(m.Run())
@@ -195,4 +194,13 @@ func asJSON(value any) string {
 		panic(err)
 	}
 	return string(text)
+}
+
+// catchUp lets enough time pass for the tasks that a failed request leaves behind, and runs them.
+func (b booth) catchUp() {
+	b.T.Helper()
+	b.Dynamo.Intercept(nil)
+	b.Advance(35 * time.Second)
+	_, err := b.Apps[1].Upkeep.Pass(b.T.Context())
+	testbed.Must(b.T, err)
 }

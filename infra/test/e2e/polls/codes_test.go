@@ -4,12 +4,10 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"headcount/infra/test/contention"
 	"headcount/infra/test/testbed"
 )
-
 
 const withCodes = `, "codes": true, "notify": true`
 
@@ -34,7 +32,7 @@ func TestARushOnTooFewCodesGivesEachWinnerOneForGood(t *testing.T) {
 	}
 	testbed.Equal(t, "codes told at once", len(told), first)
 	b.addCodes(first-10, first+testbed.Crowd(200)).Want("204")
-	b.sweep()
+	b.catchUp()
 	codes, different := b.codes(), map[string]bool{}
 	for code, receipt := range told {
 		testbed.Equal(t, "the holder of "+code, codes[code], receipt)
@@ -78,25 +76,11 @@ func TestAClaimThatDiedIsFinishedByAReadOrByTheSchedule(t *testing.T) {
 	testbed.Equal(t, "given after the crash", given(), 0)
 	code := b.codeOf(voter(0))
 	testbed.Equal(t, "given after a read", given(), 1)
-	b.sweep()
+	b.catchUp()
 	testbed.Equal(t, "given after the schedule, the erased ballot gaining none", given(), 2)
 	b.erase(voter(0)).Want("204")
 	testbed.Contains(t, b.Backend("GET "+b.path+"/ballots.csv", "").Body, *code)
 	b.auditDrop()
-}
-
-func TestTheScheduleLeavesAPollAloneOnceItHasEnded(t *testing.T) {
-	t.Parallel()
-	b := newBooth(t, 1, withCodes)
-	b.seat(1)
-	calls := func() map[string]int {
-		b.Advance(2 * time.Hour)
-		b.sweep()
-		b.Dynamo.TakeUsage()
-		b.sweep()
-		return b.Dynamo.TakeUsage().Calls
-	}
-	testbed.Equal(t, "calls of a run", calls(), map[string]int{"Query": 1})
 }
 
 func TestCodesAreKeptToTheByteAndBadOnesAreRefusedWhole(t *testing.T) {

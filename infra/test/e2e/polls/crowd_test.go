@@ -10,7 +10,6 @@ import (
 	"headcount/infra/test/testbed"
 )
 
-
 // cost is the usage of one request to an instance that has forgotten the poll.
 func (b booth) cost(request func()) contention.Usage {
 	b.Advance(time.Minute)

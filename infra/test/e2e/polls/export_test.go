@@ -9,7 +9,6 @@ import (
 	"headcount/infra/test/testbed"
 )
 
-
 func TestAnExportKeepsKoreanAndColumnsAndRunsNothing(t *testing.T) {
 	t.Parallel()
 	b := booth{Stack: newStack(t), path: "/v1/polls/p"}

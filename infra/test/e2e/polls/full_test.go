@@ -9,7 +9,6 @@ import (
 	"headcount/infra/test/testbed"
 )
 
-
 // One read of the blocks is no snapshot. These tests move ballots during it.
 
 func TestAPollThatFillsMeanwhileOutranksAFullOption(t *testing.T) {

@@ -8,7 +8,6 @@ import (
 	"headcount/infra/test/testbed"
 )
 
-
 func (b booth) guest(address string) testbed.Response {
 	return b.Do("POST "+b.path+"/guests", "", "X-Forwarded-For", address)
 }

@@ -22,7 +22,6 @@ import (
 	"headcount/shared/app"
 )
 
-
 // history records who asked what of one poll, when, and what they were told.
 type history struct {
 	booth
@@ -68,7 +67,7 @@ func (h *history) record(a act, do func(act) string) {
 func (h *history) check(t testing.TB) {
 	h.Dynamo.Intercept(nil)
 	h.record(act{kind: "create"}, h.overHTTP)
-	h.sweep()
+	h.catchUp()
 	for i := range crowd {
 		h.record(act{kind: "ballot", voter: i}, h.overHTTP)
 	}

@@ -10,7 +10,6 @@ import (
 	"headcount/infra/test/testbed"
 )
 
-
 func TestCreatingAgainNeedsTheOriginalDefinition(t *testing.T) {
 	t.Parallel()
 	b := newBooth(t, 10, options+`, "closes_at": "2099-01-01T09:00:00+09:00"`)
@@ -144,13 +143,6 @@ func TestADeleteRemovesEveryItemAndFreesTheName(t *testing.T) {
 	b.audit(1)
 }
 
-func (b booth) sweep() {
-	b.T.Helper()
-	b.Dynamo.Intercept(nil)
-	_, err := b.Apps[1].Upkeep.Pass(b.T.Context())
-	testbed.Must(b.T, err)
-}
-
 func TestTheScheduleFinishesADeleteThatWasCutOff(t *testing.T) {
 	t.Parallel()
 	b := newBooth(t, 100, "")
@@ -161,7 +153,7 @@ func TestTheScheduleFinishesADeleteThatWasCutOff(t *testing.T) {
 	b.delete().Want("204")
 	b.create(1, "").Want("201")
 	b.cast(voter(0)).Want("201")
-	b.sweep()
+	b.catchUp()
 	b.audit(1)
 	testbed.Equal(t, "items: the namesake, its block, its lane, two marks and its ballot", len(b.Items()), 6)
 }
@@ -179,7 +171,7 @@ func TestACreateThatDiesHalfwayLeavesNoPollAndIsSwept(t *testing.T) {
 			b.cast("v", "a").Want("404 poll_not_found")
 			b.create(2, options).Want("201")
 			b.Advance(2 * time.Hour)
-			b.sweep()
+			b.catchUp()
 			testbed.Equal(t, "items: the poll, two blocks, its lane and two marks", len(b.Items()), 6)
 			wantSeated(t, b, 5, 2)
 		})
@@ -197,7 +189,7 @@ func TestASendOfACreateThatArrivesLateLeavesTheLivePollAlone(t *testing.T) {
 	close(inUse)
 	<-arrived
 	b.Advance(2 * time.Hour)
-	b.sweep()
+	b.catchUp()
 	b.cast("late", "a").Want("409 poll_full")
 	b.audit(3)
 }

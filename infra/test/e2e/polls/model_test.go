@@ -5,7 +5,6 @@ import (
 	"strings"
 )
 
-
 const (
 	crowd = 8
 	// The model's option a has one seat, and b has no limit.

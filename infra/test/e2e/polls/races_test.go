@@ -10,7 +10,6 @@ import (
 	"headcount/infra/test/testbed"
 )
 
-
 // Each test here holds one request at one call to the table, and has something
 // else happen just then.
 

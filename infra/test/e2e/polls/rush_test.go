@@ -10,7 +10,6 @@ import (
 	"headcount/infra/test/testbed"
 )
 
-
 func wantSeated(t *testing.T, b booth, voters, seats int) {
 	t.Helper()
 	want := outcomes{"201": seats}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"fmt"
 	"io"
 	"maps"
 	"net"
@@ -20,7 +19,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"github.com/aws/smithy-go/middleware"
-	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"headcount/infra/test/testbed"
 	"headcount/shared/app"
@@ -84,11 +82,9 @@ func newStepper(t *testing.T) *stepper {
 // instance starts the whole service on the stack's table. What does not come through start runs freely.
 func (s *stepper) instance(t *testing.T, stack *testbed.Stack) *app.App {
 	h := stack.Host()
+	h.Cloud.HTTPClient = s
 	h.Cloud.APIOptions = append(slices.Clone(h.Cloud.APIOptions), func(sdk *middleware.Stack) error {
-		if err := sdk.Initialize.Add(middleware.InitializeMiddlewareFunc("step", step), middleware.After); err != nil {
-			return err
-		}
-		return sdk.Deserialize.Add(middleware.DeserializeMiddlewareFunc("send", s.send), middleware.After)
+		return sdk.Initialize.Add(middleware.InitializeMiddlewareFunc("step", step), middleware.After)
 	})
 	instance, err := app.Open(t.Context(), h)
 	testbed.Must(t, err)
@@ -208,23 +204,20 @@ func stepInHalves(
 	return out, metadata, err
 }
 
-// send stands in for the SDK's HTTP client, whose idle connections would keep the bubble from ever coming to rest.
-func (s *stepper) send(
-	ctx context.Context, in middleware.DeserializeInput, _ middleware.DeserializeHandler,
-) (out middleware.DeserializeOutput, metadata middleware.Metadata, err error) {
+// Do stands in for the SDK's HTTP client, whose idle connections would keep the bubble from ever coming to rest.
+func (s *stepper) Do(sent *http.Request) (*http.Response, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	sent := in.Request.(*smithyhttp.Request).Build(ctx)
 	if err := sent.Write(s.table); err != nil {
-		return out, metadata, fmt.Errorf("cannot reach the table: %w", err)
+		return nil, err
 	}
 	reply, err := http.ReadResponse(s.replies, sent)
 	if err != nil {
-		return out, metadata, err
+		return nil, err
 	}
 	defer reply.Body.Close()
 	body, err := io.ReadAll(reply.Body)
 	whole := *reply
 	whole.Body = io.NopCloser(bytes.NewReader(body))
-	return middleware.DeserializeOutput{RawResponse: &smithyhttp.Response{Response: &whole}}, metadata, err
+	return &whole, err
 }

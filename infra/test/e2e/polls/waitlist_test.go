@@ -10,7 +10,6 @@ import (
 	"headcount/infra/test/testbed"
 )
 
-
 func list(places int) string { return fmt.Sprintf(`, "waitlist": %d, "notify": true`, places) }
 
 func (b booth) wait(choice string, voters ...string) {
@@ -108,7 +107,7 @@ func TestAResizePromotesInOrder(t *testing.T) {
 func TestASeatLeftFreeByACrashGoesToTheListAndNotToANewcomer(t *testing.T) {
 	t.Parallel()
 	for name, next := range map[string]func(booth){
-		"the schedule": booth.sweep,
+		"the schedule": booth.catchUp,
 		"a newcomer":   func(b booth) { b.wait("a", "newcomer") },
 	} {
 		t.Run(name, func(t *testing.T) {
