@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"headcount/infra/client"
+	client "headcount/infra/clients/go"
 	"headcount/shared/counter"
 	"headcount/shared/counter/counterapi"
 )

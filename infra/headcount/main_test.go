@@ -9,7 +9,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"headcount/infra/client"
+	client "headcount/infra/clients/go"
 	"headcount/infra/headcount/local"
 	"headcount/infra/test/testbed"
 )

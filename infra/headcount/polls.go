@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"headcount/infra/client"
+	client "headcount/infra/clients/go"
 	"headcount/shared/poll"
 	"headcount/shared/poll/pollapi"
 )

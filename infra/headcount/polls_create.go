@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"headcount/infra/client"
+	client "headcount/infra/clients/go"
 	"headcount/infra/headcount/internal/userfile"
 	"headcount/shared/poll"
 )

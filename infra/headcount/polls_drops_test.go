@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"headcount/infra/client"
+	client "headcount/infra/clients/go"
 	"headcount/infra/test/testbed"
 	"headcount/shared/poll"
 	"headcount/shared/poll/pollapi"

@@ -6,7 +6,7 @@ import (
 	"io"
 	"time"
 
-	"headcount/infra/client"
+	client "headcount/infra/clients/go"
 	"headcount/shared/poll"
 )
 

@@ -8,7 +8,7 @@ import (
 	"iter"
 	"time"
 
-	"headcount/infra/client"
+	client "headcount/infra/clients/go"
 	"headcount/infra/headcount/internal/userfile"
 	"headcount/shared/platform/name"
 	"headcount/shared/platform/sheet"

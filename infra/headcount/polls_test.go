@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"headcount/infra/client"
+	client "headcount/infra/clients/go"
 	"headcount/infra/test/testbed"
 	"headcount/shared/poll"
 	"headcount/shared/poll/pollapi"

@@ -8,7 +8,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"headcount/infra/client"
+	client "headcount/infra/clients/go"
 	"headcount/shared/poll"
 	"headcount/shared/poll/pollapi"
 )

@@ -12,7 +12,7 @@ import (
 	"time"
 	"unicode"
 
-	"headcount/infra/client"
+	client "headcount/infra/clients/go"
 	"headcount/infra/headcount/local"
 )
 

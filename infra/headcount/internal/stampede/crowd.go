@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"headcount/infra/client"
+	client "headcount/infra/clients/go"
 )
 
 // Speed is how fast a crowd was answered, as its callers saw it: connecting and

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"headcount/infra/client"
+	client "headcount/infra/clients/go"
 )
 
 // Plan is the size of a stampede. A crowd of 0 is not sent.

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"headcount/infra/client"
+	client "headcount/infra/clients/go"
 	"headcount/infra/headcount/internal/stampede"
 	"headcount/infra/test/testbed"
 )

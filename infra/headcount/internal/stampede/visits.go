@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"headcount/infra/client"
+	client "headcount/infra/clients/go"
 	"headcount/shared/counter"
 	"headcount/shared/counter/counterapi"
 )

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"headcount/infra/client"
+	client "headcount/infra/clients/go"
 	"headcount/shared/poll"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"headcount/infra/client"
+	client "headcount/infra/clients/go"
 	"headcount/infra/headcount/internal/userfile"
 )
 

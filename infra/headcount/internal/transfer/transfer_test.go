@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"headcount/infra/client"
+	client "headcount/infra/clients/go"
 	"headcount/infra/headcount/internal/transfer"
 	"headcount/infra/headcount/internal/userfile"
 	"headcount/infra/test/contention"

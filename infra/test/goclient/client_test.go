@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"headcount/infra/client"
+	client "headcount/infra/clients/go"
 	"headcount/infra/test/testbed"
 	"headcount/shared/counter"
 )
