@@ -77,4 +77,7 @@ require (
 	golang.org/x/exp v0.0.0-20220921023135-46d9e7742f1e // indirect
 	golang.org/x/sys v0.50.0 // indirect
 	google.golang.org/protobuf v1.36.12 // indirect
+	headcount/client v0.0.0
 )
+
+replace headcount/client => ./infra/clients/go

@@ -7,13 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	"headcount/client"
 	"headcount/infra/headcount/internal/transfer"
-	"headcount/shared/counter"
-	"headcount/shared/counter/counterapi"
 )
 
 type countersCmd struct {
 	Get     getCmd            `cmd:"" help:"Print live counts."`
+	Count   countCmd          `cmd:"" help:"Count visits to a counter."`
 	Top     topCmd            `cmd:"" help:"Print the most visited counters."`
 	History historyCmd        `cmd:"" help:"Print the visits of a counter, or of a whole group, by day."`
 	Totals  totalsCmd         `cmd:"" help:"Print the sums over a group's counters."`
@@ -32,7 +32,7 @@ func (countersCmd) Help() string {
 
 var countHeader = []string{"KEY", "TOTAL", "PC", "MOBILE", "OTHER", "TODAY"}
 
-func countCells(c counter.Count) []string {
+func countCells(c client.Count) []string {
 	return []string{c.Key, number(c.Total), number(c.PC), number(c.Mobile), number(c.Other), number(c.Today)}
 }
 
@@ -55,15 +55,51 @@ func (c getCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	counts, err := group.Read(ctx, c.Keys...)
+	counts, err := client.Value(group.Read(ctx, c.Keys...))
 	if err != nil {
 		return err
 	}
-	return show(c.output, counterapi.Counts{Counters: counts}, func(t *table) {
+	return showList(c.output, "counters", counts, func(t *table) {
 		t.row(countHeader...)
 		for _, count := range counts {
 			t.row(countCells(count)...)
 		}
+	})
+}
+
+type countCmd struct {
+	inGroup
+	Key    string `arg:"" help:"The counter's key."`
+	By     int    `default:"1" help:"How many visits, up to 1,000,000."`
+	Device string `enum:"pc,mobile" default:"pc" help:"Where they came from: ${enum}."`
+	output
+}
+
+func (countCmd) Help() string {
+	return `They count as today's visits. Each run counts again; to carry old counts over, use "counters import".
+
+Example:
+
+  headcount counters count blog /hello --by 25 --device mobile`
+}
+
+func (c countCmd) Run(ctx context.Context) error {
+	if c.By < 1 {
+		return errors.New("--by must be 1 or more")
+	}
+	group, err := c.open(ctx)
+	if err != nil {
+		return err
+	}
+	visited, err := client.Value(group.Count(ctx, client.Visit{Key: c.Key, Device: client.Device(c.Device), By: c.By}))
+	if errors.Is(err, client.ErrUnknown) {
+		return fmt.Errorf("the visits may have counted, so read the counter before you run this again: %w", err)
+	} else if err != nil {
+		return err
+	}
+	return show(c.output, visited, func(t *table) {
+		t.row(countHeader...)
+		t.row(countCells(visited.Count)...)
 	})
 }
 
@@ -97,12 +133,11 @@ func (c topCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	period := counter.Period{From: counter.Date(c.From), To: counter.Date(c.To), Device: counter.Device(c.Device)}
-	top, err := group.TopIn(ctx, period, c.Limit)
+	top, err := group.Top(ctx, client.Period{From: c.From, To: c.To}, client.Device(c.Device), c.Limit)
 	if err != nil {
 		return err
 	}
-	return show(c.output, counterapi.Listing{Counters: top}, func(t *table) {
+	return showList(c.output, "counters", top, func(t *table) {
 		switch {
 		case len(top) == 0 && inPeriod:
 			t.line("The group " + c.Group + " has no stored visits in that period.")
@@ -114,7 +149,7 @@ func (c topCmd) Run(ctx context.Context) error {
 	})
 }
 
-func drawRanking(t *table, top []counter.Entry, inPeriod bool) {
+func drawRanking(t *table, top []client.Entry, inPeriod bool) {
 	row := func(place, visits string, cells []string) {
 		if inPeriod {
 			cells = slices.Concat(cells[:1], []string{visits}, cells[1:])
@@ -148,23 +183,24 @@ func (c historyCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var history counterapi.History
+	var days []client.Day
+	period := client.Period{From: c.From, To: c.To}
 	if c.Key == nil {
-		history, err = group.TotalsHistory(ctx, c.From, c.To)
+		days, err = group.TotalsHistory(ctx, period)
 	} else {
-		history, err = group.History(ctx, *c.Key, c.From, c.To)
+		days, err = group.History(ctx, *c.Key, period)
 	}
 	if err != nil {
 		return err
 	}
-	return show(c.output, history, func(t *table) {
+	return showList(c.output, "days", days, func(t *table) {
 		var most int64
-		for _, day := range history.Days {
+		for _, day := range days {
 			most = max(most, day.Total)
 		}
 		t.row("DATE", "TOTAL", "PC", "MOBILE")
-		for _, day := range history.Days {
-			t.row(string(day.Date), number(day.Total), number(day.PC), number(day.Mobile), bar(day.Total, most))
+		for _, day := range days {
+			t.row(day.Date, number(day.Total), number(day.PC), number(day.Mobile), bar(day.Total, most))
 		}
 	})
 }
@@ -195,16 +231,17 @@ Example:
 }
 
 func (c exportCountersCmd) Run(ctx context.Context) error {
-	group, err := c.open(ctx)
+	deployment, err := c.dialCounters(ctx)
 	if err != nil {
 		return err
 	}
+	group := deployment.Group(c.Group)
 	if !c.NoFlush {
-		if err := group.Flush(ctx); err != nil {
+		if err := deployment.Flush(ctx); err != nil {
 			return fmt.Errorf("the flush before the export failed: %w\n"+
 				"Pass --no-flush to export the counters that are stored", err)
 		}
 	}
-	counters := listing[counter.Entry]{name: "counters", size: -1, items: group.All(ctx), csv: transfer.WriteCSV}
+	counters := listing[client.Entry]{name: "counters", size: -1, items: group.All(ctx), csv: transfer.WriteCSV}
 	return counters.export(c.output, c.destination)
 }

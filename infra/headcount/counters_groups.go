@@ -5,9 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	client "headcount/infra/clients/go"
-	"headcount/shared/counter"
-	"headcount/shared/counter/counterapi"
+	"headcount/client"
 )
 
 type groupsCmd struct {
@@ -24,7 +22,7 @@ Example:
 }
 
 func (c groupsCmd) Run(ctx context.Context) error {
-	deployment, err := c.dial(ctx)
+	deployment, err := c.dialCounters(ctx)
 	if err != nil {
 		return err
 	}
@@ -32,7 +30,7 @@ func (c groupsCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return show(c.output, counterapi.Groups{Groups: groups}, func(t *table) {
+	return showList(c.output, "groups", groups, func(t *table) {
 		if len(groups) == 0 {
 			t.line("There are no groups yet. A group is listed from its first flush.")
 		}
@@ -66,7 +64,7 @@ func (c totalsCmd) Run(ctx context.Context) error {
 	}
 	return show(c.output, totals, func(t *table) {
 		t.row(slices.Concat([]string{"GROUP"}, countHeader[1:])...)
-		t.row(countCells(counter.Count{
+		t.row(countCells(client.Count{
 			Key: c.Group, Total: totals.Total, PC: totals.PC, Mobile: totals.Mobile, Other: totals.Other, Today: totals.Today,
 		})...)
 	})
@@ -96,7 +94,7 @@ func (c changesCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	all := counterapi.Changes{Counters: []counter.Change{}, Cursor: c.Cursor, More: true}
+	all := client.Changes{Counters: []client.Change{}, Cursor: c.Cursor, More: true}
 	for all.More && len(all.Counters) < c.Limit {
 		page, err := group.Changes(ctx, all.Cursor, c.Limit-len(all.Counters))
 		if err != nil {
@@ -107,7 +105,7 @@ func (c changesCmd) Run(ctx context.Context) error {
 	return show(c.output, all, func(t *table) { drawChanges(t, all) })
 }
 
-func drawChanges(t *table, changes counterapi.Changes) {
+func drawChanges(t *table, changes client.Changes) {
 	if len(changes.Counters) == 0 {
 		t.line("No counter has changed.")
 	} else {

@@ -4,9 +4,9 @@ import (
 	"testing"
 	"time"
 
+	"headcount/client"
 	"headcount/infra/test/testbed"
 	"headcount/shared/counter"
-	"headcount/shared/counter/counterapi"
 	"headcount/shared/platform/dynamo"
 )
 
@@ -25,8 +25,8 @@ func TestAWholeSiteIsReadFromTheCommandLine(t *testing.T) {
 	testbed.Equal(t, "totals", sh.ok("counters", "totals", "blog"), `GROUP  TOTAL  PC  MOBILE  OTHER  TODAY
 blog       6   3       3      0      3
 `)
-	history := parsed[counterapi.History](t, sh.ok("counters", "history", "blog", "--from", "2027-03-02", "--json"))
-	testbed.Equal(t, "history", history.Days, []counterapi.DayCount{{Date: "2027-03-02", Total: 3, Mobile: 3}})
+	history := parsed[lists](t, sh.ok("counters", "history", "blog", "--from", "2027-03-02", "--json"))
+	testbed.Equal(t, "history", history.Days, []client.Day{{Date: "2027-03-02", Total: 3, Mobile: 3}})
 	testbed.Equal(t, "top", sh.ok("counters", "top", "blog", "--from", "2027-03-01", "--device", "mobile"),
 		`#  KEY  VISITS  TOTAL  PC  MOBILE  OTHER  TODAY
 1  /b        2      2   0       2      0      2
@@ -34,8 +34,8 @@ blog       6   3       3      0      3
 `)
 	testbed.Contains(t, sh.fails("counters", "top", "blog", "--device", "pc"), "--from")
 
-	first := parsed[counterapi.Changes](t, sh.ok("counters", "changes", "blog", "-n", "1", "--json"))
-	rest := parsed[counterapi.Changes](t, sh.ok("counters", "changes", "blog", "--cursor", first.Cursor, "--json"))
+	first := parsed[client.Changes](t, sh.ok("counters", "changes", "blog", "-n", "1", "--json"))
+	rest := parsed[client.Changes](t, sh.ok("counters", "changes", "blog", "--cursor", first.Cursor, "--json"))
 	testbed.Equal(t, "pages", []bool{first.More, rest.More, rest.Counters[0].Key == "/b"}, []bool{true, false, true})
 	s.Backend("DELETE /v1/counters/blog?key=/a", "").Want("204")
 	changed := sh.ok("counters", "changes", "blog", "--cursor", rest.Cursor)

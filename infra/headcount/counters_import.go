@@ -13,9 +13,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"headcount/client"
 	"headcount/infra/headcount/internal/transfer"
 	"headcount/infra/headcount/internal/userfile"
-	"headcount/shared/counter"
 )
 
 const (
@@ -68,7 +68,7 @@ type importResult struct {
 
 type keyedBase struct {
 	Key string `json:"key"`
-	counter.Base
+	client.Base
 }
 
 func (c importCmd) Run(ctx context.Context) error {

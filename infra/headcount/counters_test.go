@@ -8,10 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"headcount/client"
 	"headcount/infra/test/contention"
 	"headcount/infra/test/testbed"
-	"headcount/shared/counter"
-	"headcount/shared/counter/counterapi"
 )
 
 func visitBlog(s *testbed.Stack, device string, keys ...string) {
@@ -37,15 +36,15 @@ func TestCountsLineUpForPeopleAndAreJSONForPrograms(t *testing.T) {
 a&b\u202e       1   1       0       0      0
 unseen          0   0       0       0      0
 `)
-	testbed.Equal(t, "get --json", parsed[counterapi.Counts](t, sh.ok("counters", "get", "blog", "/글",
-		"--json")).Counters, []counter.Count{{Key: "/글", Total: 3, PC: 2, Mobile: 1, Today: 1}})
+	testbed.Equal(t, "get --json", parsed[lists](t, sh.ok("counters", "get", "blog", "/글",
+		"--json")).Counters, []client.Count{{Key: "/글", Total: 3, PC: 2, Mobile: 1, Today: 1}})
 	testbed.Equal(t, "history", sh.ok("counters", "history", "blog", "/글", "--from", "2027-03-01"),
 		`DATE        TOTAL  PC  MOBILE
 2027-03-01      2   2       0  `+strings.Repeat("█", 30)+`
 2027-03-02      0   0       0
 2027-03-03      1   0       1  `+strings.Repeat("█", 15)+"\n")
 	testbed.Equal(t, "days by default",
-		len(parsed[counterapi.History](t, sh.ok("counters", "history", "blog", "/글", "--json")).Days), 30)
+		len(parsed[lists](t, sh.ok("counters", "history", "blog", "/글", "--json")).Days), 30)
 	testbed.Contains(t, sh.fails("counters", "history", "blog", "/글", "--to", "3/3/2027"), "to must be a date")
 
 	s.Flush()
@@ -110,7 +109,7 @@ func TestAnExportHasUnflushedCountersAndImportsWithoutDoubling(t *testing.T) {
 	sh.ok("counters", "import", "copy", "blog.csv")
 	for _, group := range []string{"blog", "copy"} {
 		totals := map[string]int64{}
-		for _, entry := range parsed[counterapi.Listing](t, sh.ok("counters", "export", group, "--json")).Counters {
+		for _, entry := range parsed[lists](t, sh.ok("counters", "export", group, "--json")).Counters {
 			totals[entry.Key] = entry.Total
 		}
 		testbed.Equal(t, group, totals, map[string]int64{"=1+1": 2, `김,"b"`: 1})

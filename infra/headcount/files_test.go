@@ -8,10 +8,8 @@ import (
 
 	"golang.org/x/text/encoding/korean"
 
+	"headcount/client"
 	"headcount/infra/test/testbed"
-	"headcount/shared/counter"
-	"headcount/shared/counter/counterapi"
-	"headcount/shared/poll"
 )
 
 func TestAnImportWithPathsGivesPagesTheirCountsAndOneWithoutWarns(t *testing.T) {
@@ -25,12 +23,12 @@ func TestAnImportWithPathsGivesPagesTheirCountsAndOneWithoutWarns(t *testing.T) 
 		importResult
 		Bases []keyedBase
 	}](t, sh.ok("counters", "import", "blog", "pages.csv", "--paths", "--dry-run", "--json"))
-	testbed.Equal(t, "bases", dry.Bases, []keyedBase{{"/tea", counter.Base{Other: 905}}, {"/차", counter.Base{Other: 3}}})
+	testbed.Equal(t, "bases", dry.Bases, []keyedBase{{"/tea", client.Base{Other: 905}}, {"/차", client.Base{Other: 3}}})
 	testbed.Equal(t, "notes", dry.Notes, []string{"Added 1 row to an earlier row with the same key."})
 
 	testbed.Lacks(t, sh.start("counters", "import", "blog", "pages.csv", "--paths").exits(0).stderr.String(), "Warning")
-	testbed.Equal(t, "counts", parsed[counterapi.Counts](t, sh.ok("counters", "get", "blog", "/tea", "--json")).Counters,
-		[]counter.Count{{Key: "/tea", Total: 905, Other: 905}})
+	testbed.Equal(t, "counts", parsed[lists](t, sh.ok("counters", "get", "blog", "/tea", "--json")).Counters,
+		[]client.Count{{Key: "/tea", Total: 905, Other: 905}})
 }
 
 func TestARefusalGivesACommandThatWorksAndHidesTheKey(t *testing.T) {
@@ -86,7 +84,7 @@ func TestTheAdviceOnLinksOutlastsThePoll(t *testing.T) {
 	day := func(n int) time.Time { return now.AddDate(0, 0, n) }
 	for _, c := range []struct {
 		opens, closes time.Time
-		status        poll.Status
+		status        client.Status
 		want          string
 	}{
 		{},
@@ -94,9 +92,9 @@ func TestTheAdviceOnLinksOutlastsThePoll(t *testing.T) {
 		{opens: day(14), want: "before the poll opens at 2027-03-15T00:00:00Z. Pass --valid-for 505h."},
 		{opens: day(14), closes: day(15), want: "before the poll opens at 2027-03-15T00:00:00Z. Pass --valid-for 385h."},
 		{closes: day(9), want: "before the poll closes at 2027-03-10T00:00:00Z. Pass --valid-for 241h."},
-		{closes: day(9), status: poll.Closed, want: "the poll is closed"},
+		{closes: day(9), status: client.Closed, want: "the poll is closed"},
 	} {
-		var view poll.View
+		var view client.View
 		view.OpensAt, view.ClosesAt, view.Status = c.opens, c.closes, c.status
 		got := strings.Join(linkWarnings(view, now, day(7)), "")
 		testbed.Contains(t, got, c.want)

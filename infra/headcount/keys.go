@@ -11,9 +11,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"headcount/shared/web/apikey"
-	"headcount/shared/web/apikey/keyapi"
-	"headcount/shared/web/auth"
+	"headcount/client"
 )
 
 type keysCmd struct {
@@ -23,10 +21,10 @@ type keysCmd struct {
 }
 
 type createKeyCmd struct {
-	Name   string       `arg:"" help:"Whose key it is."`
-	Scopes []auth.Scope `name:"scope" required:"" placeholder:"SCOPE" enum:"counters:count,counters:read,counters:manage,polls:vote,polls:read,polls:manage" help:"What it may do: ${enum}. Repeat it for more."`
-	Groups []string     `name:"group" placeholder:"ID" help:"A group that it reaches, or a prefix that ends in *. Repeat it for more; all by default."`
-	Polls  []string     `name:"poll" placeholder:"ID" help:"A poll that it reaches, or a prefix that ends in *. Repeat it for more; all by default."`
+	Name   string   `arg:"" help:"Whose key it is."`
+	Scopes []string `name:"scope" required:"" placeholder:"SCOPE" enum:"counters:count,counters:read,counters:manage,polls:vote,polls:read,polls:manage" help:"What it may do: ${enum}. Repeat it for more."`
+	Groups []string `name:"group" placeholder:"ID" help:"A group that it may use, or a prefix that ends in *. Repeat it for more; all by default."`
+	Polls  []string `name:"poll" placeholder:"ID" help:"A poll that it may use, or a prefix that ends in *. Repeat it for more; all by default."`
 	remote
 	output
 }
@@ -45,14 +43,14 @@ func (c createKeyCmd) Run(ctx context.Context, line *kong.Context) error {
 	for _, flag := range line.Flags() {
 		empty := flag.Name == "group" && len(c.Groups) == 0 || flag.Name == "poll" && len(c.Polls) == 0
 		if empty && flag.Set {
-			return fmt.Errorf("--%s is empty; give it an id, or leave it out for a key that reaches all", flag.Name)
+			return fmt.Errorf("--%s is empty; give it an id, or leave it out for a key that may use all", flag.Name)
 		}
 	}
 	deployment, err := c.dial(ctx)
 	if err != nil {
 		return err
 	}
-	wanted := apikey.Request{Name: c.Name, Scopes: c.Scopes, Groups: c.Groups, Polls: c.Polls}
+	wanted := client.KeyRequest{Name: c.Name, Scopes: c.Scopes, Groups: c.Groups, Polls: c.Polls}
 	created, err := deployment.CreateKey(ctx, wanted)
 	if err != nil {
 		return err
@@ -79,14 +77,14 @@ func (c listKeysCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return show(c.output, keyapi.Keys{Keys: keys}, func(t *table) {
+	return showList(c.output, "keys", keys, func(t *table) {
 		if len(keys) == 0 {
 			t.line("There are no scoped keys. `headcount keys create` makes one.")
 			return
 		}
 		t.row("ID", "NAME", "SCOPES", "GROUPS", "POLLS", "CREATED")
 		for _, key := range keys {
-			t.row(key.ID, key.Name, strings.Trim(fmt.Sprint(key.Scopes), "[]"),
+			t.row(key.ID, key.Name, strings.Join(key.Scopes, " "),
 				strings.Join(key.Groups, " "), strings.Join(key.Polls, " "), key.CreatedAt.Format(time.DateOnly))
 		}
 	})
@@ -109,9 +107,9 @@ func (c revokeKeyCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	i := slices.IndexFunc(keys, func(key apikey.Key) bool { return key.ID == c.Key })
+	i := slices.IndexFunc(keys, func(key client.Key) bool { return key.ID == c.Key })
 	if i < 0 {
-		i = slices.IndexFunc(keys, func(key apikey.Key) bool { return key.Name == c.Key })
+		i = slices.IndexFunc(keys, func(key client.Key) bool { return key.Name == c.Key })
 	}
 	if i < 0 {
 		// The argument is not quoted, since it may be the secret.

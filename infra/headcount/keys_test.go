@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"headcount/infra/test/testbed"
-	"headcount/shared/web/apikey/keyapi"
 )
 
 func TestAKeyIsCreatedUsedListedAndRevoked(t *testing.T) {
@@ -24,7 +23,7 @@ func TestAKeyIsCreatedUsedListedAndRevoked(t *testing.T) {
 	testbed.Lacks(t, sh.fails("keys", "revoke", key), key)
 	sh.ok("keys", "revoke", "blog")
 	testbed.Contains(t, scoped.fails("counters", "get", "blog", "a"), "refused the API key")
-	testbed.Equal(t, "keys", len(parsed[keyapi.Keys](t, sh.ok("keys", "list", "--json")).Keys), 0)
+	testbed.Equal(t, "keys", len(parsed[lists](t, sh.ok("keys", "list", "--json")).Keys), 0)
 }
 
 func TestAnEmptyGroupOrPollNeverMakesAKeyThatReachesAll(t *testing.T) {

@@ -26,6 +26,7 @@ type commands struct {
 	Counters countersCmd `cmd:"" group:"Manage a deployment" help:"Read, export and import counters."`
 	Polls    pollsCmd    `cmd:"" group:"Manage a deployment" help:"Create, watch, close and export polls."`
 	Keys     keysCmd     `cmd:"" group:"Manage a deployment" help:"Create, list and revoke scoped keys."`
+	Events   eventsCmd   `cmd:"" group:"Manage a deployment" help:"List, resend and discard webhook events that were given up."`
 	Stampede stampedeCmd `cmd:"" group:"Manage a deployment" help:"Send a crowd, and audit what each caller was told."`
 }
 

@@ -34,6 +34,11 @@ func show[T any](o output, result T, draw func(*table)) error {
 	return err
 }
 
+// showList is show for a list, which JSON has under a name.
+func showList[T any](o output, name string, items []T, draw func(*table)) error {
+	return show(o, map[string][]T{name: items}, draw)
+}
+
 func jsonEncoder(to io.Writer, margin string) *json.Encoder {
 	encoder := json.NewEncoder(to)
 	encoder.SetIndent(margin, "  ")

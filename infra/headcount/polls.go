@@ -3,24 +3,22 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
-	"iter"
+	"os"
 	"slices"
 	"strings"
 	"time"
 
-	client "headcount/infra/clients/go"
-	"headcount/shared/poll"
-	"headcount/shared/poll/pollapi"
+	"headcount/client"
 )
 
 type pollsCmd struct {
-	Create createCmd        `cmd:"" help:"Create a vote, a sign-up or an appointment."`
+	Create createCmd        `cmd:"" help:"Create a vote, a sign-up, a sale or an appointment."`
 	Show   showCmd          `cmd:"" help:"Print a poll with its tallies."`
-	List   listCmd          `cmd:"" help:"Print every poll."`
-	Edit   editCmd          `cmd:"" help:"Change a poll's title, description, times or capacity."`
+	List   listCmd          `cmd:"" help:"Print the polls."`
+	Edit   editCmd          `cmd:"" help:"Correct a poll, or add seats, options, waiting places or days."`
 	Resize resizeCmd        `cmd:"" help:"Change a poll's capacity."`
-	Close  closeCmd         `cmd:"" help:"Close a poll for good."`
+	Close  closeCmd         `cmd:"" help:"Stop a poll from taking ballots."`
+	Reopen reopenCmd        `cmd:"" help:"Undo a close."`
 	Delete deleteCmd        `cmd:"" help:"Remove a poll and its ballots."`
 	Export exportBallotsCmd `cmd:"" help:"Write a poll's ballots as CSV."`
 	Invite inviteCmd        `cmd:"" help:"Make a voting link for each voter."`
@@ -28,14 +26,17 @@ type pollsCmd struct {
 
 	Cast            castCmd            `cmd:"" help:"Cast or change a voter's ballot."`
 	Ballot          ballotCmd          `cmd:"" help:"Print a voter's ballot."`
+	Confirm         confirmCmd         `cmd:"" help:"Make a hold final, as after a payment."`
+	Release         releaseCmd         `cmd:"" help:"Free the seats of one receipt, as after a refund."`
 	Withdraw        withdrawCmd        `cmd:"" help:"Give up a voter's seat, or their place in line."`
 	Revoke          revokeCmd          `cmd:"" help:"Remove a voter from a poll, and bar them."`
+	Unbar           unbarCmd           `cmd:"" help:"Let a barred or erased voter come again."`
 	Attempt         attemptCmd         `cmd:"" help:"Print what became of a voter."`
 	Erase           eraseCmd           `cmd:"" help:"Forget a voter in one poll."`
 	EraseEverywhere eraseEverywhereCmd `cmd:"" help:"Forget a voter in every poll."`
 
 	Waitlist waitlistCmd `cmd:"" help:"Print those who wait, next in line first."`
-	Codes    codesCmd    `cmd:"" help:"Upload and list a poll's codes."`
+	Codes    codesCmd    `cmd:"" help:"Upload, list and remove a poll's codes."`
 	Choose   chooseCmd   `cmd:"" help:"Settle an appointment's time."`
 	Calendar calendarCmd `cmd:"" help:"Write the settled time as a calendar file."`
 }
@@ -50,34 +51,38 @@ func (pollsCmd) Help() string {
 
 type showCmd struct {
 	onPoll
+	Definition bool `help:"Print only the poll's definition, as the JSON that polls create --file takes."`
 	output
 }
 
 func (showCmd) Help() string {
 	return `An appointment comes with its best times.
 
-Example:
+Examples:
 
-  headcount polls show bags`
+  headcount polls show bags
+  headcount polls show bags --definition > bags.json`
 }
 
 type shownPoll struct {
-	poll.View
-	Times []poll.BestTime `json:"best_times,omitzero"`
+	client.View
+	Times []client.BestTime `json:"best_times,omitzero"`
 }
 
 func (c showCmd) Run(ctx context.Context) error {
-	p, err := c.open(ctx)
+	p, view, err := c.read(ctx)
 	if err != nil {
 		return err
 	}
-	var shown shownPoll
-	if shown.View, err = p.Read(ctx); err == nil && shown.Schedule != nil {
-		shown.Times, err = p.BestTimesWithVoters(ctx)
-		shown.Times = slices.DeleteFunc(shown.Times, func(m poll.BestTime) bool { return m.Available == 0 })
+	shown := shownPoll{View: view}
+	if c.Definition {
+		return jsonEncoder(os.Stdout, "").Encode(shown.AsDefinition())
 	}
-	if err != nil {
-		return err
+	if shown.Schedule != nil {
+		if shown.Times, err = p.BestTimes(ctx); err != nil {
+			return err
+		}
+		shown.Times = slices.DeleteFunc(shown.Times, func(m client.BestTime) bool { return m.Available == 0 })
 	}
 	return show(c.output, shown, func(t *table) {
 		drawPoll(t, p, shown.View)
@@ -105,10 +110,12 @@ func spellNames(names []string) string {
 	return strings.Join(names, ", ")
 }
 
-func kindOf(view poll.View) string {
+func kindOf(view client.View) string {
 	switch {
 	case view.Schedule != nil:
 		return "appointment"
+	case view.HoldSeconds > 0:
+		return "sale"
 	case len(view.Options) > 0:
 		return "vote"
 	}
@@ -116,7 +123,7 @@ func kindOf(view poll.View) string {
 }
 
 // traitsOf is a poll's kind, and then what it has turned on.
-func traitsOf(view poll.View) string {
+func traitsOf(view client.View) string {
 	traits := kindOf(view)
 	for _, trait := range []struct {
 		name string
@@ -132,17 +139,14 @@ func traitsOf(view poll.View) string {
 	return traits
 }
 
-func drawPoll(t *table, p client.Poll, view poll.View) {
+func drawPoll(t *table, p client.Poll, view client.View) {
 	t.line(view.Title)
 	if view.Description != "" {
 		t.line(view.Description + "\n")
 	}
 	t.row("Poll", view.ID+" ("+traitsOf(view)+")")
 	t.row("Status", string(view.Status))
-	t.row("Seats", number(view.Taken)+" of "+number(view.Capacity)+" taken")
-	if view.Waitlist > 0 {
-		t.row("Waiting", number(view.Waiting)+" of "+number(view.Waitlist))
-	}
+	drawSeats(t, view)
 	if view.Guests {
 		t.row("Link", p.PageURL()+" ("+plural(view.GuestsPerAddress, "guest")+" from one address)")
 	}
@@ -174,15 +178,42 @@ func drawPoll(t *table, p client.Poll, view poll.View) {
 	}
 }
 
+func drawSeats(t *table, view client.View) {
+	seats := number(view.Taken) + " of " + number(view.Capacity) + " taken"
+	if view.MaxSeats > 1 {
+		seats += ", up to " + number(view.MaxSeats) + " on a ballot"
+	}
+	t.row("Seats", seats)
+	if view.HoldSeconds > 0 {
+		t.row("Held", plural(orZero(view.Held), "seat")+"; a hold lasts "+plural(view.HoldSeconds, "second"))
+	}
+	if view.Waitlist > 0 {
+		t.row("Waiting", number(view.Waiting)+" of "+number(view.Waitlist))
+	}
+	if view.CodesFree != nil {
+		t.row("Codes", number(*view.CodesFree)+" free, "+number(orZero(view.CodesOwed))+" owed to seated voters")
+	}
+}
+
+func orZero[T any](optional *T) (value T) {
+	if optional != nil {
+		value = *optional
+	}
+	return value
+}
+
 type listCmd struct {
 	remote
+	Prefix string `placeholder:"TEXT" help:"Only the polls whose id starts with this."`
+	Status string `enum:",scheduled,open,full,closed" default:"" placeholder:"STATUS" help:"Only those that are scheduled, open, full or closed."`
 	output
 }
 
 func (listCmd) Help() string {
-	return `Example:
+	return `Examples:
 
-  headcount polls list --json`
+  headcount polls list --json
+  headcount polls list --prefix drop- --status open`
 }
 
 func (c listCmd) Run(ctx context.Context) error {
@@ -190,16 +221,20 @@ func (c listCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	polls, err := client.Collect(deployment.Polls(ctx), 0)
+	only := client.PollFilter{Prefix: c.Prefix, Status: client.Status(c.Status)}
+	polls, err := client.Collect(deployment.Polls(ctx, only), 0)
 	if err != nil {
 		return err
 	}
-	return show(c.output, pollapi.Polls{Polls: polls}, func(t *table) {
-		if len(polls) == 0 {
+	return showList(c.output, "polls", polls, func(t *table) {
+		switch {
+		case len(polls) > 0:
+			t.row("ID", "KIND", "STATUS", "TAKEN", "CAPACITY", "TITLE")
+		case only == client.PollFilter{}:
 			t.line("There are no polls. Make one with `headcount polls create`.")
-			return
+		default:
+			t.line("No poll matches.")
 		}
-		t.row("ID", "KIND", "STATUS", "TAKEN", "CAPACITY", "TITLE")
 		for _, view := range polls {
 			t.row(view.ID, kindOf(view), string(view.Status), number(view.Taken), number(view.Capacity), view.Title)
 		}
@@ -221,15 +256,14 @@ Example:
 }
 
 func (c deleteCmd) Run(ctx context.Context) error {
-	p, err := c.open(ctx)
-	if err != nil {
-		return err
-	}
-	view, err := p.Read(ctx)
+	p, view, err := c.read(ctx)
 	if err != nil {
 		return err
 	}
 	ballots := plural(view.Taken+view.Waiting, "ballot")
+	if view.MaxSeats > 1 {
+		ballots = "ballots for " + plural(view.Taken, "seat")
+	}
 	if view.Taken+view.Waiting > 0 && !c.Yes {
 		return fmt.Errorf("the poll %s has %s, which would be lost; pass --yes to delete it", c.ID, ballots)
 	}
@@ -237,37 +271,4 @@ func (c deleteCmd) Run(ctx context.Context) error {
 		return err
 	}
 	return show(c.output, view, func(t *table) { t.line("Deleted the poll " + c.ID + " and " + ballots + ".") })
-}
-
-type exportBallotsCmd struct {
-	onPoll
-	destination
-	output
-}
-
-func (exportBallotsCmd) Help() string {
-	return `It takes a poll of any size. Close the poll first if the file must match the tallies.
-
-Example:
-
-  headcount polls export bags -o ballots.csv`
-}
-
-func (c exportBallotsCmd) Run(ctx context.Context) error {
-	p, err := c.open(ctx)
-	if err != nil {
-		return err
-	}
-	view, err := p.Read(ctx)
-	if err != nil {
-		return err
-	}
-	return ballotListing(view, view.Taken, p.Ballots(ctx)).export(c.output, c.destination)
-}
-
-func ballotListing(view poll.View, size int, ballots iter.Seq2[poll.Receipt, error]) listing[poll.Receipt] {
-	csv := func(w io.Writer, rows iter.Seq2[poll.Receipt, error]) error {
-		return pollapi.WriteCSV(w, rows, view.Options...)
-	}
-	return listing[poll.Receipt]{name: "ballots", size: size, items: ballots, csv: csv}
 }

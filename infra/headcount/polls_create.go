@@ -1,23 +1,19 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
 	"time"
 
-	client "headcount/infra/clients/go"
+	"headcount/client"
 	"headcount/infra/headcount/internal/userfile"
-	"headcount/shared/poll"
 )
-
-const defaultSlotMinutes = 30
 
 type createCmd struct {
 	onPoll
@@ -33,21 +29,24 @@ type definitionFlags struct {
 	Capacity    int       `group:"Any poll" placeholder:"N" help:"Seats in all."`
 	OpensAt     time.Time `group:"Any poll" placeholder:"TIME" help:"When it opens, as 2027-03-02T09:00:00+09:00."`
 	ClosesAt    time.Time `group:"Any poll" placeholder:"TIME" help:"When it closes."`
-	WhenFull    string    `group:"Any poll" placeholder:"MODE" help:"close (the default) ends it; stay_open allows changes."`
+	WhenFull    string    `group:"Any poll" placeholder:"MODE" help:"close or stay_open, which allows changes; stay_open by default with a waiting list, holds or days."`
 	MaxChoices  int       `group:"Any poll" placeholder:"N" help:"Choices on a ballot: 1, or any for an appointment."`
 	Public      bool      `group:"Any poll" help:"Let anyone read the poll."`
 
 	Guests           bool `group:"One link for everyone" help:"Let anyone with the link take part. Implies --public."`
 	GuestsPerAddress int  `group:"One link for everyone" placeholder:"N" help:"Guests from one address; 50 by default."`
 
-	Waitlist       int  `group:"A drop" placeholder:"N" help:"How many may wait for a seat."`
+	Waitlist       int  `group:"A drop" placeholder:"N" help:"How many ballots may wait for seats."`
 	Final          bool `group:"A drop" help:"A seated voter can neither change nor withdraw."`
 	Codes          bool `group:"A drop" help:"Give each seated voter an uploaded code. Implies --final."`
 	RecordRefusals bool `group:"A drop" help:"Keep each voter's first refusal, at one write each."`
 	Notify         bool `group:"A drop" help:"Send ballot events to the deployment's webhook."`
 
+	HoldSeconds int `group:"A sale" placeholder:"N" help:"Hold each new seat for this long, until polls confirm makes it final."`
+	MaxSeats    int `group:"A sale" placeholder:"N" help:"The most seats on one ballot, up to 10; 1 by default."`
+
 	Option         []string       `group:"A vote" sep:"none" placeholder:"ID=LABEL" help:"An option; repeat it for each."`
-	OptionCapacity map[string]int `group:"A vote" placeholder:"ID=N" help:"The most ballots that may choose an option."`
+	OptionCapacity map[string]int `group:"A vote" placeholder:"ID=N" help:"The most seats for an option."`
 
 	TimeZone        string `group:"An appointment" placeholder:"ZONE" help:"An IANA zone, such as Asia/Seoul."`
 	From            string `group:"An appointment" placeholder:"DATE" help:"The first day."`
@@ -71,9 +70,11 @@ Examples:
   headcount polls create meetup --title 'When shall we meet?' --capacity 10 \
     --time-zone Asia/Seoul --from 2027-03-02 --to 2027-03-06 \
     --day-start 09:00 --day-end 18:00 --duration-minutes 60 \
-    --when-full stay_open --guests --show-names
+    --guests --show-names
   headcount polls create drop --title 'Launch coupon' --capacity 1000 \
     --waitlist 300 --codes --record-refusals
+  headcount polls create concert --title 'Spring concert' --capacity 1000 \
+    --hold-seconds 600 --max-seats 4 --waitlist 500
   headcount polls create bags --file bags.json`
 }
 
@@ -86,18 +87,19 @@ func (c createCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	reply, err := p.Create(ctx, definition)
-	if client.Code(err) == poll.ErrExists.Code {
-		return fmt.Errorf("the poll %s exists, and was made from another definition; choose another id", c.ID)
+	result, err := p.CreateFromJSON(ctx, definition)
+	if client.CodeOf(err) == "poll_exists" {
+		return fmt.Errorf("the poll %s exists, and was made from another definition; choose another id, or "+
+			"change it with `polls edit`", c.ID)
 	} else if err != nil {
 		return err
 	}
-	warn(reply.Body, time.Now())
-	return show(c.output, reply.Body, func(t *table) {
-		if reply.Status == http.StatusOK && reply.Repeats == 0 {
+	warn(result.Value, time.Now())
+	return show(c.output, result.Value, func(t *table) {
+		if !result.Created && result.Repeats == 0 {
 			t.line("This poll exists already, and is unchanged.\n")
 		}
-		drawPoll(t, p, reply.Body)
+		drawPoll(t, p, result.Value)
 	})
 }
 
@@ -120,45 +122,53 @@ func (f definitionFlags) encode() (json.RawMessage, error) {
 	if f.Title == "" || f.Capacity == 0 {
 		return nil, errors.New("a poll needs --title and a --capacity of 1 or more, or else --file")
 	}
-	definition := poll.Definition{
+	definition := client.Definition{
 		Title: f.Title, Description: f.Description, Capacity: f.Capacity, MaxChoices: f.MaxChoices,
-		OpensAt: f.OpensAt, ClosesAt: f.ClosesAt, WhenFull: cmp.Or(poll.WhenFull(f.WhenFull), poll.CloseWhenFull),
+		OpensAt: f.OpensAt, ClosesAt: f.ClosesAt, WhenFull: client.WhenFull(f.WhenFull),
 		Public: f.Public, Guests: f.Guests, GuestsPerAddress: f.GuestsPerAddress, ShowNames: f.ShowNames,
 		Waitlist: f.Waitlist, Final: f.Final, Codes: f.Codes, RecordRefusals: f.RecordRefusals, Notify: f.Notify,
+		HoldSeconds: f.HoldSeconds, MaxSeats: f.MaxSeats,
 	}
-	for _, option := range f.Option {
-		id, label, _ := strings.Cut(option, "=")
-		capacity := f.OptionCapacity[id]
-		definition.Options = append(definition.Options, poll.Option{ID: id, Label: label, Capacity: capacity})
+	var err error
+	if definition.Options, err = parseOptions(f.Option, f.OptionCapacity, nil); err != nil {
+		return nil, err
 	}
-	for id, capacity := range f.OptionCapacity {
-		if capacity < 1 || !slices.ContainsFunc(definition.Options, func(o poll.Option) bool { return o.ID == id }) {
-			return nil, fmt.Errorf("--option-capacity %s=%d must give 1 or more to the id of an --option", id, capacity)
-		}
-	}
-	schedule := poll.Schedule{
+	schedule := client.Schedule{
 		TimeZone: f.TimeZone, From: f.From, To: f.To, DayStart: f.DayStart, DayEnd: f.DayEnd,
 		SlotMinutes: f.SlotMinutes, DurationMinutes: f.DurationMinutes,
 	}
-	if schedule != (poll.Schedule{}) {
+	if schedule != (client.Schedule{}) {
 		if f.TimeZone == "" || f.From == "" || f.To == "" {
 			return nil, errors.New("an appointment needs --time-zone, --from and --to")
 		}
-		// A Schedule has no way to leave a number out, and the API refuses a 0.
-		schedule.SlotMinutes = cmp.Or(schedule.SlotMinutes, defaultSlotMinutes)
-		schedule.DurationMinutes = cmp.Or(schedule.DurationMinutes, schedule.SlotMinutes)
 		definition.Schedule = &schedule
 	}
 	return json.Marshal(definition)
 }
 
-// warn names what the API accepts, but the owner of a poll is unlikely to mean.
-func warn(view poll.View, now time.Time) {
-	say := func(text string) { remark("Warning: " + text) }
-	if view.Schedule != nil && view.WhenFull == poll.CloseWhenFull {
-		say("once every seat is taken, nobody can change their times, for good. " +
-			"To allow that, delete the poll and create it with --when-full stay_open.")
+// parseOptions joins --option and --option-capacity. A capacity alone never makes an option, since its id may be a typo.
+func parseOptions(labelled []string, capacities map[string]int, existing []client.OptionTally) ([]client.Option, error) {
+	var options []client.Option
+	for _, option := range labelled {
+		id, label, _ := strings.Cut(option, "=")
+		options = append(options, client.Option{ID: id, Label: label, Capacity: capacities[id]})
 	}
+	for _, id := range slices.Sorted(maps.Keys(capacities)) {
+		given := slices.ContainsFunc(options, func(o client.Option) bool { return o.ID == id })
+		exists := slices.ContainsFunc(existing, func(o client.OptionTally) bool { return o.ID == id })
+		if capacities[id] < 1 || !given && !exists {
+			return nil, fmt.Errorf("--option-capacity %s=%d must give 1 or more to the id of an option", id, capacities[id])
+		}
+		if !given {
+			options = append(options, client.Option{ID: id, Capacity: capacities[id]})
+		}
+	}
+	return options, nil
+}
+
+// warn names what the API accepts, but the owner of a poll is unlikely to mean.
+func warn(view client.View, now time.Time) {
+	say := func(text string) { remark("Warning: " + text) }
 	if !view.ClosesAt.IsZero() && view.ClosesAt.Before(now) {
 		say("the closing time has passed, so the poll takes no ballots. Move it with `polls edit --closes-at`.")
 	}
@@ -168,7 +178,7 @@ func warn(view poll.View, now time.Time) {
 	labelled := map[string]string{}
 	for _, option := range view.Options {
 		if twin, taken := labelled[option.Label]; taken {
-			say(fmt.Sprintf("the options %s and %s have one label, so voters cannot tell them apart.", twin, option.ID))
+			say(fmt.Sprintf("the options %s and %s have the same label, so voters cannot tell them apart.", twin, option.ID))
 		}
 		labelled[option.Label] = option.ID
 	}

@@ -3,17 +3,11 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
-	"iter"
 	"strings"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-
-	client "headcount/infra/clients/go"
+	"headcount/client"
 	"headcount/infra/headcount/internal/userfile"
-	"headcount/shared/platform/sheet"
-	"headcount/shared/poll"
 )
 
 type waitlistCmd struct {
@@ -30,11 +24,7 @@ func (waitlistCmd) Help() string {
 }
 
 func (c waitlistCmd) Run(ctx context.Context) error {
-	p, err := c.open(ctx)
-	if err != nil {
-		return err
-	}
-	view, err := p.Read(ctx)
+	p, view, err := c.read(ctx)
 	if err != nil {
 		return err
 	}
@@ -50,17 +40,18 @@ func (c waitlistCmd) Run(ctx context.Context) error {
 			t.line("Nobody is waiting.")
 			return
 		}
-		t.row("PLACE", "VOTER", "NAME", "CHOICES", "SINCE")
+		t.row("PLACE", "VOTER", "NAME", "CHOICES", "SINCE", "SEATS")
 		for i, ballot := range line {
-			t.row(number(i+1), aws.ToString(ballot.Voter), ballot.Name, strings.Join(ballot.Choices, " "),
-				ballot.CastAt.Format(time.RFC3339))
+			t.row(number(i+1), orZero(ballot.Voter), ballot.Name, strings.Join(ballot.Choices, " "),
+				ballot.CastAt.Format(time.RFC3339), number(max(ballot.Seats, 1)))
 		}
 	})
 }
 
 type codesCmd struct {
-	Add  addCodesCmd  `cmd:"" help:"Upload a file of codes."`
-	List listCodesCmd `cmd:"" help:"Write every code, with the receipt that holds it, as CSV."`
+	Add    addCodesCmd    `cmd:"" help:"Upload a file of codes."`
+	List   listCodesCmd   `cmd:"" help:"Write every code, with the receipt that holds it, as CSV."`
+	Remove removeCodesCmd `cmd:"" help:"Take codes off offer."`
 }
 
 type addCodesCmd struct {
@@ -88,11 +79,8 @@ func (c addCodesCmd) Run(ctx context.Context) error {
 		return fmt.Errorf("no codes were added from %s:\n%w", c.File, err)
 	}
 	remark(codes.Notes...)
-	p, err := c.open(ctx)
-	if err != nil {
-		return err
-	}
-	switch view, err := p.Read(ctx); {
+	p, view, err := c.read(ctx)
+	switch {
 	case err != nil:
 		return err
 	case !view.Codes:
@@ -128,30 +116,48 @@ Example:
 }
 
 func (c listCodesCmd) Run(ctx context.Context) error {
+	p, _, err := c.read(ctx)
+	if err != nil {
+		return err
+	}
+	cells := func(code client.UploadedCode) []string { return []string{code.Code, orZero(code.Receipt)} }
+	codes := listing[client.UploadedCode]{
+		name: "codes", size: -1, items: p.Codes(ctx), csv: csvOf([]string{"code", "receipt"}, cells),
+	}
+	return codes.export(c.output, c.destination)
+}
+
+type removeCodesCmd struct {
+	onPoll
+	Codes []string `arg:"" name:"code" help:"The codes, exactly as they were uploaded."`
+	output
+}
+
+func (removeCodesCmd) Help() string {
+	return `A code that a voter has been given stays, and is named. The others are removed all the same.
+
+Example:
+
+  headcount polls codes remove drop SAVE-1 SAVE-2`
+}
+
+func (c removeCodesCmd) Run(ctx context.Context) error {
 	p, err := c.open(ctx)
 	if err != nil {
 		return err
 	}
-	// A poll that is not there must fail before the header is written.
-	if _, err := p.Read(ctx); err != nil {
-		return err
-	}
-	codes := listing[poll.Code]{name: "codes", size: -1, items: p.Codes(ctx), csv: writeCodes}
-	return codes.export(c.output, c.destination)
-}
-
-func writeCodes(w io.Writer, codes iter.Seq2[poll.Code, error]) error {
-	rows, err := sheet.NewWriter(w, "code", "receipt")
-	if err != nil {
-		return err
-	}
-	for code, err := range codes {
-		if err == nil {
-			err = rows.Row(code.Code, aws.ToString(code.Receipt))
-		}
-		if err != nil {
-			return err
+	var given []string
+	for _, code := range c.Codes {
+		if err := p.RemoveCode(ctx, code); client.CodeOf(err) == "code_given" {
+			given = append(given, code)
+		} else if err != nil {
+			return fmt.Errorf("stopped at %q, and the same command is safe to run again: %w", code, err)
 		}
 	}
-	return rows.Flush()
+	if given != nil {
+		return fmt.Errorf("a voter holds each of %q, so that stays; no other code that you named is on offer now", given)
+	}
+	return showList(c.output, "codes", c.Codes, func(t *table) {
+		t.line("Not on offer in " + c.ID + " now: " + strings.Join(c.Codes, ", "))
+	})
 }

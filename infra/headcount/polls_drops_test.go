@@ -5,10 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	client "headcount/infra/clients/go"
+	"headcount/client"
 	"headcount/infra/test/testbed"
-	"headcount/shared/poll"
-	"headcount/shared/poll/pollapi"
 )
 
 func TestADropFromItsCodesToARevocation(t *testing.T) {
@@ -24,7 +22,7 @@ func TestADropFromItsCodesToARevocation(t *testing.T) {
 	testbed.Contains(t, polls("codes add drop codes.txt"), "1 code.")
 	testbed.Contains(t, polls("waitlist drop"), "Nobody is waiting.")
 
-	winner := parsed[poll.Receipt](t, polls("cast drop winner --json"))
+	winner := parsed[client.Ballot](t, polls("cast drop winner --json"))
 	testbed.Contains(t, polls("ballot drop winner"), winner.ID, "seated", "ONLY-ONE")
 	testbed.Contains(t, polls("codes list drop"), "code,receipt\r\nONLY-ONE,"+winner.ID+"\r\n")
 	testbed.Contains(t, polls("cast drop second --name 민수"), "waiting", "number 1 in line", "민수")
@@ -38,10 +36,10 @@ func TestADropFromItsCodesToARevocation(t *testing.T) {
 	testbed.Contains(t, fails("delete drop"), "has 3 ballots")
 
 	polls("revoke drop winner")
-	testbed.Equal(t, "the winner", parsed[poll.Attempt](t, polls("attempt drop winner --json")).Outcome, "revoked")
+	testbed.Equal(t, "the winner", parsed[client.Attempt](t, polls("attempt drop winner --json")).Outcome, "revoked")
 	testbed.Contains(t, polls("ballot drop second"), "seated")
 	polls("withdraw drop third")
-	testbed.Equal(t, "waiting", len(parsed[pollapi.Ballots](t, polls("waitlist drop --json")).Ballots), 0)
+	testbed.Equal(t, "waiting", len(parsed[lists](t, polls("waitlist drop --json")).Ballots), 0)
 	testbed.Contains(t, fails("create other --title T --capacity 1 --notify"), "webhook")
 }
 
@@ -50,8 +48,8 @@ func TestAFileOfCodesIsCheckedWholeAndSentInBatches(t *testing.T) {
 	sh := shellOn(t, testbed.NewPolls(t))
 	sh.ok("polls", "create", "drop", "--title", "T", "--capacity", "1", "--codes")
 	sh.ok("polls", "create", "plain", "--title", "T", "--capacity", "1")
-	stored := func() []poll.Code {
-		return parsed[map[string][]poll.Code](t, sh.ok("polls", "codes", "list", "drop", "--json"))["codes"]
+	stored := func() []client.UploadedCode {
+		return parsed[map[string][]client.UploadedCode](t, sh.ok("polls", "codes", "list", "drop", "--json"))["codes"]
 	}
 	file := "note,coupon\n"
 	for i := range 1001 {
@@ -83,7 +81,7 @@ func TestAnEditChangesOnlyWhatItNames(t *testing.T) {
 	s.Backend("PUT /v1/polls/p", `{"title":"T","description":"D","capacity":5,
 		"opens_at":"2020-01-01T00:00:00Z","closes_at":"2100-01-01T00:00:00Z"}`).Want("201")
 	edit := func(args ...string) string {
-		v := parsed[poll.View](t, sh.ok(append([]string{"polls"}, append(args, "--json")...)...))
+		v := parsed[client.View](t, sh.ok(append([]string{"polls"}, append(args, "--json")...)...))
 		return fmt.Sprintf("%s|%s|%d|%d|%d", v.Title, v.Description, v.Capacity, v.OpensAt.Year(), v.ClosesAt.Year())
 	}
 	testbed.Equal(t, "title", edit("edit", "p", "--title", "U"), "U|D|5|2020|2100")

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"io"
+	"reflect"
 	"time"
 
-	client "headcount/infra/clients/go"
-	"headcount/shared/poll"
+	"headcount/client"
 )
 
 type editCmd struct {
@@ -17,6 +17,11 @@ type editCmd struct {
 	Capacity    *int       `placeholder:"N" help:"Seats in all."`
 	OpensAt     *timeLimit `placeholder:"TIME" help:"When it opens, or none."`
 	ClosesAt    *timeLimit `placeholder:"TIME" help:"When it closes, or none."`
+	Waitlist    *int       `placeholder:"N" help:"How many ballots may wait for seats. It can only grow."`
+
+	Option         []string       `sep:"none" placeholder:"ID=LABEL" help:"Relabel an option, or add one with a new id; repeat it for each."`
+	OptionCapacity map[string]int `placeholder:"ID=N" help:"Raise an option's seats, or limit those of a new one."`
+	To             string         `placeholder:"DATE" help:"A later last day for an appointment."`
 	output
 }
 
@@ -31,27 +36,45 @@ func (l *timeLimit) UnmarshalText(text []byte) error {
 }
 
 func (editCmd) Help() string {
-	return `What you leave out stays as it is.
+	return `What you leave out stays as it is. New seats go to those who wait.
 
 Examples:
 
   headcount polls edit bags --title 'Which bag shall we print?'
-  headcount polls edit bags --capacity 1200 --closes-at none`
+  headcount polls edit bags --capacity 1200 --closes-at none
+  headcount polls edit course --option-capacity monday=30 --option friday=Friday --waitlist 50
+  headcount polls edit meetup --to 2027-03-13`
 }
 
 func (c editCmd) Run(ctx context.Context) error {
-	patch := poll.Patch{
-		Title: c.Title, Description: c.Description, Capacity: c.Capacity,
-		OpensAt: (*time.Time)(c.OpensAt), ClosesAt: (*time.Time)(c.ClosesAt),
+	patch := client.Patch{
+		Title: c.Title, Description: c.Description, Capacity: c.Capacity, Waitlist: c.Waitlist,
+		OpensAt: (*client.TimeLimit)(c.OpensAt), ClosesAt: (*client.TimeLimit)(c.ClosesAt),
 	}
-	if patch == (poll.Patch{}) {
-		return errors.New("say what to change, with --title, --description, --capacity, --opens-at or --closes-at")
+	if c.To != "" {
+		patch.Schedule = &client.ScheduleEnd{To: c.To}
 	}
-	return c.change(ctx, c.output, func(p client.Poll) (poll.View, error) { return p.Amend(ctx, patch) })
+	hasOptions := len(c.Option)+len(c.OptionCapacity) > 0
+	if reflect.ValueOf(patch).IsZero() && !hasOptions {
+		return errors.New("say what to change; `headcount polls edit --help` lists the flags")
+	}
+	return c.change(ctx, c.output, func(p client.Poll) (client.View, error) {
+		if hasOptions {
+			view, err := p.Read(ctx)
+			if err == nil {
+				patch.Options, err = parseOptions(c.Option, c.OptionCapacity, view.Options)
+			}
+			if err != nil {
+				return view, err
+			}
+			patch.PollCreatedAt = view.CreatedAt
+		}
+		return p.Amend(ctx, patch)
+	})
 }
 
 // change makes one change to a poll, and prints the poll as that leaves it.
-func (on onPoll) change(ctx context.Context, o output, apply func(client.Poll) (poll.View, error)) error {
+func (on onPoll) change(ctx context.Context, o output, apply func(client.Poll) (client.View, error)) error {
 	p, err := on.open(ctx)
 	if err != nil {
 		return err
@@ -87,7 +110,8 @@ type closeCmd struct {
 }
 
 func (closeCmd) Help() string {
-	return `From then on no voter can add, change or withdraw a seat, and the poll cannot be opened again.
+	return `From then on no voter can take, change or give up a seat. A hold can still be confirmed, or withdrawn.
+"polls reopen" undoes the close.
 
 Example:
 
@@ -95,7 +119,31 @@ Example:
 }
 
 func (c closeCmd) Run(ctx context.Context) error {
-	return c.change(ctx, c.output, func(p client.Poll) (poll.View, error) { return p.Close(ctx) })
+	return c.change(ctx, c.output, func(p client.Poll) (client.View, error) { return p.Close(ctx) })
+}
+
+type reopenCmd struct {
+	onPoll
+	output
+}
+
+func (reopenCmd) Help() string {
+	return `It undoes "polls close" and "polls choose". A poll that ended at its closing time, or by filling, opens
+again with a later --closes-at or a higher --capacity in "polls edit".
+
+Example:
+
+  headcount polls reopen bags`
+}
+
+func (c reopenCmd) Run(ctx context.Context) error {
+	return c.change(ctx, c.output, func(p client.Poll) (client.View, error) {
+		view, err := p.Reopen(ctx)
+		if err == nil {
+			warn(view, time.Now())
+		}
+		return view, err
+	})
 }
 
 type chooseCmd struct {
@@ -113,7 +161,7 @@ Example:
 }
 
 func (c chooseCmd) Run(ctx context.Context) error {
-	return c.change(ctx, c.output, func(p client.Poll) (poll.View, error) { return p.Choose(ctx, c.Start) })
+	return c.change(ctx, c.output, func(p client.Poll) (client.View, error) { return p.Choose(ctx, c.Start) })
 }
 
 type calendarCmd struct {

@@ -4,15 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"iter"
 	"time"
 
-	client "headcount/infra/clients/go"
+	"headcount/client"
 	"headcount/infra/headcount/internal/userfile"
 	"headcount/shared/platform/name"
-	"headcount/shared/platform/sheet"
-	"headcount/shared/poll"
+)
+
+const (
+	day  = 24 * time.Hour
+	week = 7 * day
+	// maxLinkLife is the API's own limit.
+	maxLinkLife = 400 * day
 )
 
 type inviteCmd struct {
@@ -21,14 +24,15 @@ type inviteCmd struct {
 	File   string   `short:"f" placeholder:"FILE" help:"Read voters from a list or a CSV file; - is standard input."`
 	Column string   `placeholder:"NAME" help:"The file's column of voters, if it is not voter or the mail addresses."`
 	fileEncoding
-	ValidFor time.Duration `default:"168h" help:"How long the links work."`
-	Output   string        `short:"o" placeholder:"FILE" help:"Write CSV to this file, or to - for standard output."`
+	ValidFor *time.Duration `placeholder:"DURATION" help:"How long the links work, up to 9600h (400 days). By default a week, which counts from the opening if that is later still."`
+	Output   string         `short:"o" placeholder:"FILE" help:"Write CSV to this file, or to - for standard output."`
 	output
 }
 
 func (inviteCmd) Help() string {
-	return `Whoever has a link votes as that voter. Nothing is stored or sent. A voter who is named twice gets one link,
-and mail addresses that differ only in case are one voter. Every line of the file that gets no link is named.
+	return `Whoever has a link votes as that voter, in this poll and not in a later one with its id. Nothing is stored
+or sent. A voter who is named twice gets one link, and mail addresses that differ only in case are one voter. Every
+line of the file that gets no link is named.
 
 Examples:
 
@@ -37,27 +41,26 @@ Examples:
 }
 
 func (c inviteCmd) Run(ctx context.Context) error {
-	if c.ValidFor < time.Minute {
-		return errors.New("--valid-for must be 1m or more")
+	if c.ValidFor != nil && (*c.ValidFor < time.Minute || *c.ValidFor > maxLinkLife) {
+		return errors.New("--valid-for must be from 1m to 9600h, which is 400 days")
 	}
 	voters, err := c.voters(ctx)
 	if err != nil {
 		return err
 	}
-	p, err := c.open(ctx)
-	if err != nil {
-		return err
-	}
-	view, err := p.Read(ctx)
+	p, view, err := c.read(ctx)
 	if err != nil {
 		return err
 	}
 	now := time.Now()
-	expires := now.Add(c.ValidFor).UTC().Truncate(time.Second)
+	expires := linkExpiry(view, now, c.ValidFor).UTC().Truncate(time.Second)
 	remark(linkWarnings(view, now, expires)...)
 	links := p.Invite(ctx, voters, expires)
 	if c.JSON || c.Output != "" {
-		list := listing[client.Link]{name: "invitations", size: len(voters), items: links, csv: writeLinks}
+		csv := csvOf([]string{"voter", "link", "expires_at"}, func(link client.Link) []string {
+			return []string{link.Voter, link.URL, link.ExpiresAt.Format(time.RFC3339)}
+		})
+		list := listing[client.Link]{name: "invitations", size: len(voters), items: links, csv: csv}
 		return list.export(c.output, destination{c.Output})
 	}
 	all, err := client.Collect(links, 0)
@@ -72,20 +75,34 @@ func (c inviteCmd) Run(ctx context.Context) error {
 	})
 }
 
+// linkExpiry never picks by itself a time before the poll opens, if the API's limit allows a later one.
+func linkExpiry(view client.View, now time.Time, validFor *time.Duration) time.Time {
+	switch untilOpen := view.OpensAt.Sub(now); {
+	case validFor != nil:
+		return now.Add(*validFor)
+	case untilOpen >= week:
+		return now.Add(min(untilOpen, maxLinkLife-week) + week)
+	}
+	return now.Add(week)
+}
+
 // linkWarnings says if links would not last for as long as the poll takes ballots.
-func linkWarnings(view poll.View, now, expires time.Time) []string {
-	const day = 24 * time.Hour
+func linkWarnings(view client.View, now, expires time.Time) []string {
 	warn := func(event string, at, enough time.Time) []string {
-		return []string{fmt.Sprintf("Warning: these links expire at %s, before the poll %s at %s. Pass --valid-for %dh.",
-			expires.Format(time.RFC3339), event, at.UTC().Format(time.RFC3339), enough.Sub(now)/time.Hour+1)}
+		advice := "Links last 400 days at most, so invite again nearer the time."
+		if enough.Sub(now) < maxLinkLife {
+			advice = fmt.Sprintf("Pass --valid-for %dh.", enough.Sub(now)/time.Hour+1)
+		}
+		return []string{fmt.Sprintf("Warning: these links expire at %s, before the poll %s at %s. %s",
+			expires.Format(time.RFC3339), event, at.UTC().Format(time.RFC3339), advice)}
 	}
 	// A day after the close lets a winner read the receipt. A poll with no close gets a week from its opening.
-	enough := view.OpensAt.Add(7 * day)
+	enough := view.OpensAt.Add(week)
 	if !view.ClosesAt.IsZero() {
 		enough = view.ClosesAt.Add(day)
 	}
 	switch {
-	case view.Status == poll.Closed:
+	case view.Status == client.Closed:
 		return []string{"Warning: the poll is closed, so nobody can vote with these links."}
 	case !expires.After(view.OpensAt):
 		return warn("opens", view.OpensAt, enough)
@@ -124,20 +141,4 @@ func (c inviteCmd) voters(ctx context.Context) ([]string, error) {
 		}
 	}
 	return voters, nil
-}
-
-func writeLinks(w io.Writer, links iter.Seq2[client.Link, error]) error {
-	rows, err := sheet.NewWriter(w, "voter", "link", "expires_at")
-	if err != nil {
-		return err
-	}
-	for link, err := range links {
-		if err != nil {
-			return err
-		}
-		if err := rows.Row(link.Voter, link.URL, link.ExpiresAt.Format(time.RFC3339)); err != nil {
-			return err
-		}
-	}
-	return rows.Flush()
 }

@@ -8,10 +8,8 @@ import (
 	"testing"
 	"time"
 
-	client "headcount/infra/clients/go"
+	"headcount/client"
 	"headcount/infra/test/testbed"
-	"headcount/shared/poll"
-	"headcount/shared/poll/pollapi"
 )
 
 func TestAVoteFromCreationToDeletion(t *testing.T) {
@@ -45,7 +43,7 @@ OPTION  LABEL      CAPACITY  VOTES
 a       토트, x=1       300      1  `+strings.Repeat("█", 15)+`
 b       b                        2  `+strings.Repeat("█", 30)+"\n")
 
-	testbed.Equal(t, "status", parsed[poll.View](t, sh.ok("polls", "close", "bags", "--json")).Status, poll.Closed)
+	testbed.Equal(t, "status", parsed[client.View](t, sh.ok("polls", "close", "bags", "--json")).Status, client.Closed)
 	s.Backend("PUT /v1/polls/bags/ballot?voter=3", `{"choices":["b"]}`).Want("409 poll_closed")
 	testbed.Equal(t, "list", sh.ok("polls", "list"),
 		"ID    KIND  STATUS  TAKEN  CAPACITY  TITLE\nbags  vote  closed      2     1,000  Which <b>bag</b>?\n")
@@ -109,7 +107,7 @@ func TestAnExportOfBallotsCrossesPagesAndMatchesTheDownload(t *testing.T) {
 	testbed.Equal(t, "the same as the download", sh.read("p.csv") == s.Backend("GET /v1/polls/p/ballots.csv", "").Body,
 		true)
 	testbed.Contains(t, sh.read("p.csv"), "id,voter,choices,cast_at,updated_at,", ",seated,N,,토트\r\n")
-	testbed.Equal(t, "ballots in JSON", len(parsed[pollapi.Ballots](t, sh.ok("polls", "export", "p", "--json")).Ballots),
+	testbed.Equal(t, "ballots in JSON", len(parsed[lists](t, sh.ok("polls", "export", "p", "--json")).Ballots),
 		1010)
 	testbed.Equal(t, "output for no poll", sh.start("polls", "export", "absent").exits(1).stdout.String(), "")
 }

@@ -1,16 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-
-	client "headcount/infra/clients/go"
-	"headcount/shared/poll"
-	"headcount/shared/poll/pollapi"
+	"headcount/client"
 )
 
 // onVoter is the flags and the arguments of a command on one voter in one poll.
@@ -52,36 +50,47 @@ type castCmd struct {
 	onVoter
 	Choices []string `arg:"" optional:"" name:"choice" help:"Option ids, or slot starts. A sign-up has none."`
 	Name    *string  `placeholder:"TEXT" help:"The name to show for the voter; '' removes it."`
+	Seats   *int     `placeholder:"N" help:"How many seats, all or none; 1 for a new ballot by default."`
+	Wait    bool     `help:"Join the waiting list if a chosen option is full."`
 }
 
 func (castCmd) Help() string {
 	return `Examples:
 
   headcount polls cast bags voter-1 a
+  headcount polls cast concert voter-1 balcony --seats 2 --wait
   headcount polls cast meetup voter-1 2027-03-02T10:00:00+09:00 --name Minsu`
 }
 
 func (c castCmd) Run(ctx context.Context) error {
-	return ask(ctx, c.onPoll, c.output, func(p client.Poll) (poll.Receipt, error) {
-		reply, err := p.CastBallot(ctx, c.Voter, pollapi.Cast{Choices: c.Choices, Name: c.Name})
-		return reply.Body, err
+	if c.Seats != nil && *c.Seats < 1 {
+		return errors.New("--seats must be 1 or more; to give up every seat, use `polls withdraw`")
+	}
+	return ask(ctx, c.onPoll, c.output, func(p client.Poll) (client.Ballot, error) {
+		cast := client.Cast{Choices: c.Choices, Name: c.Name, Seats: orZero(c.Seats), Wait: c.Wait}
+		return client.Value(p.Cast(ctx, c.Voter, cast))
 	}, drawBallot)
 }
 
-func drawBallot(t *table, ballot poll.Receipt) {
-	position := ""
-	if ballot.Position > 0 {
-		position = "number " + number(ballot.Position) + " in line"
-	}
-	for _, field := range [][2]string{
-		{"Receipt", ballot.ID}, {"State", string(ballot.State)}, {"Place", position}, {"Name", ballot.Name},
-		{"Choices", strings.Join(ballot.Choices, " ")}, {"Code", aws.ToString(ballot.Code)},
-		{"Cast", ballot.CastAt.Format(time.RFC3339)},
+func drawBallot(t *table, ballot client.Ballot) {
+	t.row("Receipt", ballot.ID)
+	t.row("State", ballot.State)
+	for _, field := range []struct {
+		name, text string
+		shown      bool
+	}{
+		{"Expires", ballot.ExpiresAt.Format(time.RFC3339), !ballot.ExpiresAt.IsZero()},
+		{"Place", "number " + number(ballot.Position) + " in line", ballot.Position > 0},
+		{"Seats", number(ballot.Seats), ballot.Seats > 0},
+		{"Name", ballot.Name, ballot.Name != ""},
+		{"Choices", strings.Join(ballot.Choices, " "), len(ballot.Choices) > 0},
+		{"Code", cmp.Or(ballot.Code.Text, "none yet"), ballot.Code != client.Code{}},
 	} {
-		if field[1] != "" {
-			t.row(field[0], field[1])
+		if field.shown {
+			t.row(field.name, field.text)
 		}
 	}
+	t.row("Cast", ballot.CastAt.Format(time.RFC3339))
 }
 
 type ballotCmd struct{ onVoter }
@@ -93,7 +102,7 @@ func (ballotCmd) Help() string {
 }
 
 func (c ballotCmd) Run(ctx context.Context) error {
-	read := func(p client.Poll) (poll.Receipt, error) { return p.Ballot(ctx, c.Voter) }
+	read := func(p client.Poll) (client.Ballot, error) { return client.Value(p.Ballot(ctx, c.Voter)) }
 	return ask(ctx, c.onPoll, c.output, read, drawBallot)
 }
 
@@ -108,7 +117,11 @@ Example:
 }
 
 func (c withdrawCmd) Run(ctx context.Context) error {
-	return c.do(ctx, client.Poll.Withdraw, "%s holds no ballot in %s now.")
+	withdraw := func(p client.Poll, ctx context.Context, voter string) error {
+		_, err := client.Value(p.Withdraw(ctx, voter, ""))
+		return err
+	}
+	return c.do(ctx, withdraw, "%s holds no ballot in %s now.")
 }
 
 type revokeCmd struct{ onVoter }
@@ -125,6 +138,20 @@ func (c revokeCmd) Run(ctx context.Context) error {
 	return c.do(ctx, client.Poll.Revoke, "%s holds no ballot in %s now, and is barred from it.")
 }
 
+type unbarCmd struct{ onVoter }
+
+func (unbarCmd) Help() string {
+	return `The voter comes as a newcomer, and does not get the old seat or code back.
+
+Example:
+
+  headcount polls unbar drop voter-1`
+}
+
+func (c unbarCmd) Run(ctx context.Context) error {
+	return c.do(ctx, client.Poll.Unbar, "%s is not barred from %s now.")
+}
+
 type attemptCmd struct{ onVoter }
 
 func (attemptCmd) Help() string {
@@ -136,8 +163,8 @@ Example:
 }
 
 func (c attemptCmd) Run(ctx context.Context) error {
-	read := func(p client.Poll) (poll.Attempt, error) { return p.Attempt(ctx, c.Voter) }
-	return ask(ctx, c.onPoll, c.output, read, func(t *table, attempt poll.Attempt) {
+	read := func(p client.Poll) (client.Attempt, error) { return p.Attempt(ctx, c.Voter) }
+	return ask(ctx, c.onPoll, c.output, read, func(t *table, attempt client.Attempt) {
 		t.row("Outcome", attempt.Outcome)
 		if attempt.ArrivedAt != nil {
 			t.row("Arrived", attempt.ArrivedAt.Format(time.RFC3339Nano))
@@ -148,7 +175,8 @@ func (c attemptCmd) Run(ctx context.Context) error {
 type eraseCmd struct{ onVoter }
 
 func (eraseCmd) Help() string {
-	return `A seat and its votes stay, without the voter's id or name. A place in line, a recorded refusal and a bar go.
+	return `A seat and its votes stay, without the voter's id or name. A place in line and a recorded refusal go. A voter
+who had a seat or a bar cannot come back until "polls unbar". Ids are exact: letter case matters.
 
 Example:
 
@@ -156,7 +184,7 @@ Example:
 }
 
 func (c eraseCmd) Run(ctx context.Context) error {
-	return c.do(ctx, client.Poll.Erase, "Erased %s from %s.")
+	return c.do(ctx, client.Poll.Erase, "%[2]s keeps no id or name of %[1]s now.")
 }
 
 type eraseEverywhereCmd struct {
@@ -178,11 +206,15 @@ func (c eraseEverywhereCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	ids, err := client.Collect(deployment.Erase(ctx, c.Voter), 0)
+	ids, err := deployment.Erase(ctx, c.Voter)
 	if err != nil {
 		return err
 	}
-	return show(c.output, map[string][]string{"polls": ids}, func(t *table) {
+	return showList(c.output, "polls", ids, func(t *table) {
+		if len(ids) == 0 {
+			t.line("No poll that this key may manage knows " + c.Voter + ". Ids are exact: letter case matters.")
+			return
+		}
 		t.line("Erased " + c.Voter + " from " + plural(len(ids), "poll") + ".")
 		for _, id := range ids {
 			t.line("  " + id)

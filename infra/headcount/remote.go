@@ -5,14 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net"
 	"net/url"
-	"os"
 	"strings"
 	"sync"
 	"time"
 	"unicode"
 
-	client "headcount/infra/clients/go"
+	"headcount/client"
 	"headcount/infra/headcount/local"
 )
 
@@ -23,21 +23,47 @@ type remote struct {
 	RetryFor time.Duration `group:"Deployment" default:"1m" help:"How long to repeat a request after a 429, a 5xx or no answer."`
 }
 
+// lastSend is the time that a request's last try may take, after --retry-for is over.
+const lastSend = time.Minute
+
+// dial checks the URL and the key first, so that no later call can take another service's 200 for a success.
 func (r remote) dial(ctx context.Context) (*client.Client, error) {
+	c, _, err := r.check(ctx)
+	return c, err
+}
+
+// dialCounters is dial, and refuses a deployment that has no counters.
+func (r remote) dialCounters(ctx context.Context) (*client.Client, error) {
+	c, deployment, err := r.check(ctx)
+	if err == nil && deployment.Counters == nil {
+		err = fmt.Errorf("%s is a deployment of polls only, and has no counters", c.URL())
+	}
+	return c, err
+}
+
+func (r remote) check(ctx context.Context) (*client.Client, client.Deployment, error) {
 	address, err := client.ParseURL(r.URL)
 	if err != nil {
-		return nil, fmt.Errorf("--url or HEADCOUNT_URL: %w", err)
+		return nil, client.Deployment{}, fmt.Errorf("--url or HEADCOUNT_URL: %w", err)
 	}
 	key, err := r.key(address)
 	if err != nil {
-		return nil, err
+		return nil, client.Deployment{}, err
 	}
 	var warn sync.Once
-	return client.Dial(ctx, client.Config{URL: address, APIKey: key, RetryFor: r.RetryFor, OnRetry: func(cause error) {
-		warn.Do(func() {
-			fmt.Fprintf(os.Stderr, "Repeating a request for up to %s: %s\n", r.RetryFor, printable(cause.Error()))
-		})
-	}})
+	// To the client a zero means its default, and here it means no repeats.
+	retryFor := max(r.RetryFor, time.Nanosecond)
+	c, err := client.New(client.Config{
+		URL: r.URL, APIKey: key, RetryFor: retryFor, Budget: retryFor + lastSend,
+		OnRetry: func(cause error) {
+			warn.Do(func() { remark(fmt.Sprintf("Repeating a request for up to %s: %v", r.RetryFor, cause)) })
+		},
+	})
+	if err != nil {
+		return nil, client.Deployment{}, err
+	}
+	deployment, err := c.Check(ctx)
+	return c, deployment, err
 }
 
 // key never lets the key of `headcount dev` leave this machine.
@@ -49,7 +75,7 @@ func (r remote) key(address *url.URL) (string, error) {
 	if key != "" {
 		return key, nil
 	}
-	if !client.IsLoopback(address) {
+	if host := address.Hostname(); !strings.EqualFold(host, "localhost") && !net.ParseIP(host).IsLoopback() {
 		return "", fmt.Errorf("%s needs its API key; set HEADCOUNT_API_KEY, or pass --api-key", address)
 	}
 	key, err := local.ReadSecret(local.APIKeyFile)
@@ -67,11 +93,11 @@ type inGroup struct {
 }
 
 func (g inGroup) open(ctx context.Context) (client.Group, error) {
-	deployment, err := g.dial(ctx)
+	deployment, err := g.dialCounters(ctx)
 	if err != nil {
 		return client.Group{}, err
 	}
-	return deployment.Group(g.Group)
+	return deployment.Group(g.Group), nil
 }
 
 // onPoll is the flags and the argument of a command on one poll.
@@ -85,5 +111,15 @@ func (p onPoll) open(ctx context.Context) (client.Poll, error) {
 	if err != nil {
 		return client.Poll{}, err
 	}
-	return deployment.Poll(p.ID)
+	return deployment.Poll(p.ID), nil
+}
+
+// read opens the poll and reads it, so that a command fails on a poll that is not there before it writes anything.
+func (p onPoll) read(ctx context.Context) (client.Poll, client.View, error) {
+	poll, err := p.open(ctx)
+	if err != nil {
+		return poll, client.View{}, err
+	}
+	view, err := poll.Read(ctx)
+	return poll, view, err
 }

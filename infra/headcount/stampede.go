@@ -12,11 +12,13 @@ import (
 )
 
 const (
-	maxCrowd  = 100_000
-	maxAtOnce = 10_000
-	maxOver   = 10 * time.Minute
-	// maxWaitlist is the API's own limit.
+	maxCrowd       = 100_000
+	maxAtOnce      = 10_000
+	maxOver        = 10 * time.Minute
+	maxHoldSeconds = 600
+	// maxWaitlist and maxParty are the API's own limits.
 	maxWaitlist = 10_000
+	maxParty    = 10
 	// indexSettle is how long DynamoDB's ranking index may trail its table.
 	indexSettle = 10 * time.Second
 )
@@ -28,9 +30,11 @@ type stampedeCmd struct {
 	Seats  int `default:"1000" help:"Seats in that poll."`
 	AtOnce int `default:"1500" help:"The most requests in flight."`
 
-	Over     time.Duration `placeholder:"DURATION" help:"Spread each crowd evenly over this time, such as 2s."`
-	Waitlist int           `placeholder:"N" help:"Give the poll a waiting list, and audit its order and promotions."`
-	Codes    bool          `help:"Give each seated voter a code, and audit those too."`
+	Over        time.Duration `placeholder:"DURATION" help:"Spread each crowd evenly over this time, such as 2s."`
+	Waitlist    int           `placeholder:"N" help:"Give the poll a waiting list, and audit its order and promotions."`
+	MaxSeats    int           `default:"1" help:"Send parties that each want from 1 to so many seats."`
+	HoldSeconds int           `placeholder:"N" help:"Hold each seat for this long, which must outlast the rush. Most buyers then pay, some cancel, and some let the hold expire."`
+	Codes       bool          `help:"Give each seated voter a code, and audit those too."`
 	output
 }
 
@@ -43,16 +47,18 @@ Examples:
 
   headcount stampede
   headcount stampede --visits 0 --voters 100 --seats 10 --json
-  headcount stampede --visits 0 --over 2s --waitlist 300 --codes`
+  headcount stampede --visits 0 --over 2s --waitlist 300 --codes
+  headcount stampede --visits 0 --max-seats 4 --hold-seconds 30 --waitlist 300`
 }
 
-func (c stampedeCmd) check() error {
+func (c stampedeCmd) checkFlags() error {
 	for _, flag := range []struct {
 		name               string
 		value, least, most int
 	}{
 		{"visits", c.Visits, 0, maxCrowd}, {"voters", c.Voters, 0, maxCrowd}, {"seats", c.Seats, 1, maxCrowd},
 		{"at-once", c.AtOnce, 1, maxAtOnce}, {"waitlist", c.Waitlist, 0, maxWaitlist},
+		{"max-seats", c.MaxSeats, 1, min(maxParty, c.Seats)}, {"hold-seconds", c.HoldSeconds, 0, maxHoldSeconds},
 	} {
 		if flag.value < flag.least || flag.value > flag.most {
 			return fmt.Errorf("--%s must be from %d to %s", flag.name, flag.least, number(flag.most))
@@ -65,14 +71,14 @@ func (c stampedeCmd) check() error {
 }
 
 func (c stampedeCmd) Run(ctx context.Context) error {
-	if err := c.check(); err != nil {
+	if err := c.checkFlags(); err != nil {
 		return err
 	}
-	deployment, err := c.dial(ctx)
+	backend, deployment, err := c.check(ctx)
 	if err != nil {
 		return err
 	}
-	if deployment.Status.Counters == nil && c.Visits > 0 {
+	if deployment.Counters == nil && c.Visits > 0 {
 		fmt.Fprintln(os.Stderr, "This deployment has polls only, so no visits are sent.")
 		c.Visits = 0
 	}
@@ -83,8 +89,9 @@ func (c stampedeCmd) Run(ctx context.Context) error {
 		fmt.Fprintln(os.Stderr, "\nStopping: waiting for the requests in flight, then cleaning up.")
 	})()
 	meter := progress(c.Visits+c.Voters, "requests")
-	report, err := stampede.Run(ctx, deployment, stampede.Plan{
+	report, err := stampede.Run(ctx, backend, stampede.Plan{
 		Visits: c.Visits, Voters: c.Voters, Seats: c.Seats, Waitlist: c.Waitlist, Codes: c.Codes,
+		MaxSeats: c.MaxSeats, HoldSeconds: c.HoldSeconds,
 		Over: c.Over, AtOnce: c.AtOnce, Settle: indexSettle, Step: meter.step,
 	})
 	meter.end()
@@ -106,12 +113,26 @@ func (c stampedeCmd) draw(t *table, report stampede.Report) {
 	}
 	if v := report.Votes; v != nil {
 		told := number(v.Seated) + " seated, "
+		if c.HoldSeconds > 0 {
+			told = number(v.Seated) + " held, "
+		}
 		if c.Waitlist > 0 {
 			told += number(v.Waiting) + " waiting, "
 		}
 		t.line(plural(v.Sent, "voter") + " on " + plural(v.Seats, "seat"))
 		t.row("  Told", told+number(v.Refused)+" refused as full")
-		t.row("  Stored", plural(v.Stored, "ballot"))
+		stored := plural(v.Stored, "ballot")
+		if c.MaxSeats > 1 {
+			stored += " with " + plural(v.Taken, "seat")
+		}
+		if h := v.Holds; h != nil {
+			t.row("  Holds", fmt.Sprintf("%s confirmed, %s released, %s expired",
+				number(h.Confirmed), number(h.Released), number(h.Expired)))
+		}
+		if v.Holds != nil && c.Waitlist > 0 {
+			t.row("  Promoted", number(v.Promoted)+" from the waiting list")
+		}
+		t.row("  Stored", stored)
 		if v.Revoked > 0 {
 			t.row("  Revoked", plural(v.Revoked, "seat")+", for the first in line")
 		}

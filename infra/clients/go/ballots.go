@@ -2,97 +2,104 @@ package client
 
 import (
 	"context"
-	"iter"
-	"net/http"
-	"net/url"
-
-	"headcount/shared/poll"
-	"headcount/shared/poll/pollapi"
-	"headcount/shared/web"
+	"encoding/json"
+	"time"
 )
 
-func (p Poll) requestFor(voter, method, subpath string) request {
-	r := p.request(method, subpath)
-	r.query = url.Values{"voter": {voter}}
-	return r
+// Cast is the ballot that a voter asks for. The zero Cast takes one seat in a sign-up.
+type Cast struct {
+	// Choices holds option ids, or the starts of an appointment's slots.
+	Choices []string `json:"choices,omitempty"`
+	// Seats is one for a new ballot by default. A change that leaves it out keeps it, and so with Name.
+	Seats int     `json:"seats,omitempty"`
+	Name  *string `json:"name,omitempty"`
+	// Wait joins the waiting list if a chosen option is full, although the poll has seats.
+	Wait bool `json:"wait,omitempty"`
+	// PollCreatedAt refuses a poll that was deleted and made again, with [PollReplaced].
+	PollCreatedAt time.Time `json:"poll_created_at,omitzero"`
+	// IfMatch is the ETag of an earlier result. If the voter's state has moved on since, the outcome is [BallotChanged].
+	IfMatch string `json:"-"`
 }
 
-// Cast casts or changes a voter's ballot. On a poll with a waiting list, a success may be a place in line.
-func (p Poll) Cast(ctx context.Context, voter string, choices ...string) (Reply[poll.Receipt], error) {
-	return p.CastBallot(ctx, voter, pollapi.Cast{Choices: choices})
+// Ballot is a voter's seats, or their place on the waiting list.
+type Ballot struct {
+	// ID is the receipt.
+	ID string `json:"id"`
+	// Voter is nil once erased.
+	Voter     *string   `json:"voter"`
+	Choices   []string  `json:"choices"`
+	CastAt    time.Time `json:"cast_at"`
+	UpdatedAt time.Time `json:"updated_at"`
+	// State is seated, held or waiting. In an event it may also be withdrawn, released, expired or revoked.
+	State string `json:"state"`
+	// Position is 1 for the first on the waiting list.
+	Position int    `json:"position,omitempty"`
+	Name     string `json:"name,omitempty"`
+	Code     Code   `json:"code,omitzero"`
+	// Seats is set on a poll whose ballots may have several.
+	Seats int `json:"seats,omitempty"`
+	// ExpiresAt is when a hold ends, unless it is confirmed.
+	ExpiresAt time.Time `json:"expires_at,omitzero"`
 }
 
-// CastBallot is Cast, for a ballot that has more than its choices.
-func (p Poll) CastBallot(ctx context.Context, voter string, ballot pollapi.Cast) (Reply[poll.Receipt], error) {
-	return callWith[poll.Receipt](ctx, p.client, p.requestFor(voter, http.MethodPut, "/ballot"), ballot)
+// Code is a ballot's coupon code. It is the zero Code on a poll without codes.
+type Code struct {
+	Text string
+	// Pending is true until the voter has one.
+	Pending bool
 }
 
-// Ballot returns a voter's ballot, seated or waiting.
-func (p Poll) Ballot(ctx context.Context, voter string) (poll.Receipt, error) {
-	return bodyOf(call[poll.Receipt](ctx, p.client, p.requestFor(voter, http.MethodGet, "/ballot")))
+// UnmarshalJSON reads null as a code that is pending.
+func (c *Code) UnmarshalJSON(data []byte) error {
+	*c = Code{Pending: string(data) == "null"}
+	return json.Unmarshal(data, &c.Text)
 }
 
-// Withdraw gives up a voter's seat or place in line, if they have one.
-func (p Poll) Withdraw(ctx context.Context, voter string) error {
-	return errorOf(call[struct{}](ctx, p.client, p.requestFor(voter, http.MethodDelete, "/ballot")))
-}
-
-// Revoke removes a voter's ballot in any status, and bars them from the poll.
-func (p Poll) Revoke(ctx context.Context, voter string) error {
-	return errorOf(call[struct{}](ctx, p.client, p.requestFor(voter, http.MethodPost, "/revocations")))
-}
-
-// Attempt tells what became of a voter.
-func (p Poll) Attempt(ctx context.Context, voter string) (poll.Attempt, error) {
-	return bodyOf(call[poll.Attempt](ctx, p.client, p.requestFor(voter, http.MethodGet, "/attempt")))
-}
-
-// Erase forgets a voter, and keeps their seat and votes.
-func (p Poll) Erase(ctx context.Context, voter string) error {
-	return errorOf(call[struct{}](ctx, p.client, p.requestFor(voter, http.MethodPost, "/erasures")))
-}
-
-// Erase forgets a voter in every poll that the key may manage, and yields the ids of those that knew the voter. It
-// is done only once the sequence has been read to its end.
-func (c *Client) Erase(ctx context.Context, voter string) iter.Seq2[string, error] {
-	r := request{method: http.MethodPost, path: "/v1/erasures", query: url.Values{"voter": {voter}}}
-	open := func(page pollapi.Erasures) ([]string, string) { return page.Polls, page.Next.Next }
-	return list(ctx, c, r, poll.MaxPollsPerPage, open)
-}
-
-// Ballots yields every seated ballot.
-func (p Poll) Ballots(ctx context.Context) iter.Seq2[poll.Receipt, error] {
-	return p.receipts(ctx, "/ballots")
-}
-
-// Waitlist yields the ballots of those who wait, next in line first.
-func (p Poll) Waitlist(ctx context.Context) iter.Seq2[poll.Receipt, error] {
-	return p.receipts(ctx, "/waitlist")
-}
-
-func (p Poll) receipts(ctx context.Context, subpath string) iter.Seq2[poll.Receipt, error] {
-	open := func(page pollapi.Ballots) ([]poll.Receipt, string) { return page.Ballots, page.Next.Next }
-	return list(ctx, p.client, p.request(http.MethodGet, subpath), web.MaxPageSize, open)
-}
-
-// AddCodes uploads any number of codes. The poll ignores one that it has, so after a failure the same call finishes
-// the job. sent, if set, hears the size of each batch that is stored.
-func (p Poll) AddCodes(ctx context.Context, codes []string, sent func(n int)) error {
-	// A poll counts its codes in one item, so batches that were sent together would only cancel each other.
-	for batch := range batches(codes, maxBatch, maxBatchBytes, encodedSize) {
-		r, body := p.request(http.MethodPost, "/codes"), pollapi.CodeUpload{Codes: batch}
-		if err := errorOf(callWith[struct{}](ctx, p.client, r, body)); err != nil {
-			return err
-		}
-		if sent != nil {
-			sent(len(batch))
-		}
+// MarshalJSON writes the code as the API does.
+func (c Code) MarshalJSON() ([]byte, error) {
+	if c.Pending {
+		return []byte("null"), nil
 	}
-	return nil
+	return json.Marshal(c.Text)
 }
 
-// Codes yields every code, with the receipt that holds it.
-func (p Poll) Codes(ctx context.Context) iter.Seq2[poll.Code, error] {
-	open := func(page pollapi.Codes) ([]poll.Code, string) { return page.Codes, page.Next.Next }
-	return list(ctx, p.client, p.request(http.MethodGet, "/codes"), web.MaxPageSize, open)
+// Cast casts or changes a voter's ballot. The outcome is [Seated], [Held], [Waiting], a refusal such as [PollFull] or
+// [NotEnoughSeats], or [Unknown].
+func (p Poll) Cast(ctx context.Context, voter string, cast Cast) (Result[Ballot], error) {
+	r := withBody(p.put("/ballot", query{"voter": voter}), cast)
+	r.ifMatch = cast.IfMatch
+	return ballotOutcome(ctx, r)
+}
+
+// Ballot reads a voter's ballot. The outcome is [Seated], [Held], [Waiting], [BallotNotFound] or [Unknown].
+func (p Poll) Ballot(ctx context.Context, voter string) (Result[Ballot], error) {
+	return ballotOutcome(ctx, p.get("/ballot", query{"voter": voter}))
+}
+
+// Confirm makes a hold final. The outcome is [Seated], [HoldExpired], [BallotNotFound] if the receipt has no seat for
+// another reason, or [Unknown].
+func (p Poll) Confirm(ctx context.Context, voter, receipt string) (Result[Ballot], error) {
+	return ballotOutcome(ctx, p.post("/confirmations", query{"voter": voter, "receipt": receipt}))
+}
+
+// Release frees the seats of one receipt, and lets the voter come again. It leaves a later ballot of theirs alone. The
+// outcome is [OK] or [Unknown].
+func (p Poll) Release(ctx context.Context, voter, receipt string) (Result[struct{}], error) {
+	return outcome[struct{}](ctx, p.post("/releases", query{"voter": voter, "receipt": receipt}))
+}
+
+// Withdraw gives up a voter's ballot under the poll's rules, as the voter would. ifMatch may be empty, and is as
+// [Cast.IfMatch]. The outcome is [OK], a refusal such as [BallotFinal], or [Unknown].
+func (p Poll) Withdraw(ctx context.Context, voter, ifMatch string) (Result[struct{}], error) {
+	r := p.delete("/ballot", query{"voter": voter})
+	r.ifMatch = ifMatch
+	return outcome[struct{}](ctx, r)
+}
+
+func ballotOutcome(ctx context.Context, r request) (Result[Ballot], error) {
+	result, err := outcome[Ballot](ctx, r)
+	if result.Outcome == OK {
+		result.Outcome = Outcome(result.Value.State)
+	}
+	return result, err
 }

@@ -7,102 +7,143 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"iter"
-	"maps"
+	"math/rand/v2"
 	"net/http"
 	"net/url"
 	"strconv"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
-
-	"headcount/shared/web"
 )
 
-// maxReplyBytes is well above the largest page that the API sends.
-const maxReplyBytes = 32 << 20
+const (
+	// maxReplyBytes is well above the largest page that the API sends.
+	maxReplyBytes = 32 << 20
+	// maxCountRetry ends the repeats of a visit before the API forgets its Idempotency-Key, after ten minutes.
+	maxCountRetry = 8 * time.Minute
+)
 
-// Reply is the answer to a call, and what it took to get it.
-type Reply[T any] struct {
-	Body   T
-	Status int
-	// Repeats counts the sends after the first. It is set on an error too.
-	Repeats int
-}
-
-// Code is the code of the API's refusal, or empty for any other error.
-func Code(err error) string {
-	if problem, ok := errors.AsType[*web.Problem](err); ok {
-		return problem.Code
-	}
-	return ""
-}
+// query is a request's parameters. An empty one is left out.
+type query map[string]string
 
 type request struct {
-	method, path   string
-	query          url.Values
-	body           []byte
-	idempotencyKey string
-	// first is set while the URL is unproven. No answer then means a wrong URL,
-	// which waiting does not cure.
-	first bool
+	resource
+	method string
+	query  query
+	// keys is the one parameter that is repeated.
+	keys                    []string
+	body                    []byte
+	idempotencyKey, ifMatch string
+	retryFor                time.Duration
+	// probe is set if no answer means a wrong URL, which waiting does not cure.
+	probe bool
 }
 
-func get(path string) request { return request{method: http.MethodGet, path: path} }
-
-// unknownOutcome is a failure after which the same request is sent again.
-type unknownOutcome struct{ error }
-
-func (u unknownOutcome) Unwrap() error { return u.error }
-
-func call[T any](ctx context.Context, c *Client, r request) (Reply[T], error) {
-	reply := Reply[T]{Repeats: -1}
-	pauses := &backoff.ExponentialBackOff{
-		InitialInterval: 200 * time.Millisecond, Multiplier: 2, MaxInterval: 4 * time.Second, RandomizationFactor: 0.5,
-	}
-	attempt := func() (body []byte, err error) {
-		reply.Repeats++
-		reply.Status, body, err = c.send(ctx, r)
-		if _, unknown := errors.AsType[unknownOutcome](err); err != nil && (!unknown || c.config.RetryFor <= 0) {
-			err = backoff.Permanent(err)
-		}
-		return body, err
-	}
-	notify := func(cause error, _ time.Duration) {
-		if c.config.OnRetry != nil {
-			c.config.OnRetry(cause)
-		}
-	}
-	body, err := backoff.Retry(ctx, attempt,
-		backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(c.config.RetryFor), backoff.WithNotify(notify))
-	if raw, wantsBytes := any(&reply.Body).(*[]byte); wantsBytes {
-		*raw = body
-		return reply, err
-	}
-	if err == nil && reply.Status != http.StatusNoContent && json.Unmarshal(body, &reply.Body) != nil {
-		err = c.notHeadcount("its reply is not the API's JSON")
-	}
-	return reply, err
+// withBody gives a request a JSON body.
+func withBody[T any](r request, body T) request {
+	var err error
+	r.body, err = json.Marshal(body)
+	r.invalid = errors.Join(r.invalid, err)
+	return r
 }
 
-func (c *Client) send(ctx context.Context, r request) (status int, body []byte, err error) {
-	sent, err := http.NewRequestWithContext(ctx, r.method, c.URL()+r.path, bytes.NewReader(r.body))
+type reply struct {
+	status int
+	header http.Header
+	body   []byte
+}
+
+// call sends a request until its outcome is known, and decodes the reply.
+func call[T any](ctx context.Context, r request) (Result[T], error) {
+	last, repeats, err := r.repeat(ctx)
+	result := Result[T]{Created: last.status == http.StatusCreated, ETag: last.header.Get("ETag"), Repeats: repeats}
 	if err != nil {
-		return 0, nil, err
+		return result, err
 	}
-	sent.URL.RawQuery = r.query.Encode()
-	sent.Header.Set("Authorization", "Bearer "+c.config.APIKey)
-	if r.body != nil {
-		sent.Header.Set("Content-Type", "application/json")
+	if last.status != http.StatusNoContent && json.Unmarshal(last.body, &result.Value) != nil {
+		return result, r.client.notHeadcount("its reply is not the API's JSON")
+	}
+	result.Outcome = OK
+	return result, nil
+}
+
+// fetch is call, for a caller who needs only the value.
+func fetch[T any](ctx context.Context, r request) (T, error) { return Value(call[T](ctx, r)) }
+
+// do is call, for a reply with nothing to read.
+func do(ctx context.Context, r request) error {
+	_, err := call[struct{}](ctx, r)
+	return err
+}
+
+func (r request) repeat(ctx context.Context) (last reply, repeats int, err error) {
+	if r.invalid != nil {
+		return reply{}, 0, r.invalid
 	}
 	if r.idempotencyKey != "" {
-		sent.Header.Set("Idempotency-Key", r.idempotencyKey)
+		r.retryFor = min(r.retryFor, maxCountRetry)
 	}
-	// net/http re-sends some requests by itself when a used connection dies, and
-	// Repeats would miss those. It never re-sends a body that it cannot rewind.
+	// A pause that would end after the deadline is not begun, so a page does not wait for nothing.
+	if deadline, ok := ctx.Deadline(); ok {
+		r.retryFor = min(r.retryFor, time.Until(deadline))
+	}
+	repeats = -1
+	attempt := func() (struct{}, error) {
+		repeats++
+		last, err = r.send(ctx)
+		if !errors.Is(err, ErrUnknown) {
+			return struct{}{}, nil
+		}
+		// The jitter keeps a crowd that was sent away together from coming back together.
+		if seconds, _ := strconv.Atoi(last.header.Get("Retry-After")); seconds > 0 {
+			return struct{}{}, &backoff.RetryAfterError{Duration: time.Duration(seconds)*time.Second + rand.N(time.Second/2)}
+		}
+		return struct{}{}, err
+	}
+	notify := func(error, time.Duration) {
+		if r.client.config.OnRetry != nil {
+			r.client.config.OnRetry(err)
+		}
+	}
+	pauses := &backoff.ExponentialBackOff{
+		InitialInterval: 25 * time.Millisecond, Multiplier: 3, MaxInterval: 4 * time.Second, RandomizationFactor: 0.5,
+	}
+	// The last attempt's own error says more than why the repeats ended.
+	_, _ = backoff.Retry(ctx, attempt,
+		backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(max(r.retryFor, 1)), backoff.WithNotify(notify))
+	if errors.Is(err, ErrUnknown) && ctx.Err() != nil && !errors.Is(err, context.Cause(ctx)) {
+		err = fmt.Errorf("%w: %w", context.Cause(ctx), err)
+	}
+	return last, repeats, err
+}
+
+func (r request) send(ctx context.Context) (reply, error) {
+	c := r.client
+	sent, err := http.NewRequestWithContext(ctx, r.method, c.URL()+r.path, bytes.NewReader(r.body))
+	if err != nil {
+		return reply{}, err
+	}
+	values := url.Values{"key": r.keys}
+	for name, value := range r.query {
+		if value != "" {
+			values.Set(name, value)
+		}
+	}
+	sent.URL.RawQuery = values.Encode()
+	for name, value := range map[string]string{
+		"Authorization": "Bearer " + c.config.APIKey, "Content-Type": "application/json",
+		"Idempotency-Key": r.idempotencyKey, "If-Match": r.ifMatch,
+	} {
+		if value != "" {
+			sent.Header.Set(name, value)
+		}
+	}
+	// net/http sends some requests again by itself when a used connection dies, and Repeats would miss those. It
+	// never does so with a body that it cannot rewind.
 	if r.method != http.MethodGet {
 		sent.Body, sent.GetBody = io.NopCloser(bytes.NewReader(r.body)), nil
 	}
+	var body []byte
 	received, err := c.http.Do(sent)
 	if err == nil {
 		defer received.Body.Close()
@@ -112,86 +153,42 @@ func (c *Client) send(ctx context.Context, r request) (status int, body []byte, 
 		err = wrapped.Err // Without the request's URL, which may name a voter.
 	}
 	switch {
-	case err != nil && r.first:
-		return 0, nil, fmt.Errorf("cannot reach %s: %w; check the URL, and that the service is running", c.URL(), err)
+	case err != nil && r.probe:
+		return reply{}, fmt.Errorf("cannot reach %s: %w; check the URL, and that the service is running", c.URL(), err)
 	case err != nil:
-		return 0, nil, unknownOutcome{fmt.Errorf("no answer from %s: %w", c.URL(), err)}
+		return reply{}, unknownOutcome{fmt.Errorf("no answer from %s: %w", c.URL(), err)}
 	}
-	return received.StatusCode, body, c.judge(received, body)
+	answer := reply{received.StatusCode, received.Header, body}
+	return answer, c.judge(answer)
 }
 
-// judge turns a reply that is no success into an error. It quotes no body that
-// is not the API's own.
-func (c *Client) judge(received *http.Response, body []byte) error {
-	status := received.StatusCode
-	if status < http.StatusMultipleChoices {
+// judge turns a reply that is no success into an error. It quotes no body that is not the API's own.
+func (c *Client) judge(r reply) error {
+	if r.status < http.StatusMultipleChoices {
 		return nil
 	}
-	problem := &web.Problem{}
-	ours := json.Unmarshal(body, problem) == nil && problem.Status == status && problem.Code != ""
-	answered := fmt.Sprint("it answered ", status, " ", http.StatusText(status))
+	problem := &Problem{}
+	ours := json.Unmarshal(r.body, problem) == nil && problem.Status == r.status && problem.Code != ""
+	answered := fmt.Sprint("it answered ", r.status, " ", http.StatusText(r.status))
+	// An address that has used up its guests gets no more by waiting.
+	passing := r.status >= http.StatusInternalServerError ||
+		r.status == http.StatusTooManyRequests && problem.Code != "guest_limit"
 	switch {
-	case ours && status >= http.StatusInternalServerError && problem.RequestID != "":
+	case passing && !ours:
+		return unknownOutcome{fmt.Errorf("the gateway at %s is busy or failing: %s", c.URL(), answered)}
+	case passing && problem.RequestID != "":
 		return unknownOutcome{fmt.Errorf("%w (request_id %s)", problem, problem.RequestID)}
-	case ours && status >= http.StatusInternalServerError:
+	case passing:
 		return unknownOutcome{problem}
-	case ours && status == http.StatusUnauthorized:
+	case r.status < http.StatusBadRequest:
+		return c.notHeadcount(fmt.Sprintf("it redirects to %.200q", r.header.Get("Location")))
+	case !ours:
+		return c.notHeadcount(answered)
+	case r.status == http.StatusUnauthorized:
 		problem.Detail = c.URL() + " refused the API key; " +
 			"check that it is this deployment's HEADCOUNT_API_KEY, or a scoped key that is not revoked"
-		return problem
-	case ours && status == http.StatusForbidden:
+	case r.status == http.StatusForbidden:
 		problem.Detail = c.URL() + " refused the API key: " + problem.Detail
-		return problem
-	case ours:
-		return problem
-	case status >= http.StatusInternalServerError || status == http.StatusTooManyRequests:
-		return unknownOutcome{fmt.Errorf("the gateway at %s is busy or failing: %s", c.URL(), answered)}
-	case status < http.StatusBadRequest:
-		return c.notHeadcount(fmt.Sprintf("it redirects to %.200q", received.Header.Get("Location")))
 	}
-	return c.notHeadcount(answered)
-}
-
-// list yields every item of a list, and holds one page at a time.
-func list[Page, Item any](
-	ctx context.Context, c *Client, r request, pageSize int, open func(Page) ([]Item, string),
-) iter.Seq2[Item, error] {
-	return func(yield func(Item, error) bool) {
-		paged := r
-		paged.query = url.Values{"limit": {strconv.Itoa(pageSize)}}
-		maps.Copy(paged.query, r.query)
-		for {
-			page, err := call[Page](ctx, c, paged)
-			if err != nil {
-				var none Item
-				yield(none, err)
-				return
-			}
-			items, next := open(page.Body)
-			for _, item := range items {
-				if !yield(item, nil) {
-					return
-				}
-			}
-			if next == "" {
-				return
-			}
-			paged.query.Set("cursor", next)
-		}
-	}
-}
-
-// Collect takes a list's first items, up to limit, or all of them if that is 0.
-func Collect[T any](items iter.Seq2[T, error], limit int) ([]T, error) {
-	collected := []T{}
-	for item, err := range items {
-		if err != nil {
-			return nil, err
-		}
-		collected = append(collected, item)
-		if len(collected) == limit {
-			break
-		}
-	}
-	return collected, nil
+	return problem
 }

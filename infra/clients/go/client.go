@@ -1,32 +1,39 @@
-// Package client calls a deployment's API as its backend. Every call is safe to
-// repeat, and is repeated until its outcome is known.
+// Package client calls a Headcount deployment as its backend.
+//
+// Every call is safe to repeat, and is repeated until its outcome is known or its time is over. The calls that a page
+// or a sale makes return a [Result] to switch on. Their error is for what a program must be corrected for, such as a
+// wrong key or a poll that does not exist. The calls that manage a deployment return only a value or an error.
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
-
-	"headcount/shared/web/opsapi"
 )
 
 const (
+	defaultBudget   = 200 * time.Millisecond
+	defaultRetryFor = time.Minute
 	// sendTimeout outlasts API Gateway's 30 seconds.
 	sendTimeout = 35 * time.Second
-	// idleConnections lets a stampede's later requests reuse its first connections.
+	// idleConnections lets a crowd's later requests reuse its first connections.
 	idleConnections = 2000
 )
 
 // Config says which deployment to call, and how long to keep trying.
 type Config struct {
-	URL    *url.URL
+	// URL is the deployment's address, which may have a path in front of /v1.
+	URL    string
 	APIKey string
-	// RetryFor is how long a call is repeated while its outcome is unknown.
+	// Budget is how long [Group.Count] and [Group.Read] may keep a page waiting: 200 ms by default.
+	Budget time.Duration
+	// RetryFor is how long a call is repeated while its outcome is unknown: a minute by default.
 	RetryFor time.Duration
 	// OnRetry, if set, hears why a call is about to be repeated.
 	OnRetry func(cause error)
@@ -34,14 +41,30 @@ type Config struct {
 
 // Client is a handle on one deployment, safe for concurrent use.
 type Client struct {
-	// Status is what the deployment said of itself when it was dialled.
-	Status opsapi.Status
-
 	config Config
 	http   *http.Client
 }
 
-// ParseURL reads a deployment's address, which may have a path in front of /v1.
+// New checks the URL, and calls nothing.
+func New(config Config) (*Client, error) {
+	address, err := ParseURL(config.URL)
+	if err != nil {
+		return nil, err
+	}
+	config.URL, config.APIKey = address.String(), strings.TrimSpace(config.APIKey)
+	config.Budget, config.RetryFor = cmp.Or(config.Budget, defaultBudget), cmp.Or(config.RetryFor, defaultRetryFor)
+	transport := &http.Transport{
+		Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, TLSHandshakeTimeout: sendTimeout,
+		MaxIdleConnsPerHost: idleConnections, IdleConnTimeout: time.Minute,
+	}
+	return &Client{config: config, http: &http.Client{
+		Transport: transport, Timeout: sendTimeout,
+		// To follow one would carry the key elsewhere, or turn a write into a GET.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}, nil
+}
+
+// ParseURL reads a deployment's address.
 func ParseURL(text string) (*url.URL, error) {
 	u, err := url.Parse(strings.TrimRight(strings.TrimSpace(text), "/"))
 	isWeb := err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != ""
@@ -53,40 +76,66 @@ func ParseURL(text string) (*url.URL, error) {
 	return u, nil
 }
 
-// IsLoopback is true of a URL that can lead only to this machine.
-func IsLoopback(u *url.URL) bool {
-	return strings.EqualFold(u.Hostname(), "localhost") || net.ParseIP(u.Hostname()).IsLoopback()
-}
+// URL is the deployment's address, with no slash at its end.
+func (c *Client) URL() string { return c.config.URL }
 
-// Dial checks that the URL leads to Headcount and that the key is good, so that
-// no later call can take another service's 200 for a success.
-func Dial(ctx context.Context, config Config) (*Client, error) {
-	config.APIKey = strings.TrimSpace(config.APIKey)
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = idleConnections, idleConnections
-	c := &Client{config: config, http: &http.Client{
-		Transport: transport, Timeout: sendTimeout,
-		// To follow one would carry the key elsewhere, or turn a write into a GET.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}
-	status, err := call[opsapi.Status](ctx, c, request{method: http.MethodGet, path: "/v1/status", first: true})
-	if Code(err) == "not_found" || err == nil && status.Body.Version == "" {
-		err = c.notHeadcount("it has no status at /v1/status")
-	}
-	if err != nil {
-		c.Close()
-		return nil, err
-	}
-	c.Status = status.Body
-	return c, nil
-}
-
-// Close drops the connections.
+// Close drops the idle connections.
 func (c *Client) Close() { c.http.CloseIdleConnections() }
 
-// URL is the deployment's address, with no slash at its end.
-func (c *Client) URL() string { return c.config.URL.String() }
+// Deployment is what a deployment offers.
+type Deployment struct {
+	Version string `json:"version"`
+	// Counters is nil on a deployment of polls only.
+	Counters *struct{} `json:"counters"`
+}
+
+// Check finds out whether the URL leads to Headcount and the key is good. It does not wait for an address that gives
+// no answer, since that is most often a wrong one.
+func (c *Client) Check(ctx context.Context) (Deployment, error) {
+	r := c.root().get("/status", nil)
+	r.probe = true
+	deployment, err := fetch[Deployment](ctx, r)
+	if CodeOf(err) == "not_found" || err == nil && deployment.Version == "" {
+		err = c.notHeadcount("it has no status at /v1/status")
+	}
+	return deployment, err
+}
 
 func (c *Client) notHeadcount(sign string) error {
 	return fmt.Errorf("%s does not answer as Headcount does: %s; check the URL", c.URL(), sign)
+}
+
+// resource is a path of the API, under which its routes lie.
+type resource struct {
+	client *Client
+	path   string
+	// invalid is set if the path holds a malformed id, which could lead to another route.
+	invalid error
+}
+
+func (c *Client) root() resource { return resource{client: c, path: "/v1"} }
+
+var validID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
+
+func (c *Client) member(collection, what, id string) resource {
+	r := resource{client: c, path: "/v1/" + collection + "/" + id}
+	if !validID.MatchString(id) {
+		r.invalid = fmt.Errorf("%s %.80q must be 1 to 64 of A-Z a-z 0-9 _ . - and start with a letter or digit", what, id)
+	}
+	return r
+}
+
+func (r resource) request(method, route string, q query) request {
+	r.path += route
+	return request{resource: r, method: method, query: q, retryFor: r.client.config.RetryFor}
+}
+
+func (r resource) get(route string, q query) request { return r.request(http.MethodGet, route, q) }
+
+func (r resource) post(route string, q query) request { return r.request(http.MethodPost, route, q) }
+
+func (r resource) put(route string, q query) request { return r.request(http.MethodPut, route, q) }
+
+func (r resource) delete(route string, q query) request {
+	return r.request(http.MethodDelete, route, q)
 }

@@ -1,146 +1,130 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"fmt"
-	"iter"
-	"net/http"
 	"net/url"
-
-	"headcount/shared/counter"
-	"headcount/shared/counter/counterapi"
-	"headcount/shared/platform/name"
-	"headcount/shared/web"
+	"strconv"
+	"time"
 )
 
 const (
 	maxKeysPerRead = 100
 	// maxQueryBytes stays within API Gateway's 10 KB of URL and headers.
 	maxQueryBytes = 7 << 10
+	// lateSend lets a visit that is on its way arrive after the budget, as on a new connection or a cold start.
+	lateSend = 5 * time.Second
 )
 
 // Group is a handle on one group of counters.
-type Group struct {
-	client *Client
-	path   string
-}
+type Group struct{ resource }
 
-// Group refuses a malformed id, and a deployment that has no counters.
-func (c *Client) Group(id string) (Group, error) {
-	if err := c.checkCounters(); err != nil {
-		return Group{}, err
-	}
-	return Group{client: c, path: "/v1/counters/" + id}, name.CheckID("group", id)
-}
+// Group calls nothing. With a malformed id, each call on the group fails.
+func (c *Client) Group(id string) Group { return Group{c.member("counters", "group", id)} }
 
-func (c *Client) checkCounters() error {
-	if c.Status.Counters == nil {
-		return fmt.Errorf("%s is a deployment of polls only, and has no counters", c.URL())
-	}
-	return nil
-}
+// Device is what a visit came from.
+type Device string
 
-// VisitOptions is how to count a visit. Any field may be left empty.
-type VisitOptions struct {
-	Device counter.Device
+// The devices.
+const (
+	PC     Device = "pc"
+	Mobile Device = "mobile"
+)
+
+// Visit is what to count. Only Key is required.
+type Visit struct {
+	Key string
+	// Device is PC by default.
+	Device Device
+	// By counts so many visits at once.
+	By int
 	// Visitor is counted once in OncePer, which is a time such as "24h", or "day".
 	Visitor, OncePer string
+	// ID makes calls within ten minutes one visit. Without it each call is a visit of its own.
+	ID string
 }
 
-// Visit counts one visit, however often it has to be sent.
-func (g Group) Visit(ctx context.Context, key string, device counter.Device) (Reply[counterapi.Visited], error) {
-	return g.VisitWith(ctx, key, VisitOptions{Device: device})
+// Count is a counter's visits.
+type Count struct {
+	Key    string `json:"key"`
+	Total  int64  `json:"total"`
+	PC     int64  `json:"pc"`
+	Mobile int64  `json:"mobile"`
+	Other  int64  `json:"other"`
+	Today  int64  `json:"today"`
 }
 
-// VisitWith is Visit with more options.
-func (g Group) VisitWith(ctx context.Context, key string, options VisitOptions) (Reply[counterapi.Visited], error) {
-	query := url.Values{"key": {key}, "device": {string(options.Device)}}
-	if options.OncePer != "" {
-		query["once_per"], query["visitor"] = []string{options.OncePer}, []string{options.Visitor}
+// Visited is the live count after a visit.
+type Visited struct {
+	Count
+	Counted bool `json:"counted"`
+	// Reason says why the visit was not counted, such as "repeat".
+	Reason string `json:"reason,omitempty"`
+}
+
+// Count counts a visit once, however often it has to be sent. The outcome is [Counted], [NotCounted], or [Unknown] once
+// the budget is over, so that a page can fall back on a number of its own.
+func (g Group) Count(ctx context.Context, visit Visit) (Result[Visited], error) {
+	r := g.post("/visits", query{
+		"key": visit.Key, "device": string(cmp.Or(visit.Device, PC)), "visitor": visit.Visitor, "once_per": visit.OncePer,
+	})
+	if visit.By != 0 {
+		r.query["by"] = strconv.Itoa(visit.By)
 	}
-	visit := request{method: http.MethodPost, path: g.path + "/visits", query: query, idempotencyKey: rand.Text()}
-	return call[counterapi.Visited](ctx, g.client, visit)
+	r.idempotencyKey = cmp.Or(visit.ID, rand.Text())
+	budget := g.client.config.Budget
+	r.retryFor = min(r.retryFor, budget)
+
+	var result Result[Visited]
+	sent := make(chan error, 1)
+	go func() {
+		sending, cancel := context.WithTimeout(context.WithoutCancel(ctx), budget+lateSend)
+		defer cancel()
+		var err error
+		result, err = outcome[Visited](sending, r)
+		sent <- err
+	}()
+	waiting, cancel := context.WithTimeout(ctx, budget)
+	defer cancel()
+	select {
+	case <-waiting.Done():
+		cause := fmt.Errorf("no answer from %s yet: %w", g.client.URL(), context.Cause(waiting))
+		return Result[Visited]{Outcome: Unknown, Cause: unknownOutcome{cause}}, nil
+	case err := <-sent:
+		if result.Value.Counted {
+			result.Outcome = Counted
+		} else if result.Outcome == OK {
+			result.Outcome = NotCounted
+		}
+		return result, err
+	}
 }
 
-// Read returns the live counts of any number of keys, in the order asked.
-func (g Group) Read(ctx context.Context, keys ...string) ([]counter.Count, error) {
-	var counts []counter.Count
+type counts struct {
+	Counters []Count `json:"counters"`
+}
+
+// Read gives the live counts of any number of keys, in the order asked. The outcome is [OK], or [Unknown] once the
+// budget is over.
+func (g Group) Read(ctx context.Context, keys ...string) (Result[[]Count], error) {
+	ctx, cancel := context.WithTimeout(ctx, g.client.config.Budget)
+	defer cancel()
+	all := Result[[]Count]{Outcome: OK, Value: []Count{}}
 	queryBytes := func(key string) int { return len("&key=" + url.QueryEscape(key)) }
 	for batch := range batches(keys, maxKeysPerRead, maxQueryBytes, queryBytes) {
-		reply, err := readGroup[counterapi.Counts](ctx, g, "", url.Values{"key": batch})
-		if err != nil {
-			return nil, err
+		r := g.get("", nil)
+		r.keys = batch
+		part, err := outcome[counts](ctx, r)
+		all.Repeats += part.Repeats
+		if part.Outcome != OK {
+			return Result[[]Count]{Outcome: part.Outcome, Cause: part.Cause, Repeats: all.Repeats}, err
 		}
-		if len(reply.Counters) != len(batch) {
-			return nil, g.client.notHeadcount("it did not send one count for each key")
+		if len(part.Value.Counters) != len(batch) {
+			return Result[[]Count]{}, g.client.notHeadcount("it did not send one count for each key")
 		}
-		counts = append(counts, reply.Counters...)
+		all.Value = append(all.Value, part.Value.Counters...)
 	}
-	return counts, nil
-}
-
-// History returns a counter's days, which fit in one page. An empty date takes
-// the API's default.
-func (g Group) History(ctx context.Context, key, from, to string) (counterapi.History, error) {
-	return readGroup[counterapi.History](ctx, g, "/history", url.Values{"key": {key}, "from": {from}, "to": {to}})
-}
-
-// Top returns the most visited counters, as of the last flush.
-func (g Group) Top(ctx context.Context, limit int) ([]counter.Entry, error) {
-	return g.TopIn(ctx, counter.Period{}, limit)
-}
-
-// All yields every counter that has been flushed, with its live count.
-func (g Group) All(ctx context.Context) iter.Seq2[counter.Entry, error] {
-	return list(ctx, g.client, get(g.path+"/all"), web.MaxPageSize, openListing)
-}
-
-func openListing(page counterapi.Listing) ([]counter.Entry, string) {
-	return page.Counters, page.Next.Next
-}
-
-// SetBase replaces a counter's base.
-func (g Group) SetBase(ctx context.Context, key string, base counter.Base) error {
-	body, err := json.Marshal(base)
-	if err == nil {
-		_, err = call[counter.Count](ctx, g.client, request{
-			method: http.MethodPut, path: g.path + "/base", query: url.Values{"key": {key}}, body: body,
-		})
-	}
-	return err
-}
-
-// Delete takes a counter back to zero.
-func (g Group) Delete(ctx context.Context, key string) error {
-	_, err := call[struct{}](ctx, g.client, request{
-		method: http.MethodDelete, path: g.path, query: url.Values{"key": {key}},
-	})
-	return err
-}
-
-// Flush returns once every earlier visit, to any group, is stored.
-func (g Group) Flush(ctx context.Context) error {
-	_, err := call[counter.Report](ctx, g.client, request{method: http.MethodPost, path: "/v1/flush"})
-	return err
-}
-
-// batches cuts items into runs that each fit in one request.
-func batches(items []string, maxItems, maxBytes int, size func(string) int) iter.Seq[[]string] {
-	return func(yield func([]string) bool) {
-		for rest := items; len(rest) > 0; {
-			n, bytes := 1, size(rest[0])
-			for ; n < min(len(rest), maxItems); n++ {
-				bytes += size(rest[n])
-				if bytes > maxBytes {
-					break
-				}
-			}
-			if !yield(rest[:n]) {
-				return
-			}
-			rest = rest[n:]
-		}
-	}
+	return all, nil
 }

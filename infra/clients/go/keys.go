@@ -2,36 +2,46 @@ package client
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"net/http"
-	"net/url"
-
-	"headcount/shared/web/apikey"
-	"headcount/shared/web/apikey/keyapi"
+	"time"
 )
 
+// KeyRequest is what a scoped key may do. Groups and Polls hold ids, or prefixes that end in *, and nil means all.
+type KeyRequest struct {
+	Name   string   `json:"name"`
+	Scopes []string `json:"scopes"`
+	Groups []string `json:"groups,omitzero"`
+	Polls  []string `json:"polls,omitzero"`
+}
+
+// Key is a scoped key, without its secret.
+type Key struct {
+	ID string `json:"id"`
+	KeyRequest
+	CreatedAt time.Time `json:"created_at"`
+}
+
+// CreatedKey is a new key with its secret, which cannot be read again.
+type CreatedKey struct {
+	Key
+	Secret string `json:"key"`
+}
+
 // CreateKey makes a scoped key. It needs the main key, as Keys and RevokeKey do.
-func (c *Client) CreateKey(ctx context.Context, wanted apikey.Request) (apikey.Created, error) {
-	body, err := json.Marshal(wanted)
-	if err != nil {
-		return apikey.Created{}, err
-	}
-	reply, err := call[apikey.Created](ctx, c, request{method: http.MethodPost, path: "/v1/keys", body: body})
-	if Code(err) == "key_exists" && reply.Repeats > 0 {
+func (c *Client) CreateKey(ctx context.Context, wanted KeyRequest) (CreatedKey, error) {
+	result, err := call[CreatedKey](ctx, withBody(c.root().post("/keys", nil), wanted))
+	if CodeOf(err) == "key_exists" && result.Repeats > 0 {
 		err = fmt.Errorf("an earlier attempt got no answer, and may have made the key: %w", err)
 	}
-	return reply.Body, err
+	return result.Value, err
 }
 
 // Keys lists the scoped keys by name.
-func (c *Client) Keys(ctx context.Context) ([]apikey.Key, error) {
-	open := func(page keyapi.Keys) ([]apikey.Key, string) { return page.Keys, page.Next.Next }
-	return Collect(list(ctx, c, get("/v1/keys"), apikey.MaxKeys, open), 0)
+func (c *Client) Keys(ctx context.Context) ([]Key, error) {
+	return Collect(list[Key](ctx, c.root().get("/keys", nil), "keys", maxPageSize), 0)
 }
 
 // RevokeKey ends the key with this id, if there is one.
 func (c *Client) RevokeKey(ctx context.Context, id string) error {
-	_, err := call[struct{}](ctx, c, request{method: http.MethodDelete, path: "/v1/keys/" + url.PathEscape(id)})
-	return err
+	return do(ctx, c.member("keys", "key id", id).delete("", nil))
 }

@@ -1,6 +1,11 @@
-package client_test
+// Package goclient tests the Go client against the real handlers. The client is a module of its own, which must not
+// depend on the server even for its tests.
+package goclient
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -10,19 +15,17 @@ import (
 	"testing"
 	"time"
 
-	client "headcount/infra/clients/go"
+	"headcount/client"
 	"headcount/infra/test/testbed"
-	"headcount/shared/counter"
 )
 
-func dial(t *testing.T, address, key string, retryFor time.Duration) (*client.Client, error) {
-	parsed, err := client.ParseURL(address)
+// connect gives counting all the time that a busy machine needs, unless the test sets a budget.
+func connect(t *testing.T, config client.Config) *client.Client {
+	config.APIKey, config.Budget = cmp.Or(config.APIKey, testbed.APIKey), cmp.Or(config.Budget, time.Minute)
+	c, err := client.New(config)
 	testbed.Must(t, err)
-	c, err := client.Dial(t.Context(), client.Config{URL: parsed, APIKey: key, RetryFor: retryFor})
-	if err == nil {
-		t.Cleanup(c.Close)
-	}
-	return c, err
+	t.Cleanup(c.Close)
+	return c
 }
 
 func serve(t *testing.T, handler http.HandlerFunc) string {
@@ -31,25 +34,24 @@ func serve(t *testing.T, handler http.HandlerFunc) string {
 	return server.URL
 }
 
-// blogBehind reaches the group "blog" through a gateway, which handles all but the status.
-func blogBehind(t *testing.T, s *testbed.Stack, retryFor time.Duration, gateway http.HandlerFunc) client.Group {
-	c, err := dial(t, serve(t, func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == "/v1/status" {
-			s.Apps[0].Server.ServeHTTP(w, r)
-		} else {
-			gateway(w, r)
-		}
-	}), testbed.APIKey, retryFor)
+// blogBehind reaches the group "blog" through a gateway.
+func blogBehind(t *testing.T, gateway http.HandlerFunc) client.Group {
+	return connect(t, client.Config{URL: serve(t, gateway)}).Group("blog")
+}
+
+func totals(t *testing.T, s *testbed.Stack, keys ...string) (totals []int64) {
+	counts, err := client.Value(connect(t, client.Config{URL: s.URLs[0]}).Group("blog").Read(t.Context(), keys...))
 	testbed.Must(t, err)
-	blog, err := c.Group("blog")
-	testbed.Must(t, err)
-	return blog
+	for _, count := range counts {
+		totals = append(totals, count.Total)
+	}
+	return totals
 }
 
 func TestAVisitCountsOnceThroughLostRepliesAndThrottling(t *testing.T) {
 	s := testbed.New(t)
 	var sends atomic.Int32
-	blog := blogBehind(t, s, time.Minute, func(w http.ResponseWriter, r *http.Request) {
+	blog := blogBehind(t, func(w http.ResponseWriter, r *http.Request) {
 		switch sends.Add(1) {
 		case 1:
 			s.Apps[0].Server.ServeHTTP(httptest.NewRecorder(), r)
@@ -63,25 +65,107 @@ func TestAVisitCountsOnceThroughLostRepliesAndThrottling(t *testing.T) {
 			s.Apps[0].Server.ServeHTTP(w, r)
 		}
 	})
-	reply, err := blog.Visit(t.Context(), "/a", counter.PC)
+	result, err := blog.Count(t.Context(), client.Visit{Key: "/a"})
 	testbed.Must(t, err)
-	testbed.Equal(t, "total", reply.Body.Total, 1)
-	testbed.Equal(t, "repeats", reply.Repeats, 3)
+	testbed.Equal(t, "outcome", result.Outcome, client.Counted)
+	testbed.Equal(t, "total", result.Value.Total, 1)
+	testbed.Equal(t, "repeats", result.Repeats, 3)
 }
 
-func TestARefusalIsNotRepeated(t *testing.T) {
-	s := testbed.New(t)
-	reply, err := blogBehind(t, s, time.Minute, s.Apps[0].Server.ServeHTTP).Visit(t.Context(), "a\nb", counter.PC)
-	testbed.Equal(t, "code", client.Code(err), "invalid_request")
-	testbed.Equal(t, "repeats", reply.Repeats, 0)
+func TestAVisitorWhoComesAgainIsNotCounted(t *testing.T) {
+	blog := blogBehind(t, testbed.New(t).Apps[0].Server.ServeHTTP)
+	for _, want := range []client.Outcome{client.Counted, client.NotCounted} {
+		result, err := blog.Count(t.Context(), client.Visit{Key: "/a", Visitor: "v", OncePer: "1h"})
+		testbed.Must(t, err)
+		testbed.Equal(t, "outcome", result.Outcome, want)
+		testbed.Equal(t, "total", result.Value.Total, 1)
+	}
+}
+
+func TestAnInvalidRequestIsAnErrorAndIsNotRepeated(t *testing.T) {
+	result, err := blogBehind(t, testbed.New(t).Apps[0].Server.ServeHTTP).Count(t.Context(), client.Visit{Key: "a\nb"})
+	testbed.Equal(t, "code", client.CodeOf(err), "invalid_request")
+	testbed.Equal(t, "repeats", result.Repeats, 0)
 }
 
 func TestAFailingStoreIsGivenUpOnWithTheIDOfItsLogLine(t *testing.T) {
 	s := testbed.New(t)
-	blog := blogBehind(t, s, time.Nanosecond, s.Apps[0].Server.ServeHTTP)
+	blog := connect(t, client.Config{URL: s.URLs[0], RetryFor: time.Nanosecond}).Group("blog")
 	s.Redis.Wire.Set(testbed.Down)
-	_, err := blog.Visit(t.Context(), "/a", counter.PC)
-	testbed.Contains(t, fmt.Sprint(err), "a store is failing", "request_id ")
+	result, err := blog.Count(t.Context(), client.Visit{Key: "/a"})
+	testbed.Must(t, err)
+	testbed.Equal(t, "outcome", result.Outcome, client.Unknown)
+	testbed.Contains(t, fmt.Sprint(result.Cause), "a store is failing", "request_id ")
+}
+
+func TestAPageIsToldUnknownWhenItsBudgetEndsAndTheVisitStillArrives(t *testing.T) {
+	s, thawed := testbed.New(t), make(chan struct{})
+	c, err := client.New(client.Config{APIKey: testbed.APIKey, URL: serve(t, func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		select {
+		case <-thawed:
+			s.Apps[0].Server.ServeHTTP(w, r)
+		case <-r.Context().Done():
+		}
+	})})
+	testbed.Must(t, err)
+	counts, err := c.Group("blog").Read(t.Context(), "/a")
+	testbed.Must(t, err)
+	page, leave := context.WithCancel(t.Context())
+	visit, err := c.Group("blog").Count(page, client.Visit{Key: "/a"})
+	leave()
+	close(thawed)
+	testbed.Must(t, err)
+	testbed.Equal(t, "outcomes", []client.Outcome{counts.Outcome, visit.Outcome},
+		[]client.Outcome{client.Unknown, client.Unknown})
+	testbed.Eventually(t, "the late visit", func() bool { return totals(t, s, "/a")[0] == 1 })
+}
+
+func TestRetryAfterIsHeededAndAUsedUpAllowanceIsNotWaitedFor(t *testing.T) {
+	s := testbed.NewPolls(t)
+	s.Backend("PUT /v1/polls/p", `{"title":"T","capacity":2,"guests":true,"guests_per_address":1}`).Want("201")
+	var sentAway atomic.Pointer[time.Time]
+	p := connect(t, client.Config{URL: serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if sentAway.CompareAndSwap(nil, new(time.Now())) {
+			w.Header().Set("Retry-After", "1")
+			http.Error(w, `{"status":429,"code":"rate_limited"}`, http.StatusTooManyRequests)
+			return
+		}
+		s.Apps[0].Server.ServeHTTP(w, r)
+	})}).Poll("p")
+	result, err := p.Cast(t.Context(), "ann", client.Cast{})
+	testbed.Must(t, err)
+	testbed.Equal(t, "outcome", result.Outcome, client.Seated)
+	testbed.Equal(t, "came back after a second or more", time.Since(*sentAway.Load()) >= time.Second, true)
+
+	_, err = p.Guest(t.Context())
+	testbed.Must(t, err)
+	_, err = p.Guest(t.Context())
+	testbed.Equal(t, "code", client.CodeOf(err), "guest_limit")
+	testbed.Equal(t, "unknown", errors.Is(err, client.ErrUnknown), false)
+}
+
+func TestAMalformedIDReachesNoOtherRoute(t *testing.T) {
+	c := connect(t, client.Config{URL: serve(t, func(_ http.ResponseWriter, r *http.Request) { t.Error("sent", r.URL) })})
+	for _, id := range []string{"", "..", "p/ballot", "p?voter=1"} {
+		testbed.Contains(t, fmt.Sprint(c.Poll(id).Delete(t.Context())), "must be 1 to 64")
+		testbed.Contains(t, fmt.Sprint(c.Group(id).Delete(t.Context(), "/a")), "must be 1 to 64")
+	}
+}
+
+func TestASignedTokenOpensItsOwnPollAlone(t *testing.T) {
+	s := testbed.NewPolls(t)
+	s.Backend("PUT /v1/polls/p", `{"title":"T","capacity":1}`).Want("201")
+	s.Backend("PUT /v1/polls/other", `{"title":"T","capacity":1}`).Want("201")
+	token, err := client.SignVoterToken(s.Settings["HEADCOUNT_VOTER_SECRET"], "김", "p", s.Now().Add(time.Hour))
+	testbed.Must(t, err)
+	testbed.Contains(t, s.Do("PUT /v1/polls/p/ballot", "", testbed.Bearer(token)...).Want("201").Body, `"voter":"김"`)
+	s.Do("PUT /v1/polls/other/ballot", "", testbed.Bearer(token)...).Want("403 forbidden")
+	s.Advance(2 * time.Hour)
+	s.Do("GET /v1/polls/p/ballot", "", testbed.Bearer(token)...).Want("401 unauthorized")
+
+	_, err = client.SignVoterToken("", "김", "p", s.Now())
+	testbed.Contains(t, fmt.Sprint(err), "shorter than 32 bytes")
 }
 
 func TestAWrongAddressOrKeyIsNamed(t *testing.T) {
@@ -109,7 +193,7 @@ func TestAWrongAddressOrKeyIsNamed(t *testing.T) {
 		{"a redirect", answering(http.StatusTemporaryRedirect, ""), testbed.APIKey, "it redirects to"},
 	} {
 		t.Run(c.what, func(t *testing.T) {
-			_, err := dial(t, c.url, c.key, time.Minute)
+			_, err := connect(t, client.Config{URL: c.url, APIKey: c.key}).Check(t.Context())
 			testbed.Contains(t, fmt.Sprint(err), c.url, c.want)
 			testbed.Lacks(t, fmt.Sprint(err), "\x1b", c.key)
 		})
@@ -130,7 +214,7 @@ func TestAMalformedURLIsRefusedWithoutBeingQuoted(t *testing.T) {
 
 func TestManyLongKeysAreReadInRequestsThatAGatewayTakes(t *testing.T) {
 	s := testbed.New(t)
-	blog := blogBehind(t, s, 0, func(w http.ResponseWriter, r *http.Request) {
+	blog := blogBehind(t, func(w http.ResponseWriter, r *http.Request) {
 		if len(r.RequestURI) > 10_000 {
 			w.WriteHeader(http.StatusRequestURITooLong)
 			return
@@ -141,7 +225,7 @@ func TestManyLongKeysAreReadInRequestsThatAGatewayTakes(t *testing.T) {
 	for i := range 150 {
 		keys = append(keys, fmt.Sprint(i, strings.Repeat("글", i/120*160)))
 	}
-	counts, err := blog.Read(t.Context(), keys...)
+	counts, err := client.Value(blog.Read(t.Context(), keys...))
 	testbed.Must(t, err)
 	for _, count := range counts {
 		read = append(read, count.Key)
@@ -152,10 +236,7 @@ func TestManyLongKeysAreReadInRequestsThatAGatewayTakes(t *testing.T) {
 func TestAnyNumberOfVotersAreInvitedInOrder(t *testing.T) {
 	s := testbed.NewPolls(t)
 	s.Backend("PUT /v1/polls/p", `{"title":"T","capacity":1}`).Want("201")
-	c, err := dial(t, s.URLs[0]+"/", testbed.APIKey, 0)
-	testbed.Must(t, err)
-	p, err := c.Poll("p")
-	testbed.Must(t, err)
+	p := connect(t, client.Config{URL: s.URLs[0] + "/"}).Poll("p")
 	var voters, invited []string
 	for i := range 1300 {
 		// In JSON each < takes six bytes, so the last voters alone overfill a body.

@@ -11,8 +11,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"headcount/shared/app/opsapi"
 	"headcount/shared/web"
-	"headcount/shared/web/opsapi"
 )
 
 // noRoute labels preflights and unknown paths, so that a stranger cannot add labels.

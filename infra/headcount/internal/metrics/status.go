@@ -6,7 +6,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"headcount/shared/web/opsapi"
+	"headcount/shared/app/opsapi"
 )
 
 // scrapeTimeout is within the 10 seconds that Prometheus waits by default.

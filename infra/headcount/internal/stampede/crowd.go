@@ -1,12 +1,13 @@
 package stampede
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
 	"time"
 
-	client "headcount/infra/clients/go"
+	"headcount/client"
 )
 
 // Speed is how fast a crowd was answered, as its callers saw it: connecting and
@@ -23,16 +24,19 @@ type Speed struct {
 
 // answer is what one caller was told.
 type answer[T any] struct {
-	client.Reply[T]
+	client.Result[T]
 	err error
 	// sent and answered count from the release of the crowd.
 	sent, answered time.Duration
 }
 
-// release lets a crowd go, together or evenly over plan.Over. When ctx ends no more callers start, but those in
+// failure is why a caller got no answer that was a success.
+func (a answer[T]) failure() error { return cmp.Or(a.err, a.Cause) }
+
+// sendCrowd lets a crowd go, together or evenly over plan.Over. When ctx ends no more callers start, but those in
 // flight finish: a request that was cut off could land after the clean-up, and bring the counter back.
-func release[T any](
-	ctx context.Context, size int, plan Plan, ask func(ctx context.Context, caller int) (client.Reply[T], error),
+func sendCrowd[T any](
+	ctx context.Context, size int, plan Plan, ask func(ctx context.Context, caller int) (client.Result[T], error),
 ) ([]answer[T], Speed, error) {
 	answers, due := make([]answer[T], size), make(chan int)
 	var start time.Time
@@ -42,7 +46,7 @@ func release[T any](
 			for caller := range due {
 				a := &answers[caller]
 				a.sent = time.Since(start)
-				a.Reply, a.err = ask(context.WithoutCancel(ctx), caller)
+				a.Result, a.err = ask(context.WithoutCancel(ctx), caller)
 				a.answered = time.Since(start)
 				if plan.Step != nil {
 					plan.Step()

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	client "headcount/infra/clients/go"
+	"headcount/client"
 )
 
 // Plan is the size of a stampede. A crowd of 0 is not sent.
@@ -19,12 +19,16 @@ type Plan struct {
 	// Waitlist is the length of the poll's waiting list, and Codes gives each seated voter a code.
 	Waitlist int
 	Codes    bool
+	// MaxSeats is the size of the largest party. HoldSeconds, if set, makes the poll a sale.
+	MaxSeats, HoldSeconds int
 	// Over spreads each crowd evenly over a span of time. At 0 all go together.
 	Over time.Duration
 	// AtOnce is the most requests in flight.
 	AtOnce int
-	// Settle is how long the ranking index may trail the table.
+	// Settle is how long the ranking index may trail the table, and a promotion the seat that came free.
 	Settle time.Duration
+	// Sleep, if set, passes the time until holds expire, in place of the clock.
+	Sleep func(time.Duration)
 	// Step, if set, is called after each answer, from any goroutine.
 	Step func()
 }
@@ -61,7 +65,7 @@ func cleanUp(ctx context.Context, what string, remove func(context.Context) erro
 	}
 }
 
-// findings gathers differences, and tells each kind once.
+// findings gathers differences, and reports each kind once.
 type findings struct {
 	kinds    []string
 	count    map[string]int

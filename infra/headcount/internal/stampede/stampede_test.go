@@ -7,14 +7,13 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
 	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
-	client "headcount/infra/clients/go"
+	"headcount/client"
 	"headcount/infra/headcount/internal/stampede"
 	"headcount/infra/test/testbed"
 )
@@ -27,9 +26,7 @@ type gateway func(service http.Handler) http.HandlerFunc
 func run(ctx context.Context, s *testbed.Stack, plan stampede.Plan, front gateway) (stampede.Report, error) {
 	server := httptest.NewServer(front(s.Apps[0].Server))
 	defer server.Close()
-	address, err := url.Parse(server.URL)
-	testbed.Must(s.T, err)
-	c, err := client.Dial(ctx, client.Config{URL: address, APIKey: testbed.APIKey, RetryFor: time.Minute})
+	c, err := client.New(client.Config{URL: server.URL, APIKey: testbed.APIKey, Budget: time.Minute})
 	testbed.Must(s.T, err)
 	defer c.Close()
 	return stampede.Run(ctx, c, plan)
@@ -156,9 +153,9 @@ func TestTheAuditCatchesADeploymentThatLiesOrLoses(t *testing.T) {
 		{"reads a stale count", nth(0, "GET /v1/counters/[^/]+$", rewrite(`"total":20`, `"total":18`)),
 			"the live count is 18 "},
 		{"oversells", nth(0, "PUT /v1/polls/[^/]+$", replacing(`"capacity":10`, `"capacity":12`)),
-			"voters seated is 12, and must be 10"},
+			"seats given out is 12, and must be 10"},
 		{"undersells", nth(0, "PUT /v1/polls/[^/]+$", replacing(`"capacity":10`, `"capacity": 9`)),
-			"voters seated is 9, and must be 10"},
+			"seats given out is 9, and must be 10"},
 		{"drops a ballot", nth(1, ballots, invent(false, 201, "{}")), "seated voters without a stored ballot: 1"},
 		{"seats those it refuses", nth(0, ballots, invent(true, 409, full)), "not told that they had a seat: 10"},
 		{"refuses for another reason", nth(1, ballots, invent(false, 409, `{"status":409,"code":"poll_closed"}`)),

@@ -7,12 +7,12 @@ import (
 	"strconv"
 	"time"
 
-	"headcount/shared/counter"
+	"headcount/client"
 	"headcount/shared/platform/sheet"
 )
 
 // WriteCSV writes one row for each counter, in a form that userfile.Bases reads.
-func WriteCSV(w io.Writer, entries iter.Seq2[counter.Entry, error]) error {
+func WriteCSV(w io.Writer, entries iter.Seq2[client.Entry, error]) error {
 	rows, err := sheet.NewWriter(w, "key", "total", "pc", "mobile", "other", "today", "created_at", "updated_at")
 	if err != nil {
 		return err

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	client "headcount/infra/clients/go"
+	"headcount/client"
 	"headcount/infra/headcount/internal/userfile"
 )
 

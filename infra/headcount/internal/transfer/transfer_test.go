@@ -3,19 +3,18 @@ package transfer_test
 import (
 	"bytes"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
-	client "headcount/infra/clients/go"
+	"headcount/client"
 	"headcount/infra/headcount/internal/transfer"
 	"headcount/infra/headcount/internal/userfile"
 	"headcount/infra/test/contention"
 	"headcount/infra/test/testbed"
-	"headcount/shared/counter"
 	"headcount/shared/platform/name"
 )
 
@@ -24,21 +23,19 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func open(s *testbed.Stack, id string) client.Group {
-	address, err := url.Parse(s.URLs[0])
-	testbed.Must(s.T, err)
-	c, err := client.Dial(s.T.Context(), client.Config{URL: address, APIKey: testbed.APIKey})
+func connect(s *testbed.Stack) *client.Client {
+	c, err := client.New(client.Config{URL: s.URLs[0], APIKey: testbed.APIKey, Budget: time.Minute, RetryFor: 1})
 	testbed.Must(s.T, err)
 	s.T.Cleanup(c.Close)
-	group, err := c.Group(id)
-	testbed.Must(s.T, err)
-	return group
+	return c
 }
 
-func export(t *testing.T, group client.Group) string {
+func open(s *testbed.Stack, id string) client.Group { return connect(s).Group(id) }
+
+func export(s *testbed.Stack, group client.Group) string {
 	var file bytes.Buffer
-	testbed.Must(t, group.Flush(t.Context()))
-	testbed.Must(t, transfer.WriteCSV(&file, group.All(t.Context())))
+	testbed.Must(s.T, connect(s).Flush(s.T.Context()))
+	testbed.Must(s.T, transfer.WriteCSV(&file, group.All(s.T.Context())))
 	return file.String()
 }
 
@@ -55,7 +52,7 @@ func importInto(t *testing.T, group client.Group, file string) error {
 }
 
 func totals(t *testing.T, group client.Group, keys ...string) (totals []int64) {
-	counts, err := group.Read(t.Context(), keys...)
+	counts, err := client.Value(group.Read(t.Context(), keys...))
 	testbed.Must(t, err)
 	for _, count := range counts {
 		totals = append(totals, count.Total)
@@ -65,7 +62,7 @@ func totals(t *testing.T, group client.Group, keys ...string) (totals []int64) {
 
 func visit(t *testing.T, group client.Group, keys ...string) {
 	for _, key := range keys {
-		_, err := group.Visit(t.Context(), key, counter.Mobile)
+		_, err := client.Value(group.Count(t.Context(), client.Visit{Key: key, Device: client.Mobile}))
 		testbed.Must(t, err)
 	}
 }
@@ -76,7 +73,7 @@ func TestAnExportImportedElsewhereGivesTheSameCounts(t *testing.T) {
 		rapid.StringMatching(`[ '"=+@,;|%&글é0-9\\.-]{1,6}`), rapid.StringN(1, 10, -1),
 		rapid.SampledFrom([]string{"total", "Sum", "key", "1.2E+05", " ", "\ufeff", "'=1+1"}),
 	).Filter(func(key string) bool { stored, err := name.Key(key); return err == nil && stored == key })
-	count := rapid.Int64Range(0, counter.MaxBase)
+	count := rapid.Int64Range(0, client.MaxBase)
 	run := 0
 	rapid.Check(t, func(r *rapid.T) {
 		run++
@@ -84,15 +81,15 @@ func TestAnExportImportedElsewhereGivesTheSameCounts(t *testing.T) {
 		s.SetTime("2027-03-02T09:00:00Z")
 		chosen := rapid.SliceOfNDistinct(keys, 0, 6, rapid.ID).Draw(r, "keys")
 		for _, key := range chosen {
-			base := counter.Base{PC: count.Draw(r, "pc"), Mobile: count.Draw(r, "mobile"), Other: count.Draw(r, "other")}
+			base := client.Base{PC: count.Draw(r, "pc"), Mobile: count.Draw(r, "mobile"), Other: count.Draw(r, "other")}
 			testbed.Must(t, from.SetBase(t.Context(), key, base))
 		}
 		s.SetTime("2027-03-03T09:00:00Z")
-		if err := importInto(t, to, export(t, from)); err != nil {
+		if err := importInto(t, to, export(s, from)); err != nil {
 			r.Fatal(err)
 		}
-		want, wantErr := from.Read(t.Context(), chosen...)
-		got, gotErr := to.Read(t.Context(), chosen...)
+		want, wantErr := client.Value(from.Read(t.Context(), chosen...))
+		got, gotErr := client.Value(to.Read(t.Context(), chosen...))
 		if wantErr != nil || gotErr != nil || !slices.Equal(got, want) {
 			r.Fatalf("got %+v (%v), want %+v (%v)", got, gotErr, want, wantErr)
 		}
@@ -104,7 +101,7 @@ func TestAnExportImportedWhereItCameFromRestoresDeletedCountersAndDoublesNone(t 
 	blog := open(s, "blog")
 	s.SetTime("2027-03-02T09:00:00Z")
 	visit(t, blog, "/kept", "/kept", "/deleted", "/deleted", "/deleted")
-	file := export(t, blog)
+	file := export(s, blog)
 
 	s.SetTime("2027-03-03T09:00:00Z")
 	testbed.Must(t, blog.Delete(t.Context(), "/deleted"))

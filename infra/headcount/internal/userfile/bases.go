@@ -10,7 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"headcount/shared/counter"
+	"headcount/client"
 )
 
 // maxSum is where the sum of a file's rows stops growing. It is far above any totals row, and cannot overflow.
@@ -232,15 +232,15 @@ func (b *baseReader) created(r row) (int64, error) {
 }
 
 // base puts what the total has beyond pc and mobile under other.
-func (b *baseReader) base(r row) (counter.Base, error) {
+func (b *baseReader) base(r row) (client.Base, error) {
 	if b.CountRows {
-		return counter.Base{Other: 1}, nil
+		return client.Base{Other: 1}, nil
 	}
 	given := make(map[Role]int64, 4)
 	for _, role := range countRoles {
-		column, limit := b.of[role], int64(counter.MaxBase)
+		column, limit := b.of[role], int64(client.MaxBase)
 		if column >= len(r.cells) {
-			return counter.Base{}, fmt.Errorf("the row ends before its %.40q; check that %q parts its cells, as in the header",
+			return client.Base{}, fmt.Errorf("the row ends before its %.40q; check that %q parts its cells, as in the header",
 				b.header.cell(column), b.separator[0])
 		}
 		if !filled(r.cell(column)) {
@@ -251,11 +251,11 @@ func (b *baseReader) base(r row) (counter.Base, error) {
 		}
 		count, err := parseCount(r.cell(column), limit, b.separator == ";")
 		if err != nil {
-			return counter.Base{}, fmt.Errorf("%.40q under %.40q %w", r.cell(column), b.header.cell(column), err)
+			return client.Base{}, fmt.Errorf("%.40q under %.40q %w", r.cell(column), b.header.cell(column), err)
 		}
 		given[role] = count
 	}
-	base := counter.Base{PC: given[PC], Mobile: given[Mobile], Other: given[Other]}
+	base := client.Base{PC: given[PC], Mobile: given[Mobile], Other: given[Other]}
 	total, hasTotal := given[Total]
 	_, hasOther := given[Other]
 	switch sum := base.PC + base.Mobile + base.Other; {
@@ -266,7 +266,7 @@ func (b *baseReader) base(r row) (counter.Base, error) {
 	case hasTotal:
 		base.Other += total - sum
 	}
-	if base.Other > counter.MaxBase {
+	if base.Other > client.MaxBase {
 		return base, fmt.Errorf("the total %d %w", total, errTooLarge)
 	}
 	return base, nil

@@ -9,20 +9,20 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"headcount/client"
 	"headcount/infra/headcount/internal/userfile"
 	"headcount/infra/test/testbed"
-	"headcount/shared/counter"
 )
 
 const exportHeader = "key,total,pc,mobile,other,today,created_at,updated_at\n"
 
 func fileOf(text string) userfile.File { return userfile.File{Reader: strings.NewReader(text)} }
 
-func read(t *testing.T, file string, options userfile.Options) (userfile.Counts, map[string]counter.Base) {
+func read(t *testing.T, file string, options userfile.Options) (userfile.Counts, map[string]client.Base) {
 	t.Helper()
 	counts, err := userfile.Bases(fileOf(file), options)
 	testbed.Must(t, err)
-	bases := map[string]counter.Base{}
+	bases := map[string]client.Base{}
 	for _, row := range counts.Rows {
 		bases[row.Key] = row.Base
 	}
@@ -76,7 +76,7 @@ func TestAFileAsPeopleSaveItReadsLikeACleanOne(t *testing.T) {
 	} {
 		t.Run(form, func(t *testing.T) {
 			_, bases := read(t, file, userfile.Options{})
-			testbed.Equal(t, "bases", bases, map[string]counter.Base{"/a": {Other: 18815}, "/글/é": {Other: 7}})
+			testbed.Equal(t, "bases", bases, map[string]client.Base{"/a": {Other: 18815}, "/글/é": {Other: 7}})
 		})
 	}
 }
@@ -132,9 +132,9 @@ func TestAFileThatCouldBeMisreadIsRefusedWithItsLineAndCause(t *testing.T) {
 func TestWhatATotalHasBeyondItsDevicesIsOther(t *testing.T) {
 	_, bases := read(t, "key,total,Desktop views,mobile_count\n/a,10,3,4\n/b,,1,\n"+
 		"/c,3000000000000000,1000000000000000,1000000000000000\n", userfile.Options{})
-	testbed.Equal(t, "bases", bases, map[string]counter.Base{
+	testbed.Equal(t, "bases", bases, map[string]client.Base{
 		"/a": {PC: 3, Mobile: 4, Other: 3}, "/b": {PC: 1},
-		"/c": {PC: counter.MaxBase, Mobile: counter.MaxBase, Other: counter.MaxBase},
+		"/c": {PC: client.MaxBase, Mobile: client.MaxBase, Other: client.MaxBase},
 	})
 }
 
@@ -145,7 +145,7 @@ func TestWhatIsLeftOutIsReported(t *testing.T) {
 }
 
 func TestACounterMayBeNamedTotal(t *testing.T) {
-	want := map[string]counter.Base{"/a": {Other: 1}, "total": {Other: 1}}
+	want := map[string]client.Base{"/a": {Other: 1}, "total": {Other: 1}}
 	_, bases := read(t, "key,views\n/a,1\ntotal,1\n", userfile.Options{TotalIsKey: true})
 	testbed.Equal(t, "with the option", bases, want)
 
@@ -159,7 +159,7 @@ func TestColumnsCanBeNamed(t *testing.T) {
 	const file = "id,글 주소,views,hits\n1,/a,5,9\n"
 	named := func(columns map[userfile.Role]string) userfile.Options { return userfile.Options{Columns: columns} }
 	_, bases := read(t, file, named(map[userfile.Role]string{userfile.Key: "글 주소", userfile.Mobile: "Views"}))
-	testbed.Equal(t, "bases", bases, map[string]counter.Base{"/a": {Mobile: 5, Other: 4}})
+	testbed.Equal(t, "bases", bases, map[string]client.Base{"/a": {Mobile: 5, Other: 4}})
 
 	testbed.Contains(t, refusal(t, file, named(map[userfile.Role]string{userfile.Total: "hits", userfile.PC: "desk"})),
 		`no column "desk"`)

@@ -3,7 +3,7 @@ package userfile
 import (
 	"hash/maphash"
 
-	"headcount/shared/counter"
+	"headcount/client"
 )
 
 // Counts is a file of counts.
@@ -23,7 +23,7 @@ type Counts struct {
 
 // Base is one counter of a file of counts.
 type Base struct {
-	counter.Base
+	client.Base
 	Key string
 	// Line is the first that has the key.
 	Line int

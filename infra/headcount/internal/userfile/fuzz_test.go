@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"headcount/client"
 	"headcount/infra/headcount/internal/userfile"
 	"headcount/shared/platform/name"
 )
@@ -27,7 +28,8 @@ func FuzzBases(f *testing.F) {
 			t.Fatalf("got %d rows and the error %v", len(counts.Rows), err)
 		}
 		for _, row := range counts.Rows {
-			if key, err := name.Key(row.Key); err != nil || key != row.Key || row.Check() != nil {
+			if key, err := name.Key(row.Key); err != nil || key != row.Key || min(row.PC, row.Mobile, row.Other) < 0 ||
+				max(row.PC, row.Mobile, row.Other) > client.MaxBase {
 				t.Fatalf("the API would refuse or change %+v", row)
 			}
 			if counts.Find(row.Key) != row || options.Paths && !strings.HasPrefix(row.Key, "/") {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"headcount/shared/counter"
+	"headcount/client"
 	"headcount/shared/platform/name"
 	"headcount/shared/platform/sheet"
 )
@@ -52,7 +52,7 @@ func (b *baseReader) add(read Base) error {
 		return nil
 	}
 	b.repeats++
-	sum := counter.Base{PC: earlier.PC + read.PC, Mobile: earlier.Mobile + read.Mobile, Other: earlier.Other + read.Other}
+	sum := client.Base{PC: earlier.PC + read.PC, Mobile: earlier.Mobile + read.Mobile, Other: earlier.Other + read.Other}
 	switch {
 	case !b.addsUp():
 		return fmt.Errorf("key %.80q is on line %d too; pass --sum to add such rows up, or remove one", key, earlier.Line)
@@ -60,7 +60,7 @@ func (b *baseReader) add(read Base) error {
 	case b.isExport && (earlier.CreatedAt != 0 || read.CreatedAt != 0):
 		return fmt.Errorf("key %.80q is on line %d too, and the rows of an export may hold visits that this group has "+
 			"counted; remove such rows, and then the created_at column", key, earlier.Line)
-	case max(sum.PC, sum.Mobile, sum.Other) > counter.MaxBase:
+	case max(sum.PC, sum.Mobile, sum.Other) > client.MaxBase:
 		return fmt.Errorf("the sum for key %.80q %w", key, errTooLarge)
 	}
 	earlier.Base = sum

@@ -12,9 +12,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
+	"headcount/client"
 	"headcount/infra/headcount/internal/userfile"
 	"headcount/infra/test/testbed"
-	"headcount/shared/counter"
 	"headcount/shared/platform/name"
 )
 
@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 func TestEveryMixOfSpreadsheetHabitsReadsTheSame(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		want := rapid.MapOfN(rapid.StringMatching(`/[a-c글é,;|"' ]{0,6}[a-c]`),
-			rapid.Int64Range(0, counter.MaxBase/8), 1, 8).Draw(t, "counts")
+			rapid.Int64Range(0, client.MaxBase/8), 1, 8).Draw(t, "counts")
 		var text strings.Builder
 		w := csv.NewWriter(&text)
 		w.Comma, w.UseCRLF = rapid.SampledFrom([]rune(",;\t|")).Draw(t, "separator"), rapid.Bool().Draw(t, "CRLF")
@@ -90,7 +90,8 @@ func TestAnyFileIsRefusedOrGivesOnlyRowsThatTheAPITakes(t *testing.T) {
 			t.Fatalf("got %d rows and the error %v", len(counts.Rows), err)
 		}
 		for _, row := range counts.Rows {
-			if key, err := name.Key(row.Key); err != nil || key != row.Key || row.Check() != nil {
+			if key, err := name.Key(row.Key); err != nil || key != row.Key || min(row.PC, row.Mobile, row.Other) < 0 ||
+				max(row.PC, row.Mobile, row.Other) > client.MaxBase {
 				t.Fatalf("the API would refuse or change %+v", row)
 			}
 		}
