@@ -3,10 +3,10 @@ const js = require("@eslint/js");
 const globals = require("globals");
 const typescript = require("typescript-eslint");
 
-const node = ["**/*.test.[jt]s", "**/*.[cm]js", "docs/examples/**/*.js", "infra/clients/**"];
+const node = ["**/*.test.[jt]s", "**/*.[cm]js", "infra/clients/**"];
 
 module.exports = [
-  { ignores: ["**/dist/", "**/openapi.d.ts"] },
+  { ignores: ["**/dist/", "**/openapi.d.ts", "infra/clients/typescript/src/api.ts"] },
   js.configs.recommended,
   ...typescript.configs.recommended.map((config) => ({ ...config, files: ["**/*.ts", "**/*.tsx"] })),
   {
