@@ -1,134 +1,133 @@
 //go:build tools
 
-package examples
+package clients
 
 import (
-	"bytes"
 	"context"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
-
-	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"headcount/infra/test/testbed"
 )
 
 const (
 	webhookSecret = "whsec_ZXhhbXBsZXMtd2ViaG9vay1zZWNyZXQ+Pz8/MDEyMzQ1"
-	// The service is in a rotation, so each event has a signature that the examples cannot check, and then theirs.
+	// The service is in a rotation, so each event has a signature that the programs cannot check, and then theirs.
 	nextSecret = "whsec_cHJldmlvdXMtd2ViaG9vay1zZWNyZXQtMDEyMzQ1Njc4"
 )
 
-func TestEachExamplePrintsWhatItsPageShows(t *testing.T) {
-	examples, bin := filepath.Join(testbed.Root(), "docs", "examples"), t.TempDir()
+// installs holds, for each language, the commands that a user would run in a project of their own, with a copy of the
+// client's source in $CLIENT. The last line runs the sale.
+var installs = map[string]string{
+	"go": `go mod init shop
+		go mod edit -require headcount/client@v0.0.0 -replace headcount/client="$CLIENT"
+		go mod tidy
+		go build -o sale .
+		./sale`,
+	"typescript": `(cd "$CLIENT" && npm ci --include=dev --no-audit --no-fund && npm pack --pack-destination "$OLDPWD")
+		rm -r "$CLIENT"
+		npm install --include=dev --no-audit --no-fund ./headcount-client-*.tgz
+		npx tsc --strict --target es2023 --module nodenext sale.ts
+		node sale.js`,
+	"java": `export MAVEN_OPTS="-XX:TieredStopAtLevel=1 -Dmaven.repo.local=$PWD/repository"
+		mvn -B -q -s "$CLIENT/debian-settings.xml" -f "$CLIENT" install
+		mvn -B -q -s "$CLIENT/debian-settings.xml" package
+		java -XX:TieredStopAtLevel=1 -jar target/sale-1.jar`,
+}
+
+func TestEachClientRunsTheSameSaleWithRepliesLost(t *testing.T) {
+	bin := t.TempDir()
 	testbed.Make(t, "build", "BIN="+bin)
-	page, err := os.ReadFile(filepath.Join(examples, "README.md"))
+	want, err := os.ReadFile("testdata/sale.txt")
 	testbed.Must(t, err)
-	_, shown, _ := strings.Cut(string(page), "```text\n")
-	shown, _, _ = strings.Cut(shown, "```")
 
-	for program, source := range map[string]string{"node": "node/headcount.mjs", "java": "java/Headcount.java"} {
-		t.Run(program, func(t *testing.T) {
+	for language, script := range installs {
+		t.Run(language, func(t *testing.T) {
 			t.Parallel()
-			api, endpoint, home := testbed.FreeAddress(t), testbed.FreeAddress(t), t.TempDir()
-			dev := exec.Command(filepath.Join(bin, "headcount"), "dev", "--listen", api)
-			dev.Dir, dev.Env = home, []string{
-				"HEADCOUNT_WEBHOOK_URL=" + alterEventsFirst(t, endpoint),
-				"HEADCOUNT_WEBHOOK_SECRET=" + nextSecret, "HEADCOUNT_WEBHOOK_SECRET_PREVIOUS=" + webhookSecret,
-			}
-			testbed.Start(t, dev)
-			testbed.Eventually(t, "dev to listen", func() bool {
-				connection, err := net.Dial("tcp", api)
-				return err == nil && connection.Close() == nil
-			})
-			kept := func(file string) string {
-				text, err := os.ReadFile(filepath.Join(home, ".headcount", file))
-				testbed.Must(t, err)
-				return strings.TrimSpace(string(text))
-			}
+			project, last := t.TempDir(), strings.LastIndexByte(script, '\n')
+			testbed.Must(t, os.CopyFS(project, os.DirFS(filepath.Join("testdata", language))))
+			run(t, project, script[:last], 10*time.Minute, "CLIENT="+copyClient(t, language))
 
-			ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
-			defer cancel()
-			example := exec.CommandContext(ctx, program, filepath.Join(examples, source))
+			endpoint := testbed.FreeAddress(t)
+			api := startDev(t, bin, alterEventsFirst(t, endpoint))
+			call(t, api, "PUT /v1/polls/sale", testbed.APIKey, `{"title": "Tickets", "capacity": 3, "max_seats": 2,
+				"waitlist": 1, "hold_seconds": 600, "codes": true, "notify": true}`)
+			call(t, api, "POST /v1/polls/sale/codes", testbed.APIKey, `{"codes": ["TICKET"]}`)
+			call(t, api, "PUT /v1/polls/flash", testbed.APIKey, `{"title": "Flash", "capacity": 1, "hold_seconds": 1}`)
+
 			_, port, _ := net.SplitHostPort(endpoint)
-			example.Env = []string{
-				"HEADCOUNT_URL=" + loseTwoRepliesInThree(t, api), "WEBHOOK_PORT=" + port,
-				"HEADCOUNT_API_KEY=" + kept("api-key"), "HEADCOUNT_VOTER_SECRET=" + kept("voter-secret"),
-				"HEADCOUNT_WEBHOOK_SECRET=" + webhookSecret,
-			}
-			var complaints strings.Builder
-			example.Stderr = &complaints
-			printed, err := example.Output()
-			if err != nil {
-				t.Errorf("%v:\n%s", err, &complaints)
-			}
-			testbed.Equal(t, "output", string(printed), shown)
+			printed := run(t, project, "exec "+script[last+1:], 3*time.Minute,
+				"HEADCOUNT_URL="+loseTwoRepliesInThree(t, api), "FROZEN_URL="+freeze(t), "WEBHOOK_PORT="+port,
+				"HEADCOUNT_API_KEY="+testbed.APIKey, "HEADCOUNT_VOTER_SECRET="+testbed.VoterSecret,
+				"HEADCOUNT_WEBHOOK_SECRET="+webhookSecret)
+			testbed.Equal(t, "output", printed, string(want))
+
+			token, err := os.ReadFile(filepath.Join(project, "token"))
+			testbed.Must(t, err)
+			testbed.Contains(t, call(t, api, "GET /v1/polls/sale/ballot", string(token), ""), `"code":"TICKET"`)
+			testbed.Contains(t, call(t, api, "GET /v1/polls/sale", testbed.APIKey, ""), `"taken":3,`, `"held":1`)
 		})
 	}
 }
 
-// loseTwoRepliesInThree passes every request on. It cuts the connection after the first, and answers the second as a
-// gateway that timed out.
-func loseTwoRepliesInThree(t *testing.T, api string) string {
-	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: api})
-	var requests atomic.Int64
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch requests.Add(1) % 3 {
-		case 1:
-			proxy.ServeHTTP(httptest.NewRecorder(), r)
-			panic(http.ErrAbortHandler)
-		case 2:
-			proxy.ServeHTTP(httptest.NewRecorder(), r)
-			http.Error(w, "Gateway Timeout", http.StatusGatewayTimeout)
-		default:
-			proxy.ServeHTTP(w, r)
-		}
-	}))
-	t.Cleanup(server.Close)
-	return server.URL
+// copyClient copies a client's source, and the OpenAPI document from which types are made.
+func copyClient(t *testing.T, language string) string {
+	copied, client := t.TempDir(), "infra/clients/"+language
+	run(t, testbed.Root(), `tar -c --exclude=node_modules --exclude=dist --exclude=target --exclude=api.ts `+
+		client+` docs/openapi.json | tar -x -C "$TO"`, time.Minute, "TO="+copied)
+	return filepath.Join(copied, client)
 }
 
-// alterEventsFirst passes each event on, after copies of it that the example must refuse.
-func alterEventsFirst(t *testing.T, endpoint string) string {
-	signer, err := standardwebhooks.NewWebhook(webhookSecret)
-	testbed.Must(t, err)
-	post := func(header http.Header, body []byte) int {
-		request := httptest.NewRequest(http.MethodPost, "http://"+endpoint, bytes.NewReader(body))
-		request.RequestURI, request.Header, request.Close = "", header, true
-		response, err := http.DefaultClient.Do(request)
-		if err != nil {
-			return http.StatusBadGateway
-		}
-		defer response.Body.Close()
-		return response.StatusCode
+func run(t *testing.T, dir, script string, limit time.Duration, env ...string) string {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), limit)
+	defer cancel()
+	var complaints strings.Builder
+	shell := exec.CommandContext(ctx, "sh", "-ec", script)
+	shell.Dir, shell.Env, shell.Stderr, shell.WaitDelay = dir, append(os.Environ(), env...), &complaints, time.Second
+	printed, err := shell.Output()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s%s", script, err, printed, &complaints)
 	}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body) // A body that was cut short fails the last post.
-		old, anHourAgo := r.Header.Clone(), time.Now().Add(-time.Hour)
-		signature, _ := signer.Sign(old.Get("webhook-id"), anHourAgo, body) // Signing has no way to fail.
-		old.Set("webhook-timestamp", fmt.Sprint(anHourAgo.Unix()))
-		old.Set("webhook-signature", signature)
-		for what, status := range map[string]int{
-			"a changed event":   post(r.Header, append(bytes.Clone(body), ' ')),
-			"an old event":      post(old, body),
-			"an unsigned event": post(http.Header{}, body),
-		} {
-			testbed.Equal(t, "answer to "+what, status, http.StatusUnauthorized)
-		}
-		w.WriteHeader(post(r.Header, body))
-	}))
-	t.Cleanup(server.Close)
-	return server.URL
+	return string(printed)
+}
+
+func startDev(t *testing.T, bin, webhook string) (address string) {
+	address = testbed.FreeAddress(t)
+	dev := exec.Command(filepath.Join(bin, "headcount"), "dev", "--listen", address)
+	dev.Dir, dev.Env = t.TempDir(), []string{
+		"HEADCOUNT_API_KEY=" + testbed.APIKey, "HEADCOUNT_VOTER_SECRET=" + testbed.VoterSecret,
+		"HEADCOUNT_WEBHOOK_URL=" + webhook,
+		"HEADCOUNT_WEBHOOK_SECRET=" + nextSecret, "HEADCOUNT_WEBHOOK_SECRET_PREVIOUS=" + webhookSecret,
+	}
+	testbed.Start(t, dev)
+	testbed.Eventually(t, "dev to listen", func() bool {
+		connection, err := net.Dial("tcp", address)
+		return err == nil && connection.Close() == nil
+	})
+	return address
+}
+
+// call sends "METHOD PATH", which must succeed.
+func call(t *testing.T, address, request, token, body string) string {
+	t.Helper()
+	method, path, _ := strings.Cut(request, " ")
+	sent, err := http.NewRequestWithContext(t.Context(), method, "http://"+address+path, strings.NewReader(body))
+	testbed.Must(t, err)
+	sent.Header.Set("Authorization", "Bearer "+token)
+	reply, err := http.DefaultClient.Do(sent)
+	testbed.Must(t, err)
+	defer reply.Body.Close()
+	text, err := io.ReadAll(reply.Body)
+	if err != nil || reply.StatusCode >= http.StatusBadRequest {
+		t.Fatalf("%s: %s %s %v", request, reply.Status, text, err)
+	}
+	return string(text)
 }

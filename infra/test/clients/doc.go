@@ -1,3 +1,3 @@
-// Package examples runs the programs of docs/examples against `headcount dev`. Its tests need the build tag "tools",
-// Node and a JDK.
-package examples
+// Package clients packs the Go, TypeScript and Java clients, installs each outside the checkout, and runs one sale
+// with it against `headcount dev`. Run it with `make test-clients`.
+package clients
