@@ -115,7 +115,7 @@ Parameters:
     AllowedValues: [1, 3, 5, 7, 14, 30, 60, 90, 180, 365, 731, 1827, 3653]
 
   TableWarmReads:
-    Description: Read units a second that the stack's table must be ready for, from 12000 up, or 0 to leave it. A rise is billed, and cannot be undone.
+    Description: Read units a second that the stack's table must be ready for, from 12000 up, or 0 to leave it. A rise is billed and cannot be undone, and a figure below what the table has reached fails the deploy.
     Type: String
     Default: "0"
     AllowedPattern: '^(0|1[2-9][0-9]{3}|[2-9][0-9]{4}|[1-9][0-9]{5,})$'
@@ -349,6 +349,7 @@ Resources:
         VoteFunction: !Ref VoteFunction
         AdminFunction: !Ref AdminFunction
         NotifyFunction: !If [HasWebhook, !Ref NotifyFunction, ""]
+        WakeFunction: !If [HasWake, !Ref WakeFunction, ""]
         CacheMaxGigabytes: !Ref CacheMaxGigabytes
 
   # A function in the VPC has no route to Secrets Manager, so CloudFormation reads
@@ -512,6 +513,7 @@ Resources:
       # function names its methods.
       Events:
         Visits: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/v1/counters/{group}/visits"}}
+        Batches: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/v1/counters/{group}/batches"}}
         History: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/v1/counters/{group}/history"}}
         Totals: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/v1/counters/{group}/totals"}}
         TotalsHistory: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/v1/counters/{group}/totals/history"}}
@@ -533,7 +535,7 @@ Resources:
     Metadata:
       BuildMethod: makefile
     Properties:
-      Description: Stores changed counters, and finishes what polls leave to the schedule
+      Description: Stores changed counters, and runs the tasks that are due
       CodeUri: .
       MemorySize: !Ref FlushMemory
       # Time for two passes, and over before the next run.
@@ -621,6 +623,7 @@ Resources:
         Variables:
           HEADCOUNT_VOTE_FUNCTION: !Ref VoteFunction
           HEADCOUNT_WAKE_INSTANCES: !Ref WakeInstances
+          AWS_ENDPOINT_URL_LAMBDA: ""
       Policies:
         - Version: "2012-10-17"
           Statement:

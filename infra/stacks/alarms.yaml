@@ -13,6 +13,7 @@ Parameters:
   VoteFunction: {Type: String}
   AdminFunction: {Type: String}
   NotifyFunction: {Type: String, Description: Empty in a deployment with no webhook.}
+  WakeFunction: {Type: String, Description: Empty in a deployment that wakes no instances.}
   CacheMaxGigabytes: {Type: Number}
 
 Conditions:
@@ -20,6 +21,7 @@ Conditions:
   HasCounters: !Not [!Equals [!Ref VisitFunction, ""]]
   HasCache: !Not [!Equals [!Ref CacheName, ""]]
   HasWebhook: !Not [!Equals [!Ref NotifyFunction, ""]]
+  HasWake: !Not [!Equals [!Ref WakeFunction, ""]]
 
 Resources:
   Topic:
@@ -84,12 +86,46 @@ Resources:
       TreatMissingData: notBreaching
       AlarmActions: [!Ref Topic]
 
+  # Every run of flush reports, with or without counters, so silence means that it does not run or cannot read the table.
+  TasksLate:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Work such as freeing an expired hold has been due for over 90 seconds, or flush is not reporting. Search the logs for "a task will go on later". Look for table throttles, or raise FlushMemory.
+      Namespace: Headcount
+      MetricName: TaskLag
+      Dimensions: [{Name: Table, Value: !Ref TableName}]
+      Statistic: Maximum
+      Period: 60
+      EvaluationPeriods: 5
+      DatapointsToAlarm: 3
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 90
+      TreatMissingData: breaching
+      AlarmActions: [!Ref Topic]
+      OKActions: [!Ref Topic]
+
+  WakeFailed:
+    Type: AWS::CloudWatch::Alarm
+    Condition: HasWake
+    Properties:
+      AlarmDescription: The wake function failed, so a poll may open on cold instances. Search the logs for "cannot read", "cannot invoke" and "cannot start".
+      Namespace: AWS/Lambda
+      MetricName: Errors
+      Dimensions: [{Name: FunctionName, Value: !Ref WakeFunction}]
+      Statistic: Sum
+      Period: 60
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Topic]
+
   # Each scheduled run reports, so silence means that notify does not run or cannot read the table.
   EventsWaiting:
     Type: AWS::CloudWatch::Alarm
     Condition: HasWebhook
     Properties:
-      AlarmDescription: An event has waited more than ten minutes for the webhook, or notify is not reporting. Events are given up after a day. Search the logs for "webhook tries failed".
+      AlarmDescription: An event has waited more than ten minutes for the webhook, or notify is not reporting. Events are given up after three days. Search the logs for "webhook tries failed".
       Namespace: Headcount
       MetricName: EventWait
       Dimensions: [{Name: Table, Value: !Ref TableName}]
@@ -99,6 +135,23 @@ Resources:
       ComparisonOperator: GreaterThanThreshold
       Threshold: 600
       TreatMissingData: breaching
+      AlarmActions: [!Ref Topic]
+      OKActions: [!Ref Topic]
+
+  EventsKept:
+    Type: AWS::CloudWatch::Alarm
+    Condition: HasWebhook
+    Properties:
+      AlarmDescription: Some events failed for three days, and were given up. They are kept until you run `headcount events resend` or `headcount events discard`.
+      Namespace: Headcount
+      MetricName: EventsKept
+      Dimensions: [{Name: Table, Value: !Ref TableName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: ignore
       AlarmActions: [!Ref Topic]
       OKActions: [!Ref Topic]
 
@@ -138,7 +191,19 @@ Resources:
     Properties:
       AlarmDescription: Lambda refused to run a function. Raise the account's quota of concurrent executions.
       Metrics:
-        - {Id: throttles, Expression: !If [HasCounters, "SUM([visit, flush, vote, admin])", "SUM([flush, vote, admin])"]}
+        - {Id: throttles, Expression: "SUM(METRICS())"}
+        - !If
+          - HasWebhook
+          - Id: notify
+            ReturnData: false
+            MetricStat: {Stat: Sum, Period: 60, Metric: {Namespace: AWS/Lambda, MetricName: Throttles, Dimensions: [{Name: FunctionName, Value: !Ref NotifyFunction}]}}
+          - !Ref AWS::NoValue
+        - !If
+          - HasWake
+          - Id: wake
+            ReturnData: false
+            MetricStat: {Stat: Sum, Period: 60, Metric: {Namespace: AWS/Lambda, MetricName: Throttles, Dimensions: [{Name: FunctionName, Value: !Ref WakeFunction}]}}
+          - !Ref AWS::NoValue
         - !If
           - HasCounters
           - Id: visit
@@ -238,10 +303,12 @@ Resources:
               {"type": "metric", "width": 8, "height": 6, "properties": {"title": "Lambda, whole account", "region": "${AWS::Region}", "period": 60, "metrics": [
                 ["AWS/Lambda", "ConcurrentExecutions", {"stat": "Maximum"}],
                 ["AWS/Lambda", "Throttles", {"stat": "Sum"}]]}},
-              {"type": "metric", "width": 12, "height": 6, "properties": {"title": "Table units", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
+              {"type": "metric", "width": 8, "height": 6, "properties": {"title": "Task lag", "region": "${AWS::Region}", "stat": "Maximum", "period": 60, "metrics": [
+                ["Headcount", "TaskLag", "Table", "${TableName}"]]}},
+              {"type": "metric", "width": 8, "height": 6, "properties": {"title": "Table units", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
                 ["AWS/DynamoDB", "ConsumedReadCapacityUnits", "TableName", "${TableName}"],
                 ["AWS/DynamoDB", "ConsumedWriteCapacityUnits", "TableName", "${TableName}"]]}},
-              {"type": "metric", "width": 12, "height": 6, "properties": {"title": "Table contention", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
+              {"type": "metric", "width": 8, "height": 6, "properties": {"title": "Table contention", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
                 ["AWS/DynamoDB", "TransactionConflict", "TableName", "${TableName}"],
                 ["AWS/DynamoDB", "ReadThrottleEvents", "TableName", "${TableName}"],
                 ["AWS/DynamoDB", "WriteThrottleEvents", "TableName", "${TableName}"]]}},
@@ -263,6 +330,7 @@ Resources:
               {"type": "metric", "width": 24, "height": 6, "properties": {"title": "Webhook", "region": "${AWS::Region}", "stat": "Maximum", "period": 60, "metrics": [
                 ["Headcount", "EventsPending", "Table", "${TableName}"],
                 ["Headcount", "EventsGivenUp", "Table", "${TableName}"],
+                ["Headcount", "EventsKept", "Table", "${TableName}"],
                 ["Headcount", "EventWait", "Table", "${TableName}", {"yAxis": "right"}]]}},
             - ""
           - !If

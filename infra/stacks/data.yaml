@@ -29,7 +29,6 @@ Conditions:
   WarmsReads: !Not [!Equals [!Ref TableWarmReads, "0"]]
   WarmsWrites: !Not [!Equals [!Ref TableWarmWrites, "0"]]
   WarmsIndex: !Not [!Equals [!Ref IndexWarmWrites, "0"]]
-  HasMinEcpu: !Not [!Equals [!Ref CacheMinEcpu, "0"]]
 
 Resources:
   # Its name is generated, so a retained table never blocks a new stack.
@@ -99,7 +98,8 @@ Resources:
       SecurityGroupIds: [!Ref CacheSecurityGroupId]
       CacheUsageLimits:
         DataStorage: {Maximum: !Ref CacheMaxGigabytes, Unit: GB}
-        ECPUPerSecond: !If [HasMinEcpu, {Minimum: !Ref CacheMinEcpu}, !Ref AWS::NoValue]
+        # Only a 0 removes a minimum. Leaving the property out fails the update, or keeps the minimum billed.
+        ECPUPerSecond: {Minimum: !Ref CacheMinEcpu}
 
 Outputs:
   TableName:

@@ -50,6 +50,17 @@ func (c Call) Touches(prefix string) bool {
 	return false
 }
 
+// Partitions lists the partition keys that the call names, which are what IAM knows as its leading keys.
+func (c Call) Partitions() (keys []string) {
+	if c.Operation == "Query" {
+		return []string{c.partition}
+	}
+	for _, key := range c.Keys {
+		keys = append(keys, key.PK)
+	}
+	return keys
+}
+
 func (c Call) transactional() bool { return strings.HasPrefix(c.Operation, "Transact") }
 
 // change is what a write shows of the item that it leaves.

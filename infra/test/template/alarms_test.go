@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -30,9 +31,14 @@ import (
 type alarm struct {
 	Namespace, MetricName, TreatMissingData string
 	Dimensions                              []struct{ Name, Value string }
-	Metrics                                 []struct{ ID, Expression string }
-	Threshold                               float64
-	AlarmActions                            []string
+	Metrics                                 []struct {
+		ID, Expression string
+		MetricStat     struct {
+			Metric struct{ Dimensions []struct{ Value string } }
+		}
+	}
+	Threshold    float64
+	AlarmActions []string
 }
 
 type dashboard struct {
@@ -81,10 +87,12 @@ func reachLimit(t *testing.T, variables testbed.Settings) {
 func TestAlarmsAndTheDashboardWatchTheMetricsThatTheFunctionsEmit(t *testing.T) {
 	for option, parameters := range template.Options {
 		d := template.Deploy(t, parameters)
-		var want, shown []string
+		var shown []string
 		table := d.Environment(flush, template.OldVersion)["HEADCOUNT_TABLE"]
+		job := &upkeep.Job{Table: table}
+		want := emitted(t, func() { job.MeasureTasks(t.Context(), 0) })
 		if parameters["PollsOnly"] == "" {
-			want = emitted(t, func() { (&upkeep.Job{Table: table}).Measure(t.Context(), counter.Report{}, nil) })
+			want = append(want, emitted(t, func() { job.Measure(t.Context(), counter.Report{}, nil) })...)
 			want = append(want, emitted(t, func() { reachLimit(t, d.Environment(visit, template.OldVersion)) })...)
 		}
 		if parameters["WebhookUrl"] != "" {
@@ -117,7 +125,7 @@ func TestAlarmsAndTheDashboardWatchTheMetricsThatTheFunctionsEmit(t *testing.T) 
 				!slices.Contains(want, spell(a.Namespace, a.MetricName, a.Dimensions[0].Name, a.Dimensions[0].Value)) {
 				t.Errorf("%s: %s watches %s, and the functions emit %q", option, name, a.MetricName, want)
 			}
-			if len(a.Metrics) > 0 {
+			if len(a.Metrics) > 0 && a.Metrics[0].Expression != "SUM(METRICS())" {
 				var ids []string
 				for _, metric := range a.Metrics[1:] {
 					ids = append(ids, metric.ID)
@@ -129,11 +137,26 @@ func TestAlarmsAndTheDashboardWatchTheMetricsThatTheFunctionsEmit(t *testing.T) 
 	}
 }
 
+func TestTheAlarmOnThrottlesWatchesEveryFunction(t *testing.T) {
+	for option, parameters := range template.Options {
+		d := template.Deploy(t, parameters)
+		throttles := properties[alarm](t, d.Nested["Alarms"].Resources["FunctionThrottles"]).Metrics
+		var watched []string
+		for _, term := range throttles[1:] {
+			watched = append(watched, term.MetricStat.Metric.Dimensions[0].Value)
+		}
+		testbed.Equal(t, option, slices.Sorted(slices.Values(watched)), slices.Sorted(maps.Keys(d.Functions)))
+		testbed.Equal(t, option+": terms", throttles[0].Expression, "SUM(METRICS())")
+	}
+}
+
 func TestASilentFunctionAlarmsAndDoctorAgreesOnWhatIsLate(t *testing.T) {
 	resources := template.Deploy(t, template.Options["webhook"]).Nested["Alarms"].Resources
 	events := properties[alarm](t, resources["EventsWaiting"])
 	testbed.Equal(t, "silence of notify", events.TreatMissingData, "breaching")
 	testbed.Equal(t, "wait", events.Threshold, doctor.MaxEventWait.Seconds())
 	testbed.Equal(t, "silence", properties[alarm](t, resources["FlushStopped"]).TreatMissingData, "breaching")
+	pollsOnly := template.Deploy(t, template.Options["polls only"]).Nested["Alarms"].Resources
+	testbed.Equal(t, "silence without counters", properties[alarm](t, pollsOnly["TasksLate"]).TreatMissingData, "breaching")
 	testbed.Equal(t, "lag", properties[alarm](t, resources["FlushLag"]).Threshold, doctor.MaxLag.Seconds())
 }

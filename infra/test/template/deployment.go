@@ -42,9 +42,12 @@ var Options = map[string]map[string]string{
 	"webhook": {"WebhookUrl": webhookURL, "WebhookSecretVersion": NewVersion,
 		"WebhookSecretPreviousVersion": OldVersion},
 	"webhook, polls only, existing table": {"WebhookUrl": webhookURL, "PollsOnly": "true", "TableName": "restored"},
+
+	"no waking": {"WakeInstances": "0"},
 	"peak": {
 		"TableWarmReads": "40000", "TableWarmWrites": "20000", "IndexWarmWrites": "5000",
 		"CacheMinEcpu": "60000", "CacheMaxGigabytes": "20", "IdleFlushSeconds": "30",
+		"RateLimit": "20000", "BurstLimit": "5000", "ReadRateLimit": "3000", "WakeInstances": "1000",
 		"TrustedProxies": "1", "StrictOrigins": "true", "VisitorsPerDay": "5000000", "ColdReadsPerMinute": "100000",
 	},
 	"cache by name": {"VpcId": vpc, "SubnetIds": subnets, "CacheName": "shared"},
@@ -65,6 +68,7 @@ type Function struct {
 	Runtime       string   `yaml:"Runtime"`
 	Architectures []string `yaml:"Architectures"`
 	Timeout       int      `yaml:"Timeout"`
+	MemorySize    int      `yaml:"MemorySize"`
 	Environment   struct {
 		Variables map[string]string `yaml:"Variables"`
 	} `yaml:"Environment"`

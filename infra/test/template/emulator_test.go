@@ -33,6 +33,9 @@ type emulated struct {
 func emulate(s *testbed.Stack, binaries map[string]string, d *template.Deployment, settings testbed.Settings) emulated {
 	e := emulated{Stack: s, deployment: d, lambdas: map[string]*testbed.Lambda{}}
 	for id, function := range d.Functions {
+		if id == waker {
+			continue // It needs Lambda's API, for which wake_test.go has a stand-in.
+		}
 		environ := slices.DeleteFunc(s.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "HEADCOUNT_") })
 		for variable := range function.Environment.Variables {
 			environ = append(environ, variable+"="+settings[variable])
@@ -91,16 +94,19 @@ func TestTheRealBinariesUnderTheRuntimeEmulator(t *testing.T) {
 		})
 	}
 
-	t.Run("polls only needs no cache", func(t *testing.T) {
+	t.Run("polls only needs no cache, and frees a hold that expires during a run", func(t *testing.T) {
 		s := testbed.NewPolls(t)
 		e := emulate(s, binaries, template.Deploy(t, template.Options["polls only"]), s.Settings)
 		createFillRefuse(t, e)
 		e.do("POST /v1/counters/blog/visits?key=a", "").Want("404 not_found")
-		s.Dynamo.TakeUsage()
-		testbed.Equal(t, "an idle run", e.flush(), "null")
-		testbed.Equal(t, "its calls", s.Dynamo.TakeUsage().Calls, map[string]int{"Query": 1})
-		testbed.Equal(t, "its log lines", len(e.logged(flush)), 0)
+		e.backend("PUT /v1/polls/sale", `{"title":"t","capacity":1,"hold_seconds":1}`).Want("201")
+		e.backend("PUT /v1/polls/sale/ballot?voter=1", "{}").Want("201")
+		testbed.Equal(t, "a run", e.flush(), "null")
+		testbed.Contains(t, e.backend("GET /v1/polls/sale", "").Body, `"taken":0`)
+		testbed.Contains(t, e.lambdas[flush].Log(), `"TaskLag":0`)
 	})
+
+	t.Run("wake", func(t *testing.T) { testWake(t, binaries) })
 
 	t.Run("events are sent when the stream or the schedule wakes notify", func(t *testing.T) {
 		s, heard := withWebhook(t)
@@ -150,8 +156,8 @@ func TestTheRealBinariesUnderTheRuntimeEmulator(t *testing.T) {
 
 	t.Run("no binary links what it does not use", func(t *testing.T) {
 		unused := map[string][]string{
-			vote: {"go-redis", "elasticache", "standard-webhooks"}, flush: {"huma", "jwt"},
-			notifier: {"go-redis", "elasticache", "huma", "jwt"},
+			vote: {"go-redis", "elasticache", "standard-webhooks", "service/lambda"}, flush: {"huma", "jwt"},
+			notifier: {"go-redis", "elasticache", "huma", "jwt"}, waker: {"go-redis", "elasticache", "huma", "jwt"},
 		}
 		for id, binary := range binaries {
 			info, err := buildinfo.ReadFile(binary)
@@ -190,7 +196,8 @@ func visitFlushRead(t *testing.T, e emulated) {
 	testbed.Contains(t, e.backend("GET /v1/counters/blog/top?limit=1", "").Want("200").Body, `"a,b"`)
 
 	testbed.Equal(t, "log lines for good visits", len(e.logged(visit)), 0)
-	line := e.logged(flush)[0]
+	lines := e.logged(flush)
+	line := lines[slices.IndexFunc(lines, func(line map[string]any) bool { return line["msg"] == "flush" })]
 	testbed.Equal(t, "metrics",
 		fmt.Sprint(line["Table"], line["FlushesCompleted"], line["CountersStored"], line["Repairs"]),
 		fmt.Sprint(e.Table(), 1, 6, 0))

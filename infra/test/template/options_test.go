@@ -36,23 +36,24 @@ func TestEachFunctionInTheVPCRunsOnASchedule(t *testing.T) {
 }
 
 func TestThePeakParametersReachTheTableAndTheCache(t *testing.T) {
-	type warm struct{ WarmThroughput map[string]string }
+	type warm struct{ WarmThroughput map[string]int }
 	type table struct {
-		WarmThroughput         map[string]string
+		WarmThroughput         map[string]int
 		GlobalSecondaryIndexes []warm
 	}
-	type cache struct{ CacheUsageLimits map[string]map[string]string }
+	type limit struct{ Minimum, Maximum *int }
+	type cache struct{ CacheUsageLimits map[string]limit }
 	data := template.Deploy(t, template.Options["peak"]).Nested["Data"].Resources
 	testbed.Equal(t, "table", properties[table](t, data["Table"]), table{
-		WarmThroughput:         map[string]string{"ReadUnitsPerSecond": "40000", "WriteUnitsPerSecond": "20000"},
-		GlobalSecondaryIndexes: []warm{{map[string]string{"WriteUnitsPerSecond": "5000"}}},
+		WarmThroughput:         map[string]int{"ReadUnitsPerSecond": 40000, "WriteUnitsPerSecond": 20000},
+		GlobalSecondaryIndexes: []warm{{map[string]int{"WriteUnitsPerSecond": 5000}}},
 	})
-	testbed.Equal(t, "cache", properties[cache](t, data["Cache"]).CacheUsageLimits, map[string]map[string]string{
-		"DataStorage": {"Maximum": "20", "Unit": "GB"}, "ECPUPerSecond": {"Minimum": "60000"},
-	})
+	testbed.Equal(t, "cache", properties[cache](t, data["Cache"]).CacheUsageLimits,
+		map[string]limit{"DataStorage": {Maximum: new(20)}, "ECPUPerSecond": {Minimum: new(60000)}})
+	// A minimum that was set is removed only by a 0.
 	byDefault := template.Deploy(t, nil).Nested["Data"].Resources["Cache"]
 	testbed.Equal(t, "default cache", properties[cache](t, byDefault).CacheUsageLimits,
-		map[string]map[string]string{"DataStorage": {"Maximum": "5", "Unit": "GB"}})
+		map[string]limit{"DataStorage": {Maximum: new(5)}, "ECPUPerSecond": {Minimum: new(0)}})
 }
 
 func TestOnlyAWebhookBringsItsSecretAndOnlyTheStacksTableAStream(t *testing.T) {

@@ -44,8 +44,8 @@ func granted(t *testing.T, d *template.Deployment, function, service string) []s
 	return grants
 }
 
-// notifyPrefix starts the only partition keys that notify may use.
-const notifyPrefix = "outbox#"
+// ownKeys matches the only partition keys that these functions may use.
+var ownKeys = map[string]string{notifier: "outbox#*", waker: "task#open"}
 
 func TestEachFunctionIsGrantedJustTheDynamoDBActionsThatItCalls(t *testing.T) {
 	hooked, _ := withWebhook(t)
@@ -58,13 +58,15 @@ func TestEachFunctionIsGrantedJustTheDynamoDBActionsThatItCalls(t *testing.T) {
 		tr.polls()
 		tr.drop()
 		tr.keys()
+		tr.wake()
 		if s == hooked {
 			tr.events()
 			// Lambda itself makes these calls, in the function's name.
-			for _, action := range []string{"DescribeStream", "GetRecords", "GetShardIterator", "ListStreams"} {
+			for _, action := range []string{"DescribeStream", "GetRecords", "GetShardIterator"} {
 				tr.called[notifier]["dynamodb:"+action+" on Table.StreamArn"] = true
 			}
 		}
+		tr.givenUp()
 		tr.send("GET /v1/status", "", "200")
 		testbed.Equal(t, "routes that the tour must take in", tr.unvisited, map[string]bool{})
 		for function, calls := range tr.called {
@@ -74,18 +76,20 @@ func TestEachFunctionIsGrantedJustTheDynamoDBActionsThatItCalls(t *testing.T) {
 	}
 }
 
-func TestNotifyMayUseNothingOfTheTableButTheOutbox(t *testing.T) {
-	policies := template.Deploy(t, template.Options["webhook"]).Functions[notifier].Policies
-	testbed.Equal(t, "policies", len(policies), 1)
-	for _, statement := range properties[document](t, template.Resource{Properties: policies[0]}).Statement {
-		if !slices.Equal(statement.Resource, []string{"Table.StreamArn"}) {
-			testbed.Equal(t, "condition", fmt.Sprint(statement.Condition),
-				"map[ForAllValues:StringLike:map[dynamodb:LeadingKeys:["+notifyPrefix+"*]]]")
+func TestNotifyAndWakeMayUseOnlyTheirOwnKeysOfTheTable(t *testing.T) {
+	for function, keys := range ownKeys {
+		policies := template.Deploy(t, template.Options["webhook"]).Functions[function].Policies
+		testbed.Equal(t, "policies of "+function, len(policies), 1)
+		for _, statement := range properties[document](t, template.Resource{Properties: policies[0]}).Statement {
+			if slices.Contains(statement.Resource, "Table.Arn") {
+				testbed.Equal(t, "condition of "+function, fmt.Sprint(statement.Condition),
+					"map[ForAllValues:StringLike:map[dynamodb:LeadingKeys:["+keys+"]]]")
+			}
 		}
 	}
 }
 
-func TestOnlyFunctionsThatUseTheCacheMayReachIt(t *testing.T) {
+func TestBeyondTheTableFunctionsMayReachOnlyTheCacheThatTheyUseAndWakeOnlyVote(t *testing.T) {
 	ownCache := []string{"elasticache:Connect on Cache.ARN", "elasticache:Connect on CacheUser.Arn"}
 	for option, want := range map[string][]string{
 		"default": ownCache, "existing VPC and table": ownCache, "polls only": nil, "cache by secret": nil,
@@ -103,8 +107,13 @@ func TestOnlyFunctionsThatUseTheCacheMayReachIt(t *testing.T) {
 		for function := range d.Functions {
 			others := slices.DeleteFunc(granted(t, d, function, ""),
 				func(grant string) bool { return strings.HasPrefix(grant, "dynamodb:") })
-			outside := function == vote || function == notifier
-			if outside && len(others) > 0 || !outside && !slices.Equal(others, want) {
+			needs, outsideVPC := map[string][]string{
+				vote: nil, notifier: nil, waker: {"lambda:GetAccountSettings on *", "lambda:InvokeFunction on VoteFunction.Arn"},
+			}[function]
+			if !outsideVPC {
+				needs = want
+			}
+			if !slices.Equal(others, needs) {
 				t.Errorf("%s: %s is granted %q", option, function, others)
 			}
 		}

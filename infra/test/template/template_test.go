@@ -20,6 +20,7 @@ import (
 	"headcount/shared/app/host"
 	"headcount/shared/app/notify"
 	"headcount/shared/app/upkeep"
+	"headcount/shared/app/wake"
 	"headcount/shared/platform/config"
 	"headcount/shared/platform/dynamo"
 	"headcount/shared/web"
@@ -29,6 +30,7 @@ import (
 const (
 	visit, flush, vote = "VisitFunction", "FlushFunction", "VoteFunction"
 	admin, notifier    = "AdminFunction", "NotifyFunction"
+	waker              = "WakeFunction"
 )
 
 // properties reads a resource into a type whose fields have CloudFormation's names.
@@ -57,7 +59,7 @@ func kinds(template *template.Template) map[string]int {
 }
 
 // The visit and vote functions have the same test beside their wiring.
-func TestTheTemplateGivesAdminFlushAndNotifyJustTheVariablesThatTheyRead(t *testing.T) {
+func TestTheTemplateGivesTheOtherFunctionsJustTheVariablesThatTheyRead(t *testing.T) {
 	template.CheckSettings(t, admin, func(env config.Env) error {
 		_, err := app.Open(t.Context(), host.New(env, aws.Config{}))
 		return err
@@ -68,6 +70,10 @@ func TestTheTemplateGivesAdminFlushAndNotifyJustTheVariablesThatTheyRead(t *test
 	})
 	template.CheckSettings(t, notifier, func(env config.Env) error {
 		_, err := notify.Open(host.New(env, aws.Config{}))
+		return err
+	})
+	template.CheckSettings(t, waker, func(env config.Env) error {
+		_, err := wake.Open(host.New(env, aws.Config{}), func(string) wake.Lambda { return nil })
 		return err
 	})
 }
@@ -101,11 +107,11 @@ func TestTheTableIsTheOneThatTheCodeNeedsAndOutlivesTheStack(t *testing.T) {
 func TestEachOptionMakesOnlyWhatItLacks(t *testing.T) {
 	// Tables, caches, VPCs, gateway endpoints, functions and domains.
 	want := map[string][]int{
-		"default": {1, 1, 1, 1, 4, 0}, "rotation": {1, 1, 1, 1, 4, 0}, "custom domain": {1, 1, 1, 1, 4, 1},
-		"polls only": {1, 0, 0, 0, 3, 0}, "existing VPC and table": {0, 1, 0, 0, 4, 0},
-		"cache by URL": {1, 0, 0, 0, 4, 0}, "cache by secret": {1, 0, 0, 0, 4, 0}, "cache by name": {1, 0, 0, 0, 4, 0},
-		"webhook": {1, 1, 1, 1, 5, 0}, "webhook, polls only, existing table": {0, 0, 0, 0, 4, 0},
-		"peak": {1, 1, 1, 1, 4, 0},
+		"default": {1, 1, 1, 1, 5, 0}, "rotation": {1, 1, 1, 1, 5, 0}, "custom domain": {1, 1, 1, 1, 5, 1},
+		"polls only": {1, 0, 0, 0, 4, 0}, "existing VPC and table": {0, 1, 0, 0, 5, 0},
+		"cache by URL": {1, 0, 0, 0, 5, 0}, "cache by secret": {1, 0, 0, 0, 5, 0}, "cache by name": {1, 0, 0, 0, 5, 0},
+		"webhook": {1, 1, 1, 1, 6, 0}, "webhook, polls only, existing table": {0, 0, 0, 0, 5, 0},
+		"peak": {1, 1, 1, 1, 5, 0}, "no waking": {1, 1, 1, 1, 4, 0},
 	}
 	for option, parameters := range template.Options {
 		d := template.Deploy(t, parameters)
@@ -117,7 +123,7 @@ func TestEachOptionMakesOnlyWhatItLacks(t *testing.T) {
 		testbed.Equal(t, option+": ways to the internet", n["AWS::EC2::NatGateway"]+n["AWS::EC2::InternetGateway"], 0)
 		for id, function := range d.Functions {
 			testbed.Equal(t, option+": "+id+" is in the VPC", len(function.VpcConfig.SubnetIDs) > 0,
-				id != vote && id != notifier && parameters["PollsOnly"] == "")
+				id != vote && id != notifier && id != waker && parameters["PollsOnly"] == "")
 		}
 	}
 }
@@ -163,10 +169,28 @@ func TestTheAdminFunctionAnswersEveryOtherPath(t *testing.T) {
 	testbed.Equal(t, "the gateway's CORS is on", hasCORS, false)
 }
 
+func TestCastsHaveARouteOfTheirOwnAndPagesAreThrottledFirst(t *testing.T) {
+	for option, parameters := range template.Options {
+		d := template.Deploy(t, parameters)
+		cast := d.RouteOf("PUT /v1/polls/p/ballot")
+		testbed.Equal(t, option+": the casts' route", cast.Key, "PUT /v1/polls/{id}/ballot")
+		var keys []string
+		for _, request := range []string{"GET /v1/polls/p", "GET /v1/polls/p/ballot", "GET /v1/polls/p/best-times"} {
+			read := d.RouteOf(request)
+			if keys = append(keys, read.Key); read.Throttle.Rate >= cast.Throttle.Rate ||
+				read.Throttle.Burst >= cast.Throttle.Burst {
+				t.Errorf("%s: %+v is not throttled before %+v", option, read, cast)
+			}
+		}
+		// The gateway refuses settings for a route that it does not have.
+		testbed.Equal(t, option+": routes with settings", slices.Sorted(maps.Keys(d.API.RouteSettings)), keys)
+	}
+}
+
 func TestTimeoutsLeaveTheCodeTimeToAnswer(t *testing.T) {
 	for id, function := range template.Deploy(t, template.Options["webhook"]).Functions {
 		timeout, least, most := time.Duration(function.Timeout)*time.Second, web.RequestTimeout, 30*time.Second
-		if id == flush || id == notifier {
+		if id == flush || id == notifier || id == waker {
 			// Most of a minute, and no overlap with the next run.
 			least, most = 45*time.Second, time.Minute
 			testbed.Equal(t, "schedule", function.Events["Schedule"].Properties.ScheduleExpression, "rate(1 minute)")
@@ -209,7 +233,7 @@ func TestNoCallerIsRefusedDuringARotation(t *testing.T) {
 		return err == nil
 	}
 	token := func(signer *auth.Keys) string {
-		token, err := signer.Sign("voter", "poll", time.Now().Add(time.Hour))
+		token, err := signer.Sign(auth.Claims{Voter: "voter", Poll: "poll", Expires: time.Now().Add(time.Hour)})
 		testbed.Must(t, err)
 		return token
 	}
@@ -247,6 +271,8 @@ func samLocal(t *testing.T, function string) (variables, overrides testbed.Setti
 
 func TestSamLocalOverridesAllThatOnlyADeploymentCanResolve(t *testing.T) {
 	variables, overrides := samLocal(t, admin)
+	ofWake, _ := samLocal(t, waker)
+	maps.Copy(variables, ofWake)
 	for variable := range overrides {
 		if _, declared := variables[variable]; !declared {
 			t.Errorf("sam local would ignore %s, which the template does not declare", variable)
@@ -260,20 +286,25 @@ func TestSamLocalOverridesAllThatOnlyADeploymentCanResolve(t *testing.T) {
 }
 
 func TestTheManualNamesEveryParameterOutputAndAlarm(t *testing.T) {
-	manual := func(page string) string {
-		text, err := os.ReadFile(filepath.Join(testbed.Root(), "docs", page))
+	var manual string
+	for _, pattern := range []string{"*.md", "*/*.md"} {
+		pages, err := filepath.Glob(filepath.Join(testbed.Root(), "docs", pattern))
 		testbed.Must(t, err)
-		return string(text)
+		for _, page := range pages {
+			text, err := os.ReadFile(page)
+			testbed.Must(t, err)
+			manual += string(text)
+		}
 	}
 	parameters := maps.Clone(template.Options["custom domain"])
 	maps.Copy(parameters, template.Options["webhook"])
 	d := template.Deploy(t, parameters)
-	for _, name := range slices.AppendSeq(slices.Collect(maps.Keys(d.Parameters)), maps.Keys(d.Outputs)) {
-		testbed.Contains(t, manual("deploy.md"), "`"+name+"`")
-	}
+	names := slices.AppendSeq(slices.Collect(maps.Keys(d.Parameters)), maps.Keys(d.Outputs))
 	for name, resource := range d.Nested["Alarms"].Resources {
 		if resource.Type == "AWS::CloudWatch::Alarm" {
-			testbed.Contains(t, manual("operations.md"), "| `"+name+"` |")
+			names = append(names, name)
 		}
 	}
+	testbed.Equal(t, "what the manual leaves out",
+		slices.DeleteFunc(names, func(name string) bool { return strings.Contains(manual, "`"+name+"`") }), []string{})
 }

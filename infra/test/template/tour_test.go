@@ -1,9 +1,11 @@
 package template_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
+	"path"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -13,7 +15,9 @@ import (
 	"headcount/infra/test/template"
 	"headcount/infra/test/testbed"
 	"headcount/shared/app/notify"
+	"headcount/shared/app/wake"
 	"headcount/shared/poll/webhook"
+	"headcount/shared/task"
 )
 
 // tour uses the whole service, one request at a time, and charges each call of
@@ -59,9 +63,9 @@ func (tr *tour) charge(call contention.Call) contention.Fault {
 	for _, action := range call.Actions {
 		tr.called[tr.function]["dynamodb:"+action+" on "+resource] = true
 	}
-	for _, key := range call.Keys {
-		if tr.function == notifier && !strings.HasPrefix(key.PK, notifyPrefix) {
-			tr.T.Errorf("notify uses %s, which its policy keeps from it", key.PK)
+	for _, key := range call.Partitions() {
+		if allowed, _ := path.Match(cmp.Or(ownKeys[tr.function], "*"), strings.ReplaceAll(key, "/", "")); !allowed {
+			tr.T.Errorf("%s uses %s, which its policy keeps from it", tr.function, key)
 		}
 	}
 	return contention.Fault{Fail: tr.failBallots.Load() && call.Writes() && call.Touches("ballots#")}
@@ -111,6 +115,7 @@ func (tr *tour) counters() {
 		tr.send("POST "+group+"/visits?key=a", "", "200")
 		flush()
 	}
+	tr.send("POST "+group+"/batches", `{"visits":[{"key":"a","by":2},{"key":"d"}]}`, "200")
 	tr.send("GET "+group+"?key=b&key=c", "", "200")
 	tr.send("GET "+group+"/history?key=a", "", "200")
 	tr.send("PUT "+group+"/base?key=a", `{"pc":5}`, "200")
@@ -216,4 +221,17 @@ func (tr *tour) events() {
 	testbed.Must(tr.T, job.Handle(tr.T.Context(), streamOf(tr.Stack)))
 	tr.Advance(webhook.MaxAge)
 	testbed.Must(tr.T, job.Handle(tr.T.Context(), nil))
+}
+
+func (tr *tour) givenUp() {
+	tr.send("GET /v1/given-up-events", "", "200")
+	tr.send("POST /v1/given-up-events/resend", "", "200")
+	tr.send("POST /v1/erasures?voter=unlucky", "", "200")
+	tr.send("DELETE /v1/given-up-events", "", "204")
+}
+
+// wake finds no opening, and so has no use for Lambda.
+func (tr *tour) wake() {
+	tr.enter(waker)
+	testbed.Must(tr.T, wake.Job{Queue: task.Queue{DB: tr.Apps[0].Table}, Now: tr.Now}.Run(tr.T.Context()))
 }

@@ -37,13 +37,18 @@ func NewInstance(routes http.Handler) Instance { return Instance{id: rand.Text()
 // Answer reads the poll as a page would, which opens the connection to the table. What it reads is of no account: a
 // private poll is refused only after the same call to the table.
 func (in Instance) Answer(ctx context.Context, call Call) Reply {
-	ctx, cancel := context.WithTimeout(ctx, min(time.Until(call.Until), busyFor))
+	busy := time.After(min(time.Until(call.Until), busyFor))
+	// An instance that started late needs its connection all the same.
+	reading, cancel := context.WithTimeout(ctx, busyFor)
 	defer cancel()
 	read := &http.Request{
 		Method: http.MethodGet, URL: &url.URL{Path: "/v1/polls/" + call.Poll}, Header: http.Header{}, Body: http.NoBody,
 	}
-	in.routes.ServeHTTP(unread{http.Header{}}, read.WithContext(ctx))
-	<-ctx.Done()
+	in.routes.ServeHTTP(unread{http.Header{}}, read.WithContext(reading))
+	select {
+	case <-busy:
+	case <-ctx.Done():
+	}
 	return Reply{Instance: in.id}
 }
 

@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"sync"
 	"time"
 
@@ -40,7 +39,7 @@ type Lambda interface {
 	Invoke(ctx context.Context, event Event) (Reply, error)
 }
 
-// Queue lists the polls that open within a span of time.
+// Queue lists the polls that open within a span of time, earliest first.
 type Queue interface {
 	Openings(ctx context.Context, from, to time.Time) ([]task.Task, error)
 }
@@ -81,7 +80,6 @@ func (j Job) Run(ctx context.Context) error {
 // plan returns the first quiet moment, and the poll that opens next after it. The poll is empty if there is nothing
 // for this run to do.
 func plan(now time.Time, openings []task.Task) (start time.Time, poll string) {
-	slices.SortFunc(openings, func(a, b task.Task) int { return a.Due.Compare(b.Due) })
 	start = now
 	for _, opening := range openings {
 		if opening.Due.Sub(start) > quietBefore {
