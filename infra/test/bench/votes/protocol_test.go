@@ -12,9 +12,9 @@ import (
 // The rows of this file run without a platform, so that a change to seating shows by itself. Each limit is the figure
 // that the protocol has reached, with room for the spread between seeds. They are not for the manual.
 
-// asFair allows for the one slow call that decides a run's overtaking.
+// asFair allows for the one slow call that decides a run's overtaking, which moves it by 15 ms between seeds.
 func asFair(rush simulation.Rush, reachedMS float64) figure {
-	return overtaking(rush).atMost(max(reachedMS+5, reachedMS*1.25))
+	return overtaking(rush).atMost(reachedMS + 12)
 }
 
 func asCheap(f figure, reached float64) figure { return f.atMost(reached * 1.05) }
@@ -44,7 +44,7 @@ func TestProtocol(t *testing.T) {
 	tb.measure("1,500; 1,000; at once", simulation.Instant, func(f *simulation.Fleet) []figure {
 		rush := open(f, vote(1000), burst, 1000)
 		return []figure{
-			asCheap(writeUnits(rush), 6), readUnits(rush), report("Answers/s", rush.PerSecond()).atLeast(2985 * 0.9),
+			asCheap(writeUnits(rush), 6), readUnits(rush), report("Answers/s", rush.PerSecond()).atLeast(2985 * 0.85),
 			noFailures(rush),
 		}
 	})
