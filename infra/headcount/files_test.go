@@ -74,8 +74,11 @@ func TestAnInviteNamesWhatGetsNoLinkAndWarnsOfLinksThatEndTooSoon(t *testing.T) 
 	sh.write("members.csv", "Name,Email\nA,ann@t.example\nC,\nB,bo@t.example\n")
 	run := sh.start("polls", "invite", "p", "Ann@t.example", "--file", "members.csv").exits(0)
 	testbed.Equal(t, "links", strings.Count(run.stdout.String(), "#token="), 2)
-	testbed.Contains(t, run.stderr.String(), "no address: line 3", "only in case", "before the poll opens at "+opens)
-	testbed.Equal(t, "warnings", sh.start("polls", "invite", "p", "a", "--valid-for", "504h").exits(0).stderr.String(), "")
+	testbed.Contains(t, run.stderr.String(), "no address: line 3", "only in case")
+	testbed.Lacks(t, run.stderr.String(), "Warning")
+	short := sh.start("polls", "invite", "p", "a", "--valid-for", "168h").exits(0)
+	testbed.Contains(t, short.stderr.String(), "before the poll opens at "+opens)
+	testbed.Contains(t, sh.fails("polls", "invite", "p", "a", "--valid-for", "9601h"), "400 days")
 }
 
 func TestTheAdviceOnLinksOutlastsThePoll(t *testing.T) {
@@ -92,6 +95,7 @@ func TestTheAdviceOnLinksOutlastsThePoll(t *testing.T) {
 		{opens: day(14), want: "before the poll opens at 2027-03-15T00:00:00Z. Pass --valid-for 505h."},
 		{opens: day(14), closes: day(15), want: "before the poll opens at 2027-03-15T00:00:00Z. Pass --valid-for 385h."},
 		{closes: day(9), want: "before the poll closes at 2027-03-10T00:00:00Z. Pass --valid-for 241h."},
+		{closes: day(500), want: "Links last 400 days at most"},
 		{closes: day(9), status: client.Closed, want: "the poll is closed"},
 	} {
 		var view client.View

@@ -16,7 +16,7 @@ func TestAKeyIsCreatedUsedListedAndRevoked(t *testing.T) {
 
 	scoped := sh.with("HEADCOUNT_API_KEY=" + key)
 	scoped.ok("counters", "get", "blog", "a")
-	testbed.Contains(t, scoped.fails("counters", "get", "shop", "a"), "does not reach")
+	testbed.Contains(t, scoped.fails("counters", "get", "shop", "a"), "lacks permission")
 	testbed.Contains(t, scoped.fails("keys", "list"), "the main API key")
 
 	testbed.Contains(t, sh.ok("keys", "list"), "blog", "counters:read polls:read", "b*")

@@ -56,8 +56,10 @@ type codesCmd struct {
 
 type addCodesCmd struct {
 	onPoll
-	File   string `arg:"" help:"One code on each line, or CSV with a code column; - for standard input."`
-	Column string `placeholder:"NAME" help:"The file's column of codes, if it has another name."`
+	File    string            `arg:"" help:"One code on each line, or CSV with a code column; - for standard input."`
+	Column  string            `placeholder:"NAME" help:"The file's column of codes, if it has another name."`
+	Where   map[string]string `mapsep:"none" xor:"rows" placeholder:"COLUMN=VALUE" help:"Upload only the rows with this value, in any letter case. Repeat it for more columns."`
+	AllRows bool              `xor:"rows" help:"Upload every row, whatever its status."`
 	fileEncoding
 	output
 }
@@ -66,14 +68,20 @@ func (addCodesCmd) Help() string {
 	return `The whole file is checked before anything is sent. A code that the poll has already is ignored, so an upload
 that was cut short is finished by running it again.
 
+A table with a column that tells of use or status needs --where or --all-rows. From a file that "polls codes list"
+wrote, only the free codes are taken.
+
 Examples:
 
   headcount polls codes add drop codes.txt
-  headcount polls codes add drop coupons.csv --column coupon --encoding cp949`
+  headcount polls codes add drop coupons.csv --column coupon --encoding cp949
+  headcount polls codes add drop discounts.csv --column Name --where Status=Active`
 }
 
 func (c addCodesCmd) Run(ctx context.Context) error {
-	read := func(file userfile.File) (userfile.List, error) { return userfile.Codes(file, c.Column) }
+	read := func(file userfile.File) (userfile.List, error) {
+		return userfile.Codes(file, userfile.CodeOptions{Column: c.Column, Where: c.Where, AllRows: c.AllRows})
+	}
 	codes, err := parseFile(ctx, c.File, c.fileEncoding, read)
 	if err != nil {
 		return fmt.Errorf("no codes were added from %s:\n%w", c.File, err)

@@ -118,10 +118,9 @@ func TestCreateWarnsOfWhatNobodyMeans(t *testing.T) {
 	t.Parallel()
 	sh := shellOn(t, testbed.NewPolls(t))
 	for args, want := range map[string]string{
-		"a --time-zone UTC --from 2097-03-02 --to 2097-03-02":                       "--when-full stay_open",
-		"b --time-zone UTC --from 2020-03-02 --to 2020-03-02 --when-full stay_open": "in the past",
-		"c --closes-at 2020-03-02T00:00:00Z":                                        "has passed",
-		"d --option x=Tote --option y=Tote":                                         "x and y have one label",
+		"b --time-zone UTC --from 2020-03-02 --to 2020-03-02": "in the past",
+		"c --closes-at 2020-03-02T00:00:00Z":                  "has passed",
+		"d --option x=Tote --option y=Tote":                   "x and y have the same label",
 	} {
 		said := sh.start(strings.Fields("polls create --title T --capacity 5 " + args)...).exits(0).stderr.String()
 		testbed.Contains(t, said, want)

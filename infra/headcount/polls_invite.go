@@ -22,7 +22,7 @@ type inviteCmd struct {
 	onPoll
 	Voters []string `arg:"" optional:"" name:"voter" help:"Voter ids."`
 	File   string   `short:"f" placeholder:"FILE" help:"Read voters from a list or a CSV file; - is standard input."`
-	Column string   `placeholder:"NAME" help:"The file's column of voters, if it is not voter or the mail addresses."`
+	Column string   `placeholder:"NAME" help:"The file's column of voters, if it is not named voter or email."`
 	fileEncoding
 	ValidFor *time.Duration `placeholder:"DURATION" help:"How long the links work, up to 9600h (400 days). By default a week, which counts from the opening if that is later still."`
 	Output   string         `short:"o" placeholder:"FILE" help:"Write CSV to this file, or to - for standard output."`

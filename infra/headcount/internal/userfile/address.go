@@ -1,8 +1,10 @@
 package userfile
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
+	"path"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -12,63 +14,37 @@ var (
 	// origin matches what comes before an address's path. Without a scheme it takes a dotted name for a host.
 	origin = regexp.MustCompile(`^(?i)(?:https?://[^/]*|(?://)?(?:[a-z\d-]+\.)+[a-z]{2,}(?::\d+)?/)`)
 	// script tells index.php/a, which has no host, from example.org/a.
-	script     = regexp.MustCompile(`^[^/]*\.(?:php|html?|aspx?|jsp)/`)
-	escapes    = regexp.MustCompile(`(?i)(?:%[\da-f]{2})+`)
-	unescaped  = regexp.MustCompile("[^!-~]|[\"<>`{}]")
-	indexPage  = regexp.MustCompile(`/(?:index\.html)?/*$`)
-	escapedDot = strings.NewReplacer("%2e", ".", "%2E", ".")
+	script    = regexp.MustCompile(`^[^/]*\.(?:php|html?|aspx?|jsp)/`)
+	escapes   = regexp.MustCompile(`(?i)(?:%[\da-f]{2})+`)
+	unescaped = regexp.MustCompile("[^!-~]|[\"<>`{}]")
 )
 
-// PageKey returns the key under which embed.js counts the page at an address: its decoded path, without index.html or
-// a trailing slash. An address with no host and no leading slash starts at the site's root.
+// PageKey returns the key under which embed.js counts the page at an address: its decoded path, without index.html,
+// or a doubled or trailing slash. An address with no host and no leading slash starts at the site's root.
 func PageKey(address string) string {
 	if end := strings.IndexAny(address, "?#"); end >= 0 {
 		address = address[:end]
 	}
-	path := strings.ReplaceAll(address, `\`, "/")
-	if !strings.HasPrefix(path, "/") || strings.HasPrefix(path, "//") {
-		if prefix := origin.FindString(path); !script.MatchString(prefix) {
-			path = path[len(strings.TrimSuffix(prefix, "/")):]
+	page := strings.ReplaceAll(address, `\`, "/")
+	if !strings.HasPrefix(page, "/") || strings.HasPrefix(page, "//") {
+		if prefix := origin.FindString(page); !script.MatchString(prefix) {
+			page = page[len(prefix):]
 		}
-		path = "/" + strings.TrimPrefix(path, "/")
+		page = "/" + page
 	}
-	if strings.Contains(path, "/.") || strings.Contains(path, "/%2") {
-		path = resolveDots(path)
+	if strings.Contains(page, "%") {
+		page = decodeRuns(page)
 	}
-	if strings.Contains(path, "%") {
-		path = decodeRuns(path)
-	}
-	if strings.HasSuffix(path, "/") || strings.HasSuffix(path, "/index.html") {
-		path = indexPage.ReplaceAllString(path, "")
-	}
-	if path == "" {
-		return "/"
-	}
-	return path
-}
-
-// resolveDots removes . and .. as a browser does. path.Clean would also merge the slashes that a browser keeps.
-func resolveDots(path string) string {
-	var kept []string
-	for _, segment := range strings.Split(path, "/")[1:] {
-		switch escapedDot.Replace(segment) {
-		case ".":
-		case "..":
-			kept = kept[:max(len(kept)-1, 0)]
-		default:
-			kept = append(kept, segment)
-		}
-	}
-	return "/" + strings.Join(kept, "/")
+	return cmp.Or(strings.TrimSuffix(path.Clean(page), "/index.html"), "/")
 }
 
 // decodeRuns decodes each run of escapes apart, and keeps one that is not UTF-8. It first escapes what a browser
 // would, since that decides where the runs end.
-func decodeRuns(path string) string {
-	path = unescaped.ReplaceAllStringFunc(path, func(letter string) string {
+func decodeRuns(page string) string {
+	page = unescaped.ReplaceAllStringFunc(page, func(letter string) string {
 		return "%" + strings.ReplaceAll(fmt.Sprintf("% X", letter), " ", "%")
 	})
-	return escapes.ReplaceAllStringFunc(path, func(run string) string {
+	return escapes.ReplaceAllStringFunc(page, func(run string) string {
 		if decoded, err := url.PathUnescape(run); err == nil && utf8.ValidString(decoded) {
 			return decoded
 		}

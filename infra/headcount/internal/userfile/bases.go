@@ -43,10 +43,11 @@ func Bases(file File, options Options) (Counts, error) {
 		}
 	}
 	return parse(file, func(l *lines) (Counts, error) {
-		t, found := findTable(l, headerWithin, options.isHeader)
-		if !found {
+		t := options.findHeader(l)
+		if t == nil {
 			return Counts{}, options.noHeader(l)
 		}
+		t.begin()
 		columns, err := options.layout(t)
 		if err != nil {
 			return Counts{}, err
@@ -135,14 +136,10 @@ func (b *baseReader) readAbove() {
 	}
 }
 
-// startsAnotherTable is true of a row of names after an empty row or a comment. Outside Google's reports it must name
-// our column of counts, since a row with a misspelt count looks the same.
+// startsAnotherTable is true of a row of names after an empty row or a comment, in a report of Google's.
 func (b *baseReader) startsAnotherTable(r row) bool {
-	if !r.afterGap || b.CountRows || slices.ContainsFunc(r.cells, isCount) || strings.HasPrefix(r.cell(b.of[Key]), "/") {
-		return false
-	}
-	namesTotal := filled(b.header.cell(b.of[Total])) && slices.Contains(r.cells, b.header.cell(b.of[Total]))
-	return b.isGoogle && len(r.cells) > 1 || namesTotal && !b.repeatsHeader(r)
+	return b.isGoogle && r.afterGap && len(r.cells) > 1 && !b.CountRows && !slices.ContainsFunc(r.cells, isCount) &&
+		!strings.HasPrefix(r.cell(b.of[Key]), "/")
 }
 
 // skipRest leaves out the file from a row on.
@@ -240,7 +237,7 @@ func (b *baseReader) base(r row) (client.Base, error) {
 	for _, role := range countRoles {
 		column, limit := b.of[role], int64(client.MaxBase)
 		if column >= len(r.cells) {
-			return client.Base{}, fmt.Errorf("the row ends before its %.40q; check that %q parts its cells, as in the header",
+			return client.Base{}, fmt.Errorf("the row ends before its %.40q; separate its cells with %q, as in the header",
 				b.header.cell(column), b.separator[0])
 		}
 		if !filled(r.cell(column)) {

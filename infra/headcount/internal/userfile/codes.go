@@ -1,11 +1,10 @@
 package userfile
 
 import (
-	"fmt"
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"headcount/shared/platform/name"
 )
@@ -18,15 +17,30 @@ var (
 		`redeem|redemption|unique|serial|license|gutschein|rabatt|쿠폰|할인|프로모션|상품권)*` +
 		`(?:codes?|coupons?|vouchers?|gutschein|código|codigo|コード|코드|쿠폰)$|` +
 		`^(?:coupon|voucher|serial|license|쿠폰|상품권)(?:number|no|key|번호)$`)
-	// listHeaders is what else may head a file that has only codes.
-	listHeaders = []string{"id", "key", "keys", "name", "value", "number", "serial", "pin", "token", "번호", "column1"}
-	capitalised = regexp.MustCompile(`^\p{Lu}\p{Ll}{2,}$`)
+	// loneCodeHeader matches what else may head a file that has only codes.
+	loneCodeHeader = regexp.MustCompile(`^(?:id|keys?|name|value|number|serial|pin|token|번호|column1)$`)
+	// statusColumn matches the plain names of the columns that tell whether a code is still good.
+	statusColumn = regexp.MustCompile(`status|state|used|uses|usage|redeemed|redemptions|claimed|assigned|issued|given|` +
+		`receipt|^order|^(?:is)?(?:active|valid|enabled|disabled|expired|available|sent)$|eingelöst|상태|사용`)
 )
 
-// Codes reads coupon codes from a bare list, or from a column of a table. Unless it is named, the column is code, or
-// else one with a name such as coupon code. Codes are text: leading zeros and letter case stay.
-func Codes(file File, column string) (List, error) {
-	list := &listReader{noun: "code", column: column, seen: map[string]string{}}
+// CodeOptions settles what a file of codes leaves open.
+type CodeOptions struct {
+	// Column names the codes' column. By default it is code, or else one with a name such as coupon code.
+	Column string
+	// Where keeps the rows that have each of these values under its column's name, in any letter case. AllRows keeps all.
+	Where   map[string]string
+	AllRows bool
+}
+
+// Codes reads coupon codes from a bare list, or from a column of a table. Leading zeros and letter case stay.
+func Codes(file File, options CodeOptions) (List, error) {
+	list := newListReader("code", options.Column, loneCodeHeader, func(header names) []int {
+		if own := header.find("code"); own != nil {
+			return own
+		}
+		return header.matching(codeColumn.MatchString)
+	})
 	add := func(at line, cell string) {
 		if code, err := name.Text("code", cell, maxCodeBytes); cell == "" {
 			list.omitted.add("with no code", at.number, at.text)
@@ -37,69 +51,62 @@ func Codes(file File, column string) (List, error) {
 		}
 	}
 	return parse(file, func(l *lines) (List, error) {
-		var columns []int
-		t, found := findTable(l, sampleLines, func(t *table) bool {
-			columns = codeColumns(t, column)
-			return columns != nil
-		})
-		switch start := l.sample(sampleLines); {
-		case found:
-			at, err := list.chooseColumn(t, columns, isTitleOfCodes)
-			if err != nil {
-				return List{}, err
-			}
-			list.readColumn(t, at, add)
-		case column != "":
-			return List{}, fmt.Errorf("no header has a column %q", column)
-		case len(start) > 1 && isUnlikeCodes(start[0], start[1:]):
-			return List{}, list.headerDoubt(start[0], "a header")
-		default:
-			list.readLines(l, func(at line, text string) {
-				if !list.isTableRow(at, text) {
-					add(at, text)
-				}
-			})
+		t, column, err := list.findColumn(l)
+		if err != nil {
+			return List{}, err
 		}
+		if t == nil && len(options.Where) > 0 {
+			return List{}, errors.New("--where needs a table, and this file is a list with no header")
+		} else if t == nil {
+			list.readLines(l, add)
+			return list.result()
+		}
+		wanted, reason, err := options.onOffer(t, column)
+		if err != nil {
+			return List{}, err
+		}
+		list.readColumn(t, column, func(r row, cell string) {
+			for column, value := range wanted {
+				if !strings.EqualFold(strings.TrimSpace(r.cell(column)), value) {
+					list.omitted.add(reason, r.number, r.text)
+					return
+				}
+			}
+			add(r.line, cell)
+		})
 		return list.result()
 	})
 }
 
-func codeColumns(t *table, column string) []int {
-	if column != "" {
-		return t.names.find(plain(column))
+// onOffer gives the values, by column, of the rows to upload, and the reason to leave out any other. It refuses a table
+// that tells of use or status, unless the user has said what to make of that.
+func (o CodeOptions) onOffer(t *table, codes int) (wanted map[int]string, reason string, err error) {
+	wanted = map[int]string{}
+	for name, value := range o.Where {
+		found := t.names.find(plain(name))
+		if len(found) != 1 {
+			return nil, "", problemAt(t.header.number, "--where needs one column %q in the header %.200q", name, t.header.text)
+		}
+		wanted[found[0]] = strings.TrimSpace(value)
 	}
-	// "Coupon;Code" is two columns, though its plain name is also that of one.
-	if len(t.names) == 1 && strings.ContainsAny(t.header.cells[0], separators) {
-		return nil
+	telling := slices.DeleteFunc(t.names.matching(statusColumn.MatchString), func(column int) bool { return column == codes })
+	if len(wanted) > 0 || o.AllRows || len(telling) == 0 {
+		return wanted, "that --where does not match", nil
 	}
-	if own := t.names.find("code"); own != nil {
-		return own
+	// This is what `polls codes list` writes.
+	if len(t.names.named()) == 2 && t.names.hasAll("code", "receipt") {
+		return map[int]string{telling[0]: ""}, "whose code has been given to a receipt", nil
 	}
-	if len(t.names) == 1 && t.names.find(listHeaders...) != nil && isFirstLine(t) {
-		return []int{0}
+	status := append(t.names.find("status", "state"), telling...)[0]
+	heading := strings.TrimSpace(t.header.cell(status))
+	doubt := Doubt{Problems: problemAt(t.header.number, "the column %.40q may mark codes that are used up; say which rows "+
+		"are on offer with --where COLUMN=VALUE, or pass --all-rows", heading)}
+	offered := map[string]bool{}
+	for _, r := range t.sample() {
+		if value := strings.TrimSpace(r.cell(status)); !offered[value] && len(offered) < maxChoices-1 {
+			offered[value], doubt.Choices = true, append(doubt.Choices, []string{"--where", heading + "=" + value})
+		}
 	}
-	return t.names.matching(codeColumn.MatchString)
-}
-
-func isTitleOfCodes(text string) bool {
-	return strings.ContainsAny(text, " "+separators) || capitalised.MatchString(text)
-}
-
-// isUnlikeCodes is true of a first line that is written like words, when no line after it is.
-func isUnlikeCodes(first line, rest []line) bool {
-	text := bare(first)
-	if strings.ContainsAny(text, ",;\t") || isRemark(first) {
-		return false
-	}
-	has := func(class func(rune) bool) func(line) bool {
-		return func(l line) bool { return strings.ContainsFunc(bare(l), class) }
-	}
-	onlyFirst := func(is func(line) bool) bool { return is(first) && !slices.ContainsFunc(rest, is) }
-	isWord := func(l line) bool { return capitalised.MatchString(bare(l)) }
-	isForeign := func(r rune) bool { return r > unicode.MaxASCII }
-	if has(unicode.IsDigit)(first) {
-		return onlyFirst(has(unicode.IsSpace)) && has(unicode.IsLower)(first) && len(rest) > 1
-	}
-	return onlyFirst(has(unicode.IsSpace)) || onlyFirst(has(isForeign)) || onlyFirst(isWord) ||
-		onlyFirst(has(unicode.IsLower)) && every(rest, has(unicode.IsDigit))
+	doubt.Choices = append(doubt.Choices, []string{"--all-rows"})
+	return nil, "", doubt
 }

@@ -69,7 +69,10 @@ func FuzzVoters(f *testing.F) {
 func FuzzCodes(f *testing.F) {
 	f.Add("Spring\nid,Coupon code\n1,007\n2,\"a,b\"\n")
 	f.Add("=\"007\",\n# x\nab\nAB\nab\n")
-	fuzzList(f, userfile.Codes, 128, func(code string) string { return code })
+	read := func(file userfile.File, _ string) (userfile.List, error) {
+		return userfile.Codes(file, userfile.CodeOptions{AllRows: true})
+	}
+	fuzzList(f, read, 128, func(code string) string { return code })
 }
 
 func FuzzJSON(f *testing.F) {

@@ -70,9 +70,21 @@ func hasDevices(header names) bool {
 	return header.find(slices.Concat(usualNames[PC], usualNames[Mobile], usualNames[Other])...) != nil
 }
 
-func (o Options) isHeader(t *table) bool {
-	has := func(role Role) bool { return o.candidates(t.names, role) != nil }
-	return has(Key) && (o.CountRows || slices.ContainsFunc(countRoles, has))
+func (o Options) hasCounts(header names) bool {
+	return slices.ContainsFunc(countRoles, func(role Role) bool { return o.candidates(header, role) != nil })
+}
+
+// findHeader may pass over rows as wide as the table, since a report can start with other tables. But it never takes a
+// row that could be data of the first one: a row with a count, or any row of a log.
+func (o Options) findHeader(l *lines) *table {
+	first := wideTable(l)
+	return findTable(l, headerWithin, func(t *table) bool {
+		if o.candidates(t.names, Key) == nil || !o.CountRows && !o.hasCounts(t.names) {
+			return false
+		}
+		couldBeData := o.CountRows || slices.ContainsFunc(t.header.cells, isCount)
+		return !couldBeData || first == nil || t.header.number == first.header.number
+	})
 }
 
 // layout is where a file keeps what. A column that it lacks is -1.
@@ -94,9 +106,6 @@ func (o Options) layout(t *table) (layout, error) {
 		l.of[role] = -1
 		given, isGiven := o.Columns[role]
 		found := o.candidates(t.names, role)
-		if role == Key && len(found) > 1 {
-			found = withoutPostLinks(t, found)
-		}
 		switch {
 		case len(found) > 1:
 			doubt.addf(header.number, "both %.40q and %.40q could be the %s; remove one, or choose with --column %[3]s=NAME",
@@ -136,8 +145,7 @@ func (o Options) layout(t *table) (layout, error) {
 	return l, nil
 }
 
-// findFilters finds the columns that a report is filtered by. Whoever names the columns means to read it their own
-// way. So has whoever kept only the rows that a filter would drop, unless rows are to be added up.
+// findFilters finds the columns that a report is filtered by. Whoever names the columns means to read it their own way.
 func (o Options) findFilters(t *table) map[int]filter {
 	report, found := reportOf(t.names), map[int]filter{}
 	if report.isLog && !o.CountRows || !report.isLog && len(o.Columns) > 0 {
@@ -145,24 +153,10 @@ func (o Options) findFilters(t *table) map[int]filter {
 	}
 	for _, f := range report.filters {
 		for _, i := range t.names.find(f.column) {
-			if o.addsUp() || slices.ContainsFunc(t.sample(), func(r row) bool { return f.keeps(r.cell(i)) }) {
-				found[i] = f
-			}
+			found[i] = f
 		}
 	}
 	return found
-}
-
-// withoutPostLinks drops a column of addresses that only repeat the posts' ids, if another column is left.
-func withoutPostLinks(t *table, columns []int) []int {
-	sample := t.sample()
-	rest := slices.DeleteFunc(slices.Clone(columns), func(column int) bool {
-		return slices.ContainsFunc(sample, func(r row) bool { return postLink.MatchString(r.cell(column)) })
-	})
-	if len(rest) == 0 {
-		return columns
-	}
-	return rest
 }
 
 // combine extends each choice of flags with each column that could have a role.
@@ -187,18 +181,9 @@ func (o Options) noHeader(l *lines) error {
 	if i := slices.IndexFunc(start, func(next line) bool { return isDrawn(next.text) }); i >= 0 {
 		return problemAt(start[i].number, causeDrawn)
 	}
-	t, found := findTable(l, sampleLines, func(t *table) bool {
-		if len(t.names.matching(func(string) bool { return true })) < 2 || isComment(t.header) {
-			return false
-		}
-		sample := t.sample()
-		return len(sample) > 0 && len(sample[0].cells) == len(t.header.cells)
-	})
-	if !found || slices.ContainsFunc(t.header.cells, isCount) {
-		first := line{number: 1}
-		if len(start) > 0 {
-			first = start[0]
-		}
+	t := wideTable(l)
+	if t == nil || len(t.sample()) == 0 || len(t.names.named()) < 2 || slices.ContainsFunc(t.header.cells, isCount) {
+		first := append(start, line{number: 1})[0]
 		return problemAt(first.number, "no header from here on has a column of keys and one of counts (the file starts "+
 			"%.60q); start the file with key,total or name its columns with --column key=NAME --column total=NAME", first.text)
 	}
@@ -213,35 +198,26 @@ func (o Options) noHeader(l *lines) error {
 	}
 	return Doubt{problemAt(t.header.number, "no header has a known column of keys and one of counts (this one is "+
 		"%.200q); name them with --column key=NAME --column total=NAME, or pass --count-rows if each row is one visit",
-		t.header.text), o.guessColumns(t)}
+		t.header.text), o.offerColumns(t)}
 }
 
-// guessColumns offers the columns that hold addresses as keys, or else the first, and those of numbers as counts.
-func (o Options) guessColumns(t *table) [][]string {
-	first := t.sample()[0]
-	holding := func(is func(cell string) bool) []int {
-		return slices.DeleteFunc(t.names.matching(func(string) bool { return true }), func(column int) bool {
-			return !is(strings.TrimSpace(first.cell(column)))
-		})
-	}
-	var choices [][]string
-	keys := o.candidates(t.names, Key)
+// offerColumns offers each column of text as the keys, and each of numbers as the counts, where no name says which.
+func (o Options) offerColumns(t *table) [][]string {
+	first, choices := t.sample()[0], [][]string{nil}
+	isText := func(column int) bool { return !isCount(first.cell(column)) }
+	counts, keys := slices.DeleteFunc(t.names.named(), isText), o.candidates(t.names, Key)
 	if len(keys) != 1 {
-		keys = holding(func(cell string) bool { return strings.HasPrefix(cell, "/") || origin.MatchString(cell) })
-		if len(keys) == 0 {
-			keys = holding(func(string) bool { return true })[:1]
+		if keys = slices.DeleteFunc(t.names.named(), func(column int) bool { return !isText(column) }); len(keys) == 0 {
+			keys = counts[:1:1]
 		}
-		choices = combine(nil, Key, t, keys)
+		choices = combine(choices, Key, t, keys)
 	}
-	if o.CountRows || slices.ContainsFunc(countRoles, func(role Role) bool { return o.candidates(t.names, role) != nil }) {
+	if o.CountRows || o.hasCounts(t.names) {
 		return choices
 	}
-	counts := slices.DeleteFunc(holding(isCount), func(column int) bool { return slices.Contains(keys, column) })
+	counts = slices.DeleteFunc(slices.Clone(counts), func(column int) bool { return slices.Contains(keys, column) })
 	if len(counts) > 0 {
 		return combine(choices, Total, t, counts)
-	}
-	if choices == nil {
-		choices = [][]string{nil}
 	}
 	for i := range choices {
 		choices[i] = append(choices[i], "--count-rows")

@@ -3,6 +3,7 @@ package userfile
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,6 +25,10 @@ type listReader struct {
 	noun string
 	// column is what --column gave.
 	column string
+	// known finds the columns of a header that have a usual name, and loneHeader matches the plain names that may also
+	// head a file with no other column.
+	known      func(names) []int
+	loneHeader *regexp.Regexp
 
 	items []string
 	// seen has the first spelling of each item, by its identity.
@@ -32,24 +37,76 @@ type listReader struct {
 	omitted  omissions
 }
 
-// chooseColumn refuses a table in which it is not clear which column is meant, or whether the header is one: in a
-// bare list it could be an item, unless every line above it is a title.
-func (l *listReader) chooseColumn(t *table, found []int, isTitle func(text string) bool) (int, error) {
-	if len(found) > 1 {
-		doubt := Doubt{Problems: problemAt(t.header.number,
-			"two columns could hold the %ss; remove one, or choose with --column", l.noun)}
-		for _, column := range found[:min(len(found), maxChoices)] {
-			if name := strings.TrimSpace(t.header.cell(column)); len(t.names.find(plain(name))) == 1 {
-				doubt.Choices = append(doubt.Choices, []string{"--column", name})
-			}
+func newListReader(noun, column string, loneHeader *regexp.Regexp, known func(names) []int) *listReader {
+	return &listReader{noun: noun, column: column, known: known, loneHeader: loneHeader, seen: map[string]string{}}
+}
+
+// findColumn takes the header, and returns the table and the column of its items. A bare list has no table.
+func (l *listReader) findColumn(from *lines) (*table, int, error) {
+	t, start := wideTable(from), slices.DeleteFunc(from.sample(sampleLines), isRemark)
+	// Addresses and ids such as auth0|123 hold separators, and are no names of columns.
+	if t == nil || hasAt(t.header.text) || t.separator == "|" && strings.ContainsAny(t.header.text, "0123456789") &&
+		l.columns(t) == nil {
+		t = l.loneColumn(from, start)
+	}
+	switch {
+	case t == nil && l.column != "":
+		return nil, 0, fmt.Errorf("no header has a column %q", l.column)
+	case t == nil && titleLines(start) > 0:
+		return nil, 0, l.headerDoubt(start[0], "a header or a title")
+	case t == nil:
+		return nil, 0, nil
+	}
+	t.begin()
+	above := slices.IndexFunc(start, func(at line) bool { return at.number == t.header.number })
+	switch found := l.columns(t); {
+	case found == nil && l.column != "":
+		return nil, 0, columnDoubt(t, t.names.named(), fmt.Sprintf("the header has no column %q", l.column))
+	case found == nil:
+		return nil, 0, columnDoubt(t, t.names.named(), "no column is named as one of "+l.noun+"s")
+	case len(found) > 1:
+		return nil, 0, columnDoubt(t, found, "two columns could hold the "+l.noun+"s")
+	// In a single column, only an empty row or the look of a title tells the lines above a header from items.
+	case t.header.width() == 1 && l.column == "" && above > 0 && start[above-1].number == t.header.number-1 &&
+		titleLines(slices.Delete(start, above, above+1)) != above:
+		return nil, 0, l.headerDoubt(t.header.line, "a header under a title")
+	default:
+		return t, found[0], nil
+	}
+}
+
+func (l *listReader) columns(t *table) []int {
+	if l.column != "" {
+		return t.names.find(plain(l.column))
+	}
+	if t.header.width() == 1 && l.known(t.names) == nil && l.loneHeader.MatchString(t.names[0]) {
+		return []int{0}
+	}
+	return l.known(t.names)
+}
+
+// loneColumn finds the header of a file with one column. A word such as name heads it only on its first line or under
+// its title, and if nothing does so more plainly.
+func (l *listReader) loneColumn(from *lines, start []line) *table {
+	isHeader := func(t *table) bool {
+		return t.header.width() == 1 && !strings.ContainsAny(t.header.cells[0], separators+"@") && l.columns(t) != nil
+	}
+	plainly := func(t *table) bool { return isHeader(t) && (l.column != "" || l.known(t.names) != nil) }
+	if t := findTable(from, sampleLines, plainly); t != nil || len(start) == 0 {
+		return t
+	}
+	return findTable(from, start[min(titleLines(start), len(start)-1)].number, isHeader)
+}
+
+func columnDoubt(t *table, columns []int, cause string) error {
+	doubt := Doubt{Problems: problemAt(t.header.number, "%s (the header is %.200q); choose one with --column, or remove "+
+		"the line if it is a title", cause, t.header.text)}
+	for _, column := range columns {
+		if len(t.names.find(t.names[column])) == 1 && len(doubt.Choices) < maxChoices {
+			doubt.Choices = append(doubt.Choices, []string{"--column", strings.TrimSpace(t.header.cell(column))})
 		}
-		return 0, doubt
 	}
-	isNoItem := func(r row) bool { return isRemark(r.line) || isTitle(bare(r.line)) }
-	if l.column == "" && len(t.header.cells) == 1 && !every(t.above, isNoItem) {
-		return 0, l.headerDoubt(t.header.line, "a header under a title")
-	}
-	return found[0], nil
+	return doubt
 }
 
 func (l *listReader) headerDoubt(at line, other string) error {
@@ -58,13 +115,33 @@ func (l *listReader) headerDoubt(at line, other string) error {
 	return Doubt{problemAt(at.number, cause, text, l.noun, other), [][]string{{"--column", text}}}
 }
 
+// wordings are the ways in which a line reads like words: a phrase, a capitalised word, a word with small letters or
+// in another script, and anything with a letter, which stands out among numbers and addresses.
+var wordings = []*regexp.Regexp{
+	regexp.MustCompile(`^[^@]*\pL[^@]* [^@]*$`), regexp.MustCompile(`^\p{Lu}\p{Ll}+$`),
+	regexp.MustCompile(`^[^\d@]*[^\0-\x60{-~][^\d@]*$`), regexp.MustCompile(`^[^@]*\pL[^@]*$`),
+}
+
+// titleLines counts the first lines that read like words, in a way that no later line does.
+func titleLines(lines []line) (most int) {
+	for i, wording := range wordings {
+		matches := func(l line) bool { return wording.MatchString(bare(l)) }
+		run := slices.IndexFunc(lines, func(l line) bool { return !matches(l) })
+		if run > 0 && (run == 1 || run <= len(lines)/2) && !slices.ContainsFunc(lines[run:], matches) &&
+			(i < len(wordings)-1 || !strings.ContainsAny(bare(lines[0]), "0123456789")) {
+			most = max(most, run)
+		}
+	}
+	return most
+}
+
 // readColumn gives add each row's cell in a column.
-func (l *listReader) readColumn(t *table, column int, add func(at line, cell string)) {
+func (l *listReader) readColumn(t *table, column int, add func(r row, cell string)) {
 	for _, r := range t.above {
 		l.omitted.add("above the header", r.number, r.text)
 	}
-	// In a bare list, the header might have been meant as an item.
-	if len(t.header.cells) == 1 && t.names[0] != l.noun && l.column == "" {
+	// In a single column, the header might have been meant as an item.
+	if t.header.width() == 1 && t.names[0] != l.noun && l.column == "" {
 		l.omitted.add("as the header", t.header.number, t.header.text)
 	}
 	for r := range t.rows(column) {
@@ -73,11 +150,11 @@ func (l *listReader) readColumn(t *table, column int, add func(at line, cell str
 			l.problems.addf(r.number, "%s", r.fault)
 		case t.repeatsHeader(r):
 			l.omitted.add("with the header again", r.number, "")
-		case len(r.cells) == 1 && len(t.names.matching(func(string) bool { return true })) > 1:
-			l.problems.addf(r.number, "the row has one cell; remove it if it is a note, or part its cells with %q as in "+
-				"the header", t.separator[0])
+		case len(r.cells) == 1 && len(t.names.named()) > 1:
+			l.problems.addf(r.number, "the row has one cell; remove it if it is a note, or separate its cells with %q as "+
+				"in the header", t.separator[0])
 		default:
-			add(r.line, sheet.Unguard(strings.TrimSpace(r.cell(column))))
+			add(r, sheet.Unguard(strings.TrimSpace(r.cell(column))))
 		}
 		if l.mustStop() {
 			return
@@ -94,6 +171,9 @@ func (l *listReader) readLines(from *lines, add func(at line, text string)) {
 			l.problems.addf(next.number, causeDrawn)
 		case isRemark(next):
 			l.omitted.add("of comment", next.number, text)
+		case strings.ContainsAny(text, ",;\t\"") && recipients(text) == nil:
+			l.problems.addf(next.number, "the line has a separator or a quote, so the file seems to be a table; head the "+
+				"%ss' column with %[1]s, or name it with --column", l.noun)
 		default:
 			add(next, text)
 		}
@@ -112,16 +192,6 @@ func bare(l line) string {
 		}
 	}
 	return sheet.Unguard(text)
-}
-
-// isTableRow refuses a line of a bare list that seems to have cells.
-func (l *listReader) isTableRow(at line, text string) bool {
-	if !strings.ContainsAny(text, ",;\t\"") {
-		return false
-	}
-	l.problems.addf(at.number, "the line has a separator or a quote, so the file seems to be a table; head the %ss' "+
-		"column with %[1]s, or name it with --column", l.noun)
-	return true
 }
 
 // keep adds an item, unless an earlier one has its identity.
@@ -157,14 +227,4 @@ func (l *listReader) result() (List, error) {
 		list.Notes = append(list.Notes, fmt.Sprintf(pointZeroWarning, l.items[i]))
 	}
 	return list, nil
-}
-
-// isFirstLine is true if only empty lines are above a header that findTable is trying.
-func isFirstLine(t *table) bool {
-	start := t.lines.sample(t.header.number)
-	return len(start) > 0 && start[0].number == t.header.number
-}
-
-func every[T any](items []T, is func(T) bool) bool {
-	return !slices.ContainsFunc(items, func(item T) bool { return !is(item) })
 }

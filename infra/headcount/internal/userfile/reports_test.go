@@ -50,8 +50,6 @@ func TestEachProductsReportGivesItsPagesViewsAndNamesWhatIsLeftOut(t *testing.T)
 			"Day Index,Pageviews\n3/1/21,5\n,5\n", noFlags, []string{`another table, from line 11 ("Day Index,Pageviews")`}},
 		{"the same, cut short", googlePreamble + "Page,Pageviews\n/,3\n/tea,2\n,\"1,005\"\n", noFlags,
 			[]string{"has 1,005 views, and the pages only 5"}},
-		{"the same, without comments", "Page,Pageviews\n/,3\n/tea,2\n\nDay Index,Pageviews\n3/1/21,5\n", noFlags,
-			[]string{"another table, from line 5"}},
 		{"Plausible's dashboard", "name,visitors,pageviews,bounce_rate\n/,1,3,50\n/tea,1,2,\n", noFlags, nil},
 		{"Plausible's full export", "date,hostname,page,visits,visitors,pageviews\n2027-03-01,h,/,1,1,1\n" +
 			"2027-03-01,h,/tea,1,1,2\n2027-03-02,h,/,1,1,2\n", userfile.Options{Sum: true}, []string{"Added 1 row"}},
@@ -87,12 +85,10 @@ func TestEachProductsReportGivesItsPagesViewsAndNamesWhatIsLeftOut(t *testing.T)
 
 func TestWordPressTablesGiveEachPostsViewsOnce(t *testing.T) {
 	for source, file := range map[string]string{
-		"ids beside their own links": "ID\tview_cnt\turl\n7\t3\thttps://t.example/?p=7\n8\t2\thttps://t.example/?page_id=8\n",
 		"post meta": "meta_id,post_id,meta_key,meta_value\n1,7,views,3\n" +
 			"2,7,_wc_review_count,4\n3,8,views,2\n",
-		"Post Views Counter":     "id,type,period,count\n7,0,20270301,3\n7,3,2027,3\n7,4,total,3\n8,4,total,2\n",
-		"the same, for one year": "id,type,period,count\n7,3,2027,3\n8,3,2027,2\n",
-		"Popular Posts":          "postid,day,last_viewed,pageviews\n7,a,b,3\n8,a,b,2\n",
+		"Post Views Counter": "id,type,period,count\n7,0,20270301,3\n7,3,2027,3\n7,4,total,3\n8,4,total,2\n",
+		"Popular Posts":      "postid,day,last_viewed,pageviews\n7,a,b,3\n8,a,b,2\n",
 	} {
 		counts, _ := read(t, file, noFlags)
 		testbed.Equal(t, source, totalsOf(counts), map[string]int64{"7": 3, "8": 2})
@@ -101,13 +97,13 @@ func TestWordPressTablesGiveEachPostsViewsOnce(t *testing.T) {
 
 func TestADoubtComesWithTheFlagsThatSettleIt(t *testing.T) {
 	for file, want := range map[string]string{
-		"path,views\n/a,1\n/a,2\n":                   "[[--sum]]",
-		"2Path,Event,Bot\n/a,false,0\n":              "[[--count-rows]]",
-		"time,path\nnoon,/a\n":                       "[[--count-rows]]",
-		"when,where\nnoon,/a\n":                      "[[--column key=where --count-rows]]",
-		"id,slug,views\n1,a,5\n":                     "[[--column key=id] [--column key=slug]]",
-		"path;likes;reads\n/a;1;5\n":                 "[[--column total=likes] [--column total=reads]]",
-		"# Bericht\nTitel,Seite,Aufrufe\nTee,/a,5\n": "[[--column key=Seite --column total=Aufrufe]]",
+		"path,views\n/a,1\n/a,2\n":         "[[--sum]]",
+		"2Path,Event,Bot\n/a,false,0\n":    "[[--count-rows]]",
+		"time,path\nnoon,/a\n":             "[[--count-rows]]",
+		"when,where\nnoon,/a\n":            "[[--column key=when --count-rows] [--column key=where --count-rows]]",
+		"id,slug,views\n1,a,5\n":           "[[--column key=id] [--column key=slug]]",
+		"path;likes;reads\n/a;1;5\n":       "[[--column total=likes] [--column total=reads]]",
+		"# Bericht\nSeite,Aufrufe\n/a,5\n": "[[--column key=Seite --column total=Aufrufe]]",
 	} {
 		_, err := userfile.Bases(fileOf(file), noFlags)
 		doubt, _ := errors.AsType[userfile.Doubt](err)
@@ -133,6 +129,10 @@ func TestAReportThatCouldBeMisreadIsRefused(t *testing.T) {
 		{"a misspelt count after a gap", "path,views\n/a,1\n\nb,many\n/c,2\n", noFlags, `line 4: "many"`},
 		{"a sum over the limit", "path,views\n/a,1000000000000000\n/a/,1\n", paths, "line 3: the sum for key"},
 		{"an export's rows that meet", exported, paths, "may hold visits that this group has counted"},
+		{"values that read like names", "Part,Measure,N\nPage,Views,5\nPost,7,8\n", noFlags, `this one is "Part,Measure,N"`},
+		{"the same, in a log", "Where,Kind\n/a,page\n/b,post\n", countRows, `this one is "Where,Kind"`},
+		{"a second table", "Page,Views\n/,3\n\nDay,Views\n3/1/21,5\n", noFlags, `line 4: "Views"`},
+		{"one year of a table of totals", "id,type,period,count\n7,3,2027,3\n", noFlags, `period is not "total"`},
 		{"only bots", "2Path,Event,Bot\n/a,false,3\n", countRows, "from bots"},
 		{"counts beside --count-rows", "path,views\n/a,1\n",
 			userfile.Options{CountRows: true, Columns: map[userfile.Role]string{userfile.Total: "views"}}, "reads no counts"},
@@ -173,7 +173,7 @@ func TestEachAddressGetsTheKeyThatEmbedJSCountsItUnder(t *testing.T) {
 		testbed.Equal(t, c.Address, totalsOf(counts), map[string]int64{c.Key: 1})
 	}
 	// Reports also write addresses that no link has.
-	for address, want := range map[string]string{"www.site.example/a/": "/a", "//a/": "//a", "tea": "/tea"} {
+	for address, want := range map[string]string{"www.site.example/a/": "/a", "//a/": "/a", "tea": "/tea"} {
 		testbed.Equal(t, address, norm.NFC.String(userfile.PageKey(address)), want)
 	}
 }
@@ -199,7 +199,7 @@ func TestIDsThatMayHaveBeenSpoiledEarnAWarning(t *testing.T) {
 		testbed.Contains(t, strings.Join(counts.Notes, ""), want)
 	}
 	counts, _ := read(t, "id,views\n11.0,1\n", noFlags)
-	codes, err := userfile.Codes(fileOf("11.0\n"), "")
+	codes, err := userfile.Codes(fileOf("11.0\n"), userfile.CodeOptions{})
 	testbed.Must(t, err)
 	for _, notes := range [][]string{counts.Notes, codes.Notes} {
 		testbed.Contains(t, strings.Join(notes, ""), `"11.0" is read as it is written`)

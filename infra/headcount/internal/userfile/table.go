@@ -55,6 +55,15 @@ func (r row) cell(column int) string {
 	return r.cells[column]
 }
 
+// width leaves out the empty cells at a row's end, with which a spreadsheet pads a title.
+func (r row) width() int {
+	width := len(r.cells)
+	for width > 0 && !filled(r.cells[width-1]) {
+		width--
+	}
+	return width
+}
+
 func filled(cell string) bool { return strings.TrimSpace(cell) != "" }
 
 // plain spells a column's name without case, spaces or punctuation.
@@ -80,6 +89,8 @@ func (n names) matching(match func(name string) bool) []int {
 	return found
 }
 
+func (n names) named() []int { return n.matching(func(string) bool { return true }) }
+
 // find returns the columns that have one of the wanted names.
 func (n names) find(wanted ...string) []int {
 	return n.matching(func(name string) bool { return slices.Contains(wanted, name) })
@@ -89,33 +100,65 @@ func (n names) hasAll(wanted ...string) bool {
 	return !slices.ContainsFunc(wanted, func(name string) bool { return !slices.Contains(n, name) })
 }
 
-// findTable takes the first line that is a header under some separator, so the header settles the separator. If there
-// is none, it takes no line.
-func findTable(l *lines, within int, isHeader func(*table) bool) (*table, bool) {
-	for i := range within {
-		next, ok := l.peek(i)
-		if !ok {
-			break
-		}
+// tableAt is the table that a line would head, under a separator. It takes no line.
+func tableAt(l *lines, header line, separator string) *table {
+	t := &table{lines: l, separator: separator}
+	t.spaced = separator != "\t" && strings.Contains(header.text, separator+" ")
+	t.header = t.split(header)
+	for _, cell := range t.header.cells {
+		t.names = append(t.names, plain(cell))
+	}
+	return t
+}
+
+// findTable returns the first of the next lines that is a header under some separator, or nil.
+func findTable(l *lines, within int, isHeader func(*table) bool) *table {
+	for _, next := range l.sample(within) {
 		for separator := range strings.SplitSeq(separators, "") {
-			t := &table{lines: l, separator: separator}
-			t.spaced = separator != "\t" && strings.Contains(next.text, separator+" ")
-			t.header = t.split(next)
-			for _, cell := range t.header.cells {
-				t.names = append(t.names, plain(cell))
+			if t := tableAt(l, next, separator); isHeader(t) {
+				return t
 			}
-			if !isHeader(t) {
-				continue
-			}
-			for passed, _ := l.next(); passed.number < next.number; passed, _ = l.next() {
-				if r := t.split(passed); slices.ContainsFunc(r.cells, filled) {
-					t.above = append(t.above, r)
-				}
-			}
-			return t, true
 		}
 	}
-	return nil, false
+	return nil
+}
+
+// wideTable finds a table of several columns by its shape alone, so that no value can pass for a column's name: the
+// header is the first row that is as wide as most rows. The separator is the one that splits the rows most evenly.
+func wideTable(l *lines) (best *table) {
+	sample, bestScore := slices.DeleteFunc(l.sample(sampleLines), isRemark), 0
+	for separator := range strings.SplitSeq("\t;,|", "") {
+		var rows []row
+		var widths []int
+		for _, next := range sample {
+			rows = append(rows, tableAt(l, next, separator).header)
+			widths = append(widths, rows[len(rows)-1].width())
+		}
+		slices.Sort(widths)
+		first := slices.IndexFunc(rows, func(r row) bool { return r.width() >= max(widths[(len(widths)-1)/2], 2) })
+		if first < 0 || first+1 < len(rows) && len(rows[first+1].cells) == 1 {
+			continue
+		}
+		score := 0
+		for _, r := range rows[first:] {
+			if len(r.cells) == len(rows[first].cells) {
+				score++
+			}
+		}
+		if score > bestScore {
+			best, bestScore = tableAt(l, sample[first], separator), score
+		}
+	}
+	return best
+}
+
+// begin takes the header and the lines above it.
+func (t *table) begin() {
+	for passed, _ := t.lines.next(); passed.number < t.header.number; passed, _ = t.lines.next() {
+		if r := t.split(passed); r.width() > 0 {
+			t.above = append(t.above, r)
+		}
+	}
 }
 
 func (t *table) reader(from io.Reader) *csv.Reader {
@@ -161,10 +204,7 @@ func (t *table) repeatsHeader(r row) bool {
 
 // rows yields the rows that are not empty. A stray quote is a fault only in one of the used columns.
 func (t *table) rows(used ...int) iter.Seq[row] {
-	named := len(t.header.cells)
-	for !filled(t.header.cells[named-1]) {
-		named--
-	}
+	named := t.header.width()
 	return func(yield func(row) bool) {
 		source := &rowSource{lines: t.lines}
 		reader, afterGap := t.reader(source), false
@@ -178,13 +218,13 @@ func (t *table) rows(used ...int) iter.Seq[row] {
 			}
 			switch {
 			case r.fault != "":
-			case !slices.ContainsFunc(r.cells, filled):
+			case r.width() == 0:
 				afterGap = true
 				continue
 			case isDrawn(r.text):
 				r.fault = causeDrawn
 			// Even an empty cell too many shows that the others have moved.
-			case len(r.cells) > len(t.header.cells) || slices.ContainsFunc(r.cells[min(named, len(r.cells)):], filled):
+			case len(r.cells) > len(t.header.cells) || r.width() > named:
 				r.fault = fmt.Sprintf("the row has more cells than the header's %d; put a cell that holds %q in quotes",
 					named, t.separator[0])
 			}
