@@ -2,6 +2,7 @@
 package recent
 
 import (
+	"errors"
 	"maps"
 	"sync"
 	"time"
@@ -31,7 +32,7 @@ type Entry[T any] struct {
 type Cache[T any] struct {
 	mu      sync.Mutex
 	entries map[string]Entry[T]
-	loading map[string]func() (Entry[T], error)
+	loading map[string]*sharedLoad[T]
 	keepFor time.Duration
 	pruned  time.Time
 }
@@ -71,6 +72,15 @@ func (c *Cache[T]) Drop(key string) {
 	delete(c.entries, key)
 }
 
+// sharedLoad is one call of a load. Its callers wait on a channel, because waiting for a lock would stop a virtual clock.
+type sharedLoad[T any] struct {
+	done  chan struct{}
+	entry Entry[T]
+	err   error
+}
+
+var errPanicked = errors.New("a shared load panicked")
+
 // Share returns a value that is younger than maxAge, or else lets one call of load serve everyone who asks meanwhile.
 // It keeps no failure.
 func (c *Cache[T]) Share(key string, now time.Time, maxAge time.Duration, load func() (Entry[T], error)) (T, error) {
@@ -79,25 +89,26 @@ func (c *Cache[T]) Share(key string, now time.Time, maxAge time.Duration, load f
 		c.mu.Unlock()
 		return entry.Value, nil
 	}
+	if shared := c.loading[key]; shared != nil {
+		c.mu.Unlock()
+		<-shared.done
+		return shared.entry.Value, shared.err
+	}
 	if c.loading == nil {
-		c.loading = map[string]func() (Entry[T], error){}
+		c.loading = map[string]*sharedLoad[T]{}
 	}
-	if c.loading[key] == nil {
-		c.loading[key] = sync.OnceValues(func() (Entry[T], error) {
-			defer func() {
-				c.mu.Lock()
-				defer c.mu.Unlock()
-				delete(c.loading, key)
-			}()
-			entry, err := load()
-			if err == nil {
-				c.Put(key, entry)
-			}
-			return entry, err
-		})
-	}
-	result := c.loading[key]
+	shared := &sharedLoad[T]{done: make(chan struct{}), err: errPanicked}
+	c.loading[key] = shared
 	c.mu.Unlock()
-	entry, err := result()
-	return entry.Value, err
+
+	defer func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		delete(c.loading, key)
+		close(shared.done)
+	}()
+	if shared.entry, shared.err = load(); shared.err == nil {
+		c.Put(key, shared.entry)
+	}
+	return shared.entry.Value, shared.err
 }
