@@ -7,7 +7,7 @@ TOOLS   := $(GO) infra/tools.sh
 BIN     ?= bin
 
 .PHONY: help dev build install dist test test-race test-real test-stack test-browser test-clients test-upgrade
-.PHONY: test-compat lint tools soak bench bench-dump bundle pages openapi sam-invoke sam-start-api
+.PHONY: test-compat lint tools soak bench bench-dump bundle openapi sam-invoke sam-start-api
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -101,9 +101,6 @@ bench-dump: ## Measure dump and restore (ITEMS=100000,1000000)
 	  go test -count=1 -timeout 120m -tags bench -v -run TestDumpAndRestoreAtScale ./infra/headcount
 
 bundle: ## Build the pages' scripts and styles from their source
-	$(GO) go run ./infra/bundle
-
-pages: ## Bundle the pages into shared/web/pages/dist
 	$(TOOLS) node -- infra/check-js.sh bundle
 
 openapi: ## Write docs/openapi.json from the routes

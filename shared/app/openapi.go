@@ -13,8 +13,8 @@ var errorCodes = []string{
 	"code_given", "cursor_expired", "export_too_large", "forbidden", "guest_limit", "hold_expired", "internal_error",
 	"invalid_request", "key_exists", "malformed_request", "method_not_allowed", "migrating", "not_enough_seats",
 	"not_found", "option_full", "poll_closed", "poll_exists", "poll_full", "poll_not_found", "poll_not_open",
-	"poll_replaced", "rate_limited", "request_timeout", "time_not_chosen", "too_many_keys", "unauthorized",
-	"unavailable", "voter_erased", "voter_revoked",
+	"poll_replaced", "rate_limited", "request_timeout", "time_not_chosen", "too_many_codes", "too_many_keys",
+	"unauthorized", "unavailable", "voter_erased", "voter_revoked",
 }
 
 // event describes the body that the webhook is sent.

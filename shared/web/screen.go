@@ -3,7 +3,6 @@ package web
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -24,33 +23,46 @@ const (
 // wrong element, which takes over a hundred times the body's size. The screen keeps nothing, and stops at the first.
 func (s *Server) screenBody(r *http.Request, op *huma.Operation) {
 	if r.ContentLength < 0 || r.ContentLength > smallBody {
-		r.Body = &screenedBody{
-			ReadCloser: r.Body, schemas: s.api.OpenAPI().Components.Schemas, schema: op.RequestBody.Content[jsonType[0]].Schema,
-		}
+		r.Body = &screenedBody{ReadCloser: r.Body, schemas: s.api.OpenAPI().Components.Schemas, op: op}
 	}
 }
 
-// screenedBody ends in a Problem, in place of io.EOF, if it is JSON that does not fit its schema.
+// screenedBody fails with a Problem if it is JSON that does not fit its schema. It waits for the first Read, by which
+// time huma has set the deadline for the body.
 type screenedBody struct {
 	io.ReadCloser
 	schemas huma.Registry
-	schema  *huma.Schema
-	text    bytes.Buffer
+	op      *huma.Operation
+	passed  *bytes.Reader
 }
 
 func (b *screenedBody) Read(p []byte) (int, error) {
-	n, err := b.ReadCloser.Read(p)
-	b.text.Write(p[:n])
-	// huma refuses what is not JSON before it builds anything.
-	if !errors.Is(err, io.EOF) || !utf8.Valid(b.text.Bytes()) || !json.Valid(b.text.Bytes()) {
-		return n, err
+	if b.passed == nil {
+		text, err := io.ReadAll(io.LimitReader(b.ReadCloser, b.op.MaxBodyBytes+1))
+		if err == nil {
+			err = b.check(text)
+		}
+		if err != nil {
+			return 0, err
+		}
+		b.passed = bytes.NewReader(text)
 	}
-	s := screen{tokens: json.NewDecoder(&b.text), schemas: b.schemas, path: huma.NewPathBuffer(nil, 0)}
+	return b.passed.Read(p)
+}
+
+func (b *screenedBody) check(text []byte) error {
+	if int64(len(text)) > b.op.MaxBodyBytes {
+		return tooLarge(b.op.MaxBodyBytes)
+	}
+	if !utf8.Valid(text) || !json.Valid(text) {
+		return nil // huma refuses it before it builds anything.
+	}
+	s := screen{tokens: json.NewDecoder(bytes.NewReader(text)), schemas: b.schemas, path: huma.NewPathBuffer(nil, 0)}
 	s.path.Push("body")
-	if s.value(b.schema, false); len(s.findings.Errors) > 0 {
-		return n, schemaProblem(http.StatusUnprocessableEntity, "", s.findings.Errors...)
+	if s.value(b.op.RequestBody.Content[jsonType[0]].Schema, false); len(s.findings.Errors) > 0 {
+		return schemaProblem(http.StatusUnprocessableEntity, "", s.findings.Errors...)
 	}
-	return n, err
+	return nil
 }
 
 // screen walks valid JSON beside its schema, until the first finding.

@@ -82,7 +82,7 @@ var doors = map[string]string{
 
 // files are the routes outside the API. They hold nothing of a deployment's that is private.
 var files = []string{
-	"GET /{$}", "GET /console", "GET /console/{$}", "GET /console/qr", "GET /assets/console/{name}",
+	"GET /{$}", "GET /console", "GET /console/{$}", "GET /console/qr",
 	"GET /p/{id}", "GET /p/{id}/{$}", "GET /assets/{name}", "GET /embed.js",
 }
 

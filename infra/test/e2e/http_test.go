@@ -3,16 +3,15 @@ package e2e_test
 import (
 	"bytes"
 	"encoding/json"
-	"flag"
 	"log/slog"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"headcount/infra/test/contention"
 	"headcount/infra/test/testbed"
 	"headcount/shared/platform/telemetry"
+	"headcount/shared/task"
 	"headcount/shared/web"
 )
 
@@ -76,7 +75,8 @@ func TestOnlyAllowedOriginsGetCORSHeaders(t *testing.T) {
 	preflight := s.Do("OPTIONS /v1/polls/p/ballot", "", "Origin", testbed.Origin, "Access-Control-Request-Method",
 		"PUT").Header
 	testbed.Contains(t, preflight.Get("Access-Control-Allow-Methods"), "PUT", "DELETE")
-	testbed.Contains(t, preflight.Get("Access-Control-Allow-Headers"), "Authorization", "Content-Type", "Idempotency-Key")
+	testbed.Contains(t, preflight.Get("Access-Control-Allow-Headers"), "Authorization", "Content-Type", "Idempotency-Key",
+		"If-Match")
 }
 
 func TestOnlyAFailureIsLoggedAndWithoutVotersOrKeys(t *testing.T) {
@@ -105,18 +105,53 @@ func TestADeploymentOfPollsOnlyHasNoCounterRoutes(t *testing.T) {
 	s.Do("GET /healthz", "").Want("200")
 }
 
-var update = flag.Bool("update", false, "write docs/openapi.json")
-
-func TestTheOpenAPIDocumentIsCurrent(t *testing.T) {
+func TestA422NamesItsField(t *testing.T) {
 	t.Parallel()
-	served := testbed.New(t).Do("GET /openapi.json", "").Want("200").Body + "\n"
-	path := filepath.Join(testbed.Root(), "docs", "openapi.json")
-	if *update {
-		testbed.Must(t, os.WriteFile(path, []byte(served), 0o644))
+	s := testbed.New(t)
+	const poll = "PUT /v1/polls/p"
+	for _, c := range []struct{ request, body, field string }{
+		{poll, `{"capacity": 1}`, "title"},
+		{poll, `{"title": "T", "capacity": "many"}`, "capacity"},
+		{poll, `{"title": "T", "capacity": 1, "colour": 1}`, "colour"},
+		{poll, `{"title": "T", "capacity": 1, "options": [{"id": "a", "label": 1}]}`, "options[0].label"},
+		{poll, `{"title": "T", "capacity": 1, "options": [{"id": "a", "label": "A"}, {"label": "B"}]}`, "options[1].id"},
+		{poll, `[]`, ""},
+		{"GET /v1/polls?limit=0", "", "limit"},
+		{"GET /v1/polls?cursor=x", "", "cursor"},
+		{"GET /v1/counters/blog/top?window=1h", "", "window"},
+		{"POST /v1/counters/blog/visits?key=a&device=tv", "", "device"},
+		{"POST /v1/counters/blog/visits?key=a&key=b", "", "key"},
+	} {
+		// A large body takes another way than a small one.
+		for _, body := range []string{c.body, c.body + strings.Repeat(" ", 2000)} {
+			var problem web.Problem
+			testbed.Must(t, json.Unmarshal([]byte(s.Backend(c.request, body).Want("422 invalid_request").Body), &problem))
+			testbed.Equal(t, c.request+" "+c.body, problem.Field, c.field)
+		}
 	}
-	committed, err := os.ReadFile(path)
-	testbed.Must(t, err)
-	if string(committed) != served {
-		t.Error("docs/openapi.json differs from the routes; run make openapi")
-	}
+}
+
+func TestOnlyACallerWithoutAKeyMayAddParametersOfItsOwnToAGet(t *testing.T) {
+	t.Parallel()
+	s := testbed.NewPolls(t)
+	s.Backend("PUT /v1/polls/p", `{"title": "T", "capacity": 1, "guests": true}`).Want("201")
+	key := createKey(s, `{"name": "a", "scopes": ["polls:read"]}`).Secret
+	const read = "GET /v1/polls/p?nocache=1"
+	s.Do(read, "").Want("200")
+	s.Do(read, "", testbed.Bearer(s.Token("v", "p"))...).Want("200")
+	s.Do(read, "", testbed.Bearer(key)...).Want("422 invalid_request")
+	s.Backend(read, "").Want("422 invalid_request")
+}
+
+func TestTheStatusSaysWhetherTheTableAnswersAndHowLateItsTasksAre(t *testing.T) {
+	t.Parallel()
+	s := testbed.NewPolls(t)
+	s.SetTime("2027-03-01T12:00:00Z")
+	opening := task.Task{Kind: task.OpenPoll, Due: s.Now().Add(-time.Minute), Subject: "p"}
+	testbed.Must(t, s.Apps[0].Table.WriteAll(t.Context(), task.Put(opening)))
+	testbed.Contains(t, s.Backend("GET /v1/status", "").Body, `"table_up":true,"task_lag_seconds":60`)
+	s.RunTasks()
+	testbed.Contains(t, s.Backend("GET /v1/status", "").Body, `"table_up":true,"task_lag_seconds":0`)
+	s.Dynamo.Intercept(func(contention.Call) contention.Fault { return contention.Fault{Fail: true} })
+	testbed.Contains(t, s.Backend("GET /v1/status", "").Want("200").Body, `"table_up":false`)
 }

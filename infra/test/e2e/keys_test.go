@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -143,20 +144,59 @@ func TestKeysAddNoReadToAVisitAndAStrangerCausesOneASecond(t *testing.T) {
 	testbed.Equal(t, "a later guess", calls(key+"x", "401 unauthorized"), map[string]int{"Query": 2})
 }
 
-func TestKeysOutliveTheTableByAMinuteAndThenGet503(t *testing.T) {
+func TestAKeyCountsOnThroughAnHourOfTableOutageAndThenGets503(t *testing.T) {
 	t.Parallel()
-	s := testbed.NewPolls(t)
+	s := testbed.New(t, testbed.Timing{PauseScale: 0.01})
 	key := createKey(s, counting("a")).Secret
-	testbed.Equal(t, "before", onBoth(s, key), map[string]int{"200": 2})
+	visits := func(token string) map[string]int {
+		send := func() testbed.Response {
+			return s.Do("POST /v1/counters/private/visits?key=a", "", testbed.Bearer(token)...)
+		}
+		return testbed.Outcomes([]testbed.Response{send(), send()})
+	}
+	testbed.Equal(t, "before", visits(key), map[string]int{"200": 2})
 	s.Dynamo.Intercept(func(contention.Call) contention.Fault { return contention.Fault{Fail: true} })
-	s.Advance(59 * time.Second)
-	testbed.Equal(t, "within the minute", onBoth(s, key), map[string]int{"200": 2})
-	s.Advance(time.Second)
-	testbed.Equal(t, "after it", onBoth(s, key), map[string]int{"503 unavailable": 2})
-	testbed.Equal(t, "the main key", onBoth(s, testbed.APIKey), map[string]int{"200": 2})
+	s.Advance(61 * time.Second)
+	testbed.Equal(t, "after a minute", visits(key), map[string]int{"200": 2})
+	testbed.Equal(t, "a key that may be new", visits(key+"x"), map[string]int{"503 unavailable": 2})
+	s.Advance(59 * time.Minute)
+	testbed.Equal(t, "after an hour", visits(key), map[string]int{"200": 2})
+	s.Advance(time.Minute)
+	testbed.Equal(t, "later", visits(key), map[string]int{"503 unavailable": 2})
 	s.Dynamo.Intercept(nil)
 	s.Advance(time.Second)
-	testbed.Equal(t, "once the table is back", onBoth(s, key), map[string]int{"200": 2})
+	testbed.Equal(t, "once the table is back", visits(key), map[string]int{"200": 2})
+}
+
+func TestOneRequestRenewsTheKeysWhileTheOthersGoOn(t *testing.T) {
+	t.Parallel()
+	s := testbed.NewPolls(t)
+	key := createKey(s, counting("a"))
+	find := func() bool {
+		_, found, err := s.Apps[1].Server.Keys.Scoped.Find(t.Context(), key.Secret)
+		return found && err == nil
+	}
+	testbed.Equal(t, "found at first", find(), true)
+	testbed.Must(t, keytable.New(s.Apps[0].Table).Remove(t.Context(), key.Key))
+	s.Advance(30 * time.Second)
+	var meanwhile atomic.Bool
+	s.Dynamo.Plant(t, func(contention.Call) bool { return true },
+		contention.Fault{Before: func() { meanwhile.Store(find()) }})
+	testbed.Equal(t, "found by the request that renews, and by one beside it", []bool{find(), meanwhile.Load()},
+		[]bool{false, true})
+}
+
+func TestAKeyIsToldWhichPermissionItLacks(t *testing.T) {
+	t.Parallel()
+	s := testbed.NewPolls(t)
+	key := testbed.Bearer(createKey(s, `{"name": "a", "scopes": ["polls:read"], "polls": ["shop-*"]}`).Secret)
+	for request, detail := range map[string]string{
+		"GET /v1/polls/other":     "this key lacks permission for that poll",
+		"DELETE /v1/polls/shop-1": "use a key with the scope polls:manage",
+		"GET /v1/keys":            "use the main API key",
+	} {
+		testbed.Contains(t, s.Do(request, "", key...).Want("403 forbidden").Body, detail)
+	}
 }
 
 func TestTheVisitAndVoteFunctionsTakeScopedKeys(t *testing.T) {

@@ -1,9 +1,7 @@
 package testbed
 
 import (
-	"os"
 	"reflect"
-	"slices"
 	"strings"
 	"testing"
 
@@ -36,26 +34,6 @@ func Lacks(t testing.TB, text string, parts ...string) {
 	for _, part := range parts {
 		if strings.Contains(text, part) {
 			t.Errorf("%q is in:\n%.2000s", part, text)
-		}
-	}
-}
-
-// Lines reads a file of test data that has at least one line.
-func Lines(t testing.TB, file string) []string {
-	t.Helper()
-	text, err := os.ReadFile(file)
-	if err != nil || len(text) == 0 {
-		t.Fatalf("%s is empty or missing: %v", file, err)
-	}
-	return strings.Split(strings.TrimSpace(string(text)), "\n")
-}
-
-// KeepsAll fails the test unless every line that a file recorded of an earlier release is among the present ones.
-func KeepsAll(t testing.TB, file string, present []string) {
-	t.Helper()
-	for _, line := range Lines(t, file) {
-		if !slices.Contains(present, line) {
-			t.Errorf("%s has %q, which is gone or has changed", file, line)
 		}
 	}
 }

@@ -55,7 +55,7 @@ type Table struct {
 
 // Open makes a handle without calling DynamoDB. It keeps an HTTP client that is not the SDK's own, through
 // which a simulation replaces the network.
-func Open(cloud aws.Config, name string, timing fault.Timing, options ...func(*dynamodb.Options)) *Table {
+func Open(cloud aws.Config, name string, timing fault.Timing) *Table {
 	// Two sends that go unanswered leave time for a third.
 	sendTimeout := timing.TableCall * 2 / 5
 	client := dynamodb.NewFromConfig(cloud, func(o *dynamodb.Options) {
@@ -71,9 +71,6 @@ func Open(cloud aws.Config, name string, timing fault.Timing, options ...func(*d
 			})
 		})
 		o.Logger = logging.Nop{}
-		for _, option := range options {
-			option(o)
-		}
 	})
 	return &Table{name: name, client: client, calls: semaphore.NewWeighted(maxCalls), timing: timing}
 }

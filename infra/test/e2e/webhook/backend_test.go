@@ -40,6 +40,8 @@ type delivery struct {
 type backend struct {
 	*testbed.Stack
 	answer atomic.Pointer[func(id string) int]
+	// retryAfter, if it holds a string, goes with every answer.
+	retryAfter atomic.Value
 
 	mu sync.Mutex
 	// tries counts the requests under each id, and taken holds the last one that got a 2xx.
@@ -86,6 +88,9 @@ func (b *backend) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header().Set("Location", "/elsewhere")
+	if wait, ok := b.retryAfter.Load().(string); ok {
+		w.Header().Set("Retry-After", wait)
+	}
 	w.WriteHeader(status)
 }
 

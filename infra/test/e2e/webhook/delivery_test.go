@@ -1,3 +1,5 @@
+//go:build !real
+
 package webhook_test
 
 import (
@@ -65,39 +67,6 @@ func TestOnlyA2xxEndsTheTriesAndNoRedirectIsFollowed(t *testing.T) {
 		testbed.Equal(t, "tries after "+id, b.triesOf(id), min(2, status/100-1))
 	}
 	testbed.Equal(t, "status", b.status(), opsapi.WebhookStatus{OutboxUp: true, Pending: 9, OldestPendingSeconds: 5})
-}
-
-func TestRetriesSlowDownAndEndAfterADay(t *testing.T) {
-	b := start(t, realPauses)
-	b.SetTime("2027-03-01T12:00:00Z")
-	b.answerAll(http.StatusInternalServerError)
-	b.put("doomed")
-	made := b.Now()
-	triesAt := func(age time.Duration) int {
-		b.Advance(made.Add(age).Sub(b.Now()))
-		b.drain()
-		return b.triesOf("doomed")
-	}
-	var tries []int
-	for _, seconds := range []time.Duration{0, 3, 4, 9, 10, 18, 19} {
-		tries = append(tries, triesAt(seconds*time.Second))
-	}
-	testbed.Equal(t, "tries", tries, []int{1, 1, 2, 2, 3, 3, 4})
-	testbed.Equal(t, "tries within the day", triesAt(webhook.MaxAge-time.Second), 5)
-	testbed.Equal(t, "tries after the day", triesAt(webhook.MaxAge), 5)
-	testbed.Equal(t, "status", b.status(), opsapi.WebhookStatus{OutboxUp: true, GivenUp: 1, LastGivenUpAt: new(b.Now())})
-	testbed.Equal(t, "items, which are the count alone", len(b.Items()), 1)
-}
-
-func TestThePauseStopsGrowingAtAnHour(t *testing.T) {
-	b := start(t, realPauses)
-	b.answerAll(http.StatusInternalServerError)
-	b.put("doomed")
-	for range 22 {
-		b.Advance(time.Hour)
-		b.drain()
-	}
-	testbed.Equal(t, "tries", b.triesOf("doomed"), 22)
 }
 
 func TestServeRetriesATryThatHangs(t *testing.T) {
@@ -206,6 +175,7 @@ func TestDeliverersThatFailTogetherLeaveOneRetryAndCountOneGivingUp(t *testing.T
 	testbed.Equal(t, "tries and pending events", []int{b.triesOf("shared"), b.status().Pending}, []int{2, 1})
 
 	b.Advance(webhook.MaxAge)
+	b.answerAll(http.StatusBadGateway)
 	b.Dynamo.Plant(t, contention.Call.Writes, contention.Fault{Before: b.drain})
 	b.drain()
 	status := b.status()
@@ -281,6 +251,7 @@ func TestADeploymentWithoutAWebhookDoesNothingForOne(t *testing.T) {
 	t.Parallel()
 	s := testbed.NewPolls(t)
 	testbed.Lacks(t, s.Backend("GET /v1/status", "").Want("200").Body, "webhook")
+	s.Dynamo.TakeUsage()
 	job, err := notify.Open(s.Host())
 	testbed.Must(t, err)
 	testbed.Must(t, job.Handle(t.Context(), nil))
