@@ -119,7 +119,8 @@ func TestAScrubMeetsAnEventThatIsPostponedBetweenTwoPages(t *testing.T) {
 		others = append(others, other)
 	}
 	testbed.Must(t, o.table.DB.WriteAll(t.Context(), others...))
-	o.Dynamo.Plant(t, func(call contention.Call) bool { return call.Touches(event.Key.PK) }, contention.Fault{
+	itsShard := func(call contention.Call) bool { return slices.Contains(call.Partitions(), event.Key.PK) }
+	o.Dynamo.Plant(t, itsShard, contention.Fault{
 		After: func() { testbed.Must(t, o.table.Postpone(t.Context(), event, o.Now().Add(time.Hour))) },
 	})
 	o.scrubAnn()
