@@ -34,35 +34,57 @@ linters:
       # The loops that it names build a few lines of text.
       disable: [stringsbuilder]
     depguard:
-      # Imports run one way: infra and functions, then app, then routes and stores,
-      # then the rules and web, then platform.
+      # Imports run one way: infra and functions, then app, then migrate, then routes and stores,
+      # then the rules, task and web, then platform. A $ ends the name of a single package.
       rules:
-        platform-knows-no-product:
-          files: ["**/shared/platform/**", "!$test"]
+        platform-is-at-the-bottom:
+          list-mode: lax
+          files: ["**/shared/platform/**", "**/shared/task/**", "!$test"]
+          allow: [headcount/shared/platform]
           deny:
-            - {pkg: headcount/shared/counter, desc: platform is below everything else}
-            - {pkg: headcount/shared/poll, desc: platform is below everything else}
-            - {pkg: headcount/shared/web, desc: platform is below everything else}
-            - {pkg: github.com/danielgtaylor/huma, desc: platform is below everything else}
+            - {pkg: headcount/, desc: platform and task know no product}
+            - {pkg: github.com/danielgtaylor/huma, desc: platform and task know no routes}
+        web-knows-no-product:
+          list-mode: lax
+          files: ["**/shared/web/**", "!$test"]
+          allow: [headcount/shared/platform, headcount/shared/web]
+          deny:
+            - {pkg: headcount/, desc: web imports neither product}
+        definitions-do-no-io:
+          list-mode: strict
+          files: ["**/shared/poll/*.go", "**/shared/poll/schedule/*.go", "!$test"]
+          allow: [$gostd, headcount/shared/platform/fault, headcount/shared/platform/name,
+                  headcount/shared/platform/random, headcount/shared/poll/schedule, headcount/shared/poll/seats]
+          deny:
+            - {pkg: net/http, desc: the rules know nothing of HTTP}
+        seats-know-no-ballots:
+          files: ["**/shared/poll/seats/*.go", "!$test"]
+          deny:
+            - {pkg: headcount/shared/poll, desc: "seats know nothing of ballots, codes or lists"}
         rules-know-no-adapter:
           list-mode: strict
-          files: ["**/shared/counter/*.go", "**/shared/poll/*.go", "!$test"]
-          allow: [$gostd, golang.org/x/sync, headcount/shared/platform/fault, headcount/shared/platform/name]
+          files: ["**/shared/counter/*.go", "**/shared/counter/ledger/*.go", "**/shared/poll/seats/*.go",
+                  "**/shared/poll/booking/*.go", "**/shared/poll/lifecycle/*.go", "**/shared/poll/tally/*.go", "!$test"]
+          allow: [$gostd, golang.org/x/sync, headcount/shared/platform/fault, headcount/shared/platform/name,
+                  headcount/shared/platform/random, headcount/shared/platform/recent, headcount/shared/counter$,
+                  headcount/shared/poll$, headcount/shared/poll/schedule, headcount/shared/poll/seats,
+                  headcount/shared/poll/lifecycle]
           deny:
             - {pkg: net/http, desc: the rules know nothing of HTTP}
         counters-know-no-polls:
           files: ["**/shared/counter/**", "!$test"]
           deny:
-            - {pkg: headcount/shared/poll, desc: the two products meet only in app}
+            - {pkg: headcount/shared/poll, desc: the two products meet only in app and migrate}
         polls-know-no-counters:
           files: ["**/shared/poll/**", "!$test"]
           deny:
-            - {pkg: headcount/shared/counter, desc: the two products meet only in app}
+            - {pkg: headcount/shared/counter, desc: the two products meet only in app and migrate}
             - {pkg: github.com/redis, desc: polls work without Redis}
         stores-know-no-routes:
-          files: ["**/shared/*/*cache/*.go", "**/shared/counter/*table/*.go", "**/shared/poll/*table/*.go", "!$test"]
+          files: ["**/shared/*/*cache/*.go", "**/shared/*/*table/*.go", "**/shared/migrate/**", "!$test"]
           deny:
             - {pkg: headcount/shared/web, desc: stores are below the routes}
+            - {pkg: headcount/shared/app, desc: app wires the rest and never the reverse}
             - {pkg: github.com/danielgtaylor/huma, desc: stores are below the routes}
         routes-know-no-store:
           files: ["**/shared/*/*api/*.go", "**/shared/web/*.go", "**/shared/web/auth/*.go", "**/shared/web/pages/*.go",
@@ -71,19 +93,30 @@ linters:
             - {pkg: headcount/shared/platform/dynamo, desc: routes reach the stores through the rules}
             - {pkg: github.com/aws, desc: routes reach the stores through the rules}
             - {pkg: github.com/redis, desc: routes reach the stores through the rules}
-        only-app-wires:
-          files: ["**/shared/counter/**", "**/shared/poll/**", "**/shared/web/**", "**/shared/platform/**", "!$test"]
+        products-know-no-wiring:
+          files: ["**/shared/counter/**", "**/shared/poll/**", "!$test"]
           deny:
             - {pkg: headcount/shared/app, desc: app wires the rest and never the reverse}
+            - {pkg: headcount/shared/migrate, desc: only migrate knows old formats}
+        chance-comes-from-the-host:
+          files: ["**/shared/**", "!**/shared/platform/random/**", "!$test"]
+          deny:
+            - {pkg: math/rand, desc: "take a random.Source, so that a seed repeats a failure"}
         no-emulator-in-a-lambda:
-          files: ["**/shared/app/**", "**/shared/counter/**", "**/shared/poll/**", "**/shared/web/**", "**/shared/platform/**", "**/functions/**", "!$test"]
+          files: ["**/shared/**", "**/functions/**", "!$test"]
           deny:
             - {pkg: headcount/infra, desc: infra imports the service and never the reverse}
             - {pkg: github.com/sivchari/kumo, desc: no emulator reaches a Lambda binary}
             - {pkg: github.com/alicebob/miniredis, desc: no emulator reaches a Lambda binary}
             - {pkg: github.com/prometheus, desc: only serve has a metrics listener}
+        the-client-knows-no-server:
+          list-mode: lax
+          files: ["**/infra/clients/go/**", "!$test"]
+          allow: [headcount/client]
+          deny:
+            - {pkg: headcount/, desc: the client is a module that others install}
         no-test-code-in-the-product:
-          files: ["**/infra/headcount/**", "**/infra/clients/go/**", "!$test"]
+          files: ["**/infra/headcount/**", "!$test"]
           deny:
             - {pkg: headcount/infra/test, desc: infra/test is only there to test the rest}
   exclusions:

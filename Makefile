@@ -60,7 +60,7 @@ test-stack: ## Lint the templates, and run the functions under the Lambda emulat
 	@$(TOOLS) python emulator node -- go test -count=1 -tags tools ./infra/test/template
 
 test-browser: ## Test the pages and the embed script in headless Chromium
-	@$(TOOLS) chromium -- go test -count=1 -tags browser ./infra/test/browser
+	@$(TOOLS) chromium node -- go test -count=1 -tags browser ./infra/test/browser
 
 test-clients: ## Pack the Go, TypeScript and Java clients, and run a sale with each against `headcount dev`
 	@$(TOOLS) maven node -- go test -count=1 -tags tools ./infra/test/clients

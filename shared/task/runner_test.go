@@ -92,8 +92,8 @@ func TestAThousandTasksThatAreNotDueAddNothingToTheCostOfARun(t *testing.T) {
 	idle := cost()
 	var later []task.Task
 	for i := range 500 {
-		month := b.Now().AddDate(0, 1, 0)
-		later = append(later, hold(fmt.Sprint(i), month, 0), task.Task{Kind: task.OpenPoll, Due: month, Subject: fmt.Sprint(i)})
+		poll, month := fmt.Sprint(i), b.Now().AddDate(0, 1, 0)
+		later = append(later, hold(poll, month, 0), task.Task{Kind: task.OpenPoll, Due: month, Subject: poll})
 	}
 	b.put(later...)
 	testbed.Equal(t, "cost", cost(), idle)
@@ -180,7 +180,8 @@ func TestAScheduledRunStaysForAHoldThatIsAboutToExpireAndRetriesIt(t *testing.T)
 		}
 		return nil
 	}
-	runner := task.NewRunner(b.queue, task.Handlers{task.ExpireHold: failOnce, task.SweepPoll: failOnce}, time.Now, b.Random)
+	handlers := task.Handlers{task.ExpireHold: failOnce, task.SweepPoll: failOnce}
+	runner := task.NewRunner(b.queue, handlers, time.Now, b.Random)
 	b.put(hold("p", time.Now().Add(time.Second), 0))
 	runner.RunAndLinger(t.Context(), 2*time.Hour)
 	testbed.Equal(t, "calls and tasks left", []any{calls.Load(), b.left()}, []any{int64(2), []string{"can-wait"}})

@@ -96,14 +96,16 @@ func TestAWriteWhoseConditionFailsChangesNothing(t *testing.T) {
 	isStale(t, "delete", db.Delete(t.Context(), new(dynamo.Edit).RequireCount("taken", 2).On(one)))
 	isStale(t, "update", db.Update(t.Context(), new(dynamo.Edit).Require(dynamo.Exists).Add("taken", 1).On(two)))
 	isStale(t, "transaction", db.Transact(t.Context(), put(two, thing{Taken: 1}), replace))
-	isStale(t, "check", db.Transact(t.Context(), put(two, thing{Taken: 1}), new(dynamo.Edit).Require(dynamo.Absent).On(one)))
+	check := new(dynamo.Edit).Require(dynamo.Absent).On(one)
+	isStale(t, "check", db.Transact(t.Context(), put(two, thing{Taken: 1}), check))
 	db.holds(one, thing{Taken: 1})
 	db.holds(two, thing{})
 }
 
 func TestTransactionsThatRaceForALimitNeverPassIt(t *testing.T) {
 	db := openTable(t)
-	testbed.Must(t, db.Put(t.Context(), dynamo.Write{Key: one, Put: dynamo.Item{"taken": dynamo.N(0), "room": dynamo.N(10)}}))
+	seats := dynamo.Item{"taken": dynamo.N(0), "room": dynamo.N(10)}
+	testbed.Must(t, db.Put(t.Context(), dynamo.Write{Key: one, Put: seats}))
 	testbed.AtOnce(30, func(i int) error {
 		seat := new(dynamo.Edit).Require("taken < room").Add("taken", 1).On(one)
 		for {

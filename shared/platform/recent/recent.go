@@ -72,7 +72,7 @@ func (c *Cache[T]) Drop(key string) {
 	delete(c.entries, key)
 }
 
-// sharedLoad is one call of a load. Its callers wait on a channel, because waiting for a lock would stop a virtual clock.
+// sharedLoad is one call of a load. Callers wait on a channel, because a wait for a lock stops a virtual clock.
 type sharedLoad[T any] struct {
 	done  chan struct{}
 	entry Entry[T]

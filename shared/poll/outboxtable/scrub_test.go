@@ -32,9 +32,7 @@ func body(poll, voter string) string {
 	return fmt.Sprintf(form, poll, voter)
 }
 
-func scrubbed(poll string) string {
-	return strings.Replace(body(poll, "x"), `"name":"Name of x","voter":"x"`, `"voter":null`, 1)
-}
+var scrubbed = strings.Replace(body("drop", "x"), `"name":"Name of x","voter":"x"`, `"voter":null`, 1)
 
 func (o outbox) put(id, poll, voter string) outboxtable.Event {
 	write := outboxtable.Put(id, o.Now(), []byte(body(poll, voter)))
@@ -79,7 +77,7 @@ func TestAScrubTakesOneVoterOutOfEveryQueueAndLeavesAllElse(t *testing.T) {
 		bodies[event.ID] = string(event.Body)
 	}
 	testbed.Equal(t, "bodies", bodies, map[string]string{
-		"new": scrubbed("drop"), "retried": scrubbed("drop"), "given-up": scrubbed("drop"),
+		"new": scrubbed, "retried": scrubbed, "given-up": scrubbed,
 		"other-voter": body("drop", "Ann"), "other-poll": body("party", "ann"),
 	})
 }
@@ -92,7 +90,7 @@ func TestAMoveOfAnEventThatWasReadBeforeAScrubDoesNotPutTheVoterBack(t *testing.
 	testbed.Must(t, o.table.GiveUp(t.Context(), givenUp, o.Now()))
 	for _, id := range []string{"retried", "given-up"} {
 		event := o.find(id)
-		testbed.Equal(t, id, []any{string(event.Body), event.Failures}, []any{scrubbed("drop"), 1})
+		testbed.Equal(t, id, []any{string(event.Body), event.Failures}, []any{scrubbed, 1})
 	}
 }
 
@@ -104,7 +102,7 @@ func TestAScrubFollowsAnEventThatMovesAfterItWasRead(t *testing.T) {
 		testbed.Must(t, o.table.Postpone(t.Context(), event, o.Now().Add(time.Hour)))
 	}})
 	o.scrubAnn()
-	testbed.Equal(t, "body", string(o.find("e").Body), scrubbed("drop"))
+	testbed.Equal(t, "body", string(o.find("e").Body), scrubbed)
 }
 
 // The event is on the second page in the order of the sort key, and its retry lands on the first.
@@ -124,7 +122,7 @@ func TestAScrubMeetsAnEventThatIsPostponedBetweenTwoPages(t *testing.T) {
 		After: func() { testbed.Must(t, o.table.Postpone(t.Context(), event, o.Now().Add(time.Hour))) },
 	})
 	o.scrubAnn()
-	testbed.Equal(t, "body", string(o.find("e").Body), scrubbed("drop"))
+	testbed.Equal(t, "body", string(o.find("e").Body), scrubbed)
 }
 
 func TestAResentEventKeepsItsTimeAndStartsItsTriesAnew(t *testing.T) {

@@ -137,7 +137,7 @@ func TestGivenUpEventsAreListedAndResentUnderTheirIDsOrDiscarded(t *testing.T) {
 
 	page := b.givenUp("?limit=2")
 	last := b.givenUp("?limit=2&cursor=" + page.Next.Next)
-	events := append(page.Events, last.Events...)
+	events := slices.Concat(page.Events, last.Events)
 	testbed.Equal(t, "events, and what follows them", []any{len(events), last.Next.Next}, []any{3, ""})
 	first := events[0]
 	testbed.Equal(t, "an event", first, opsapi.GivenUpEvent{
@@ -157,7 +157,8 @@ func TestGivenUpEventsAreListedAndResentUnderTheirIDsOrDiscarded(t *testing.T) {
 	b.answerAll(http.StatusOK)
 	b.triesAfter(b.job(), time.Minute)
 	_, taken := b.seen()
-	testbed.Equal(t, "ids", slices.Sorted(maps.Keys(taken)), slices.Sorted(slices.Values([]string{events[1].ID, events[2].ID})))
+	testbed.Equal(t, "ids", slices.Sorted(maps.Keys(taken)),
+		slices.Sorted(slices.Values([]string{events[1].ID, events[2].ID})))
 }
 
 // The log is the process's own, so this test runs alone.
