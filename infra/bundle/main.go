@@ -98,7 +98,7 @@ func (o output) build(dir string) ([]byte, error) {
 	result := api.Build(api.BuildOptions{
 		AbsWorkingDir: dir, EntryPoints: []string{"./src/" + o.entry}, Outdir: "dist",
 		Loader: map[string]api.Loader{".html": api.LoaderCopy, ".svg": api.LoaderCopy},
-		Bundle: true, Format: o.format, Target: api.ES2020, Charset: api.CharsetUTF8,
+		Bundle: true, Format: o.format, Target: api.ES2021, Charset: api.CharsetUTF8,
 		MinifyWhitespace: true, MinifyIdentifiers: true, MinifySyntax: true,
 	})
 	if faults := slices.Concat(result.Errors, result.Warnings); len(faults) > 0 {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -14,6 +15,8 @@ import (
 
 	"headcount/infra/test/testbed"
 )
+
+var ownSite = regexp.MustCompile(`^(?i)(https?:)?//site\.example(:\d+)?`)
 
 type addressCase struct{ Address, Key string }
 
@@ -61,7 +64,9 @@ func TestALinkShowsTheCountOfThePageAtItsAddress(t *testing.T) {
 		}
 	}
 	for _, c := range cases {
-		links, want = append(links, c.Address), append(want, fmt.Sprint(counts[c.Key]))
+		// The table's site is this one.
+		address := ownSite.ReplaceAllString(c.Address, b.url)
+		links, want = append(links, address), append(want, fmt.Sprint(counts[c.Key]))
 	}
 	b.load("/", b.tag(`data-count="false"`)+listOf(links...))
 	testbed.Equal(t, "the list", b.texts("li"), want)

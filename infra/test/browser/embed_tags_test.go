@@ -143,6 +143,7 @@ func TestTheOwnerCanStopTheirBrowserFromBeingCounted(t *testing.T) {
 	b.until("localStorage.length")
 	b.load("/e", page)
 	testbed.Equal(t, "keys", b.visitedKeys(), []string{"/c", "/d"})
+	testbed.Contains(t, b.told(), "this browser is not counted")
 }
 
 func TestABrowserThatBlocksStorageIsStillCounted(t *testing.T) {
@@ -151,6 +152,7 @@ func TestABrowserThatBlocksStorageIsStillCounted(t *testing.T) {
 	b.load("/a#headcount=off", b.tag(""))
 	b.load("/b", b.tag(""))
 	testbed.Equal(t, "keys", b.visitedKeys(), []string{"/b"})
+	testbed.Contains(t, b.told(), "this browser is not counted")
 }
 
 func TestAnUnknownKindOfRouteIsNamedInTheConsole(t *testing.T) {

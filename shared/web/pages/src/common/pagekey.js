@@ -14,8 +14,8 @@ const decode = (text) =>
     }
   });
 
-/** The owner's choice to be counted or not, wherever in a query or a fragment a router has left it. */
-export const OPT_OUT = /[#?&]headcount=(on|off)(?![^#?&/])/;
+/** The owner's choice to be counted or not. A hash router turns "#headcount=off" into "#/headcount=off". */
+export const OPT_OUT = /[#?&/]headcount=(on|off)(?![\w-])/;
 
 /**
  * @param {{pathname: string, hash: string}} address
@@ -23,8 +23,6 @@ export const OPT_OUT = /[#?&]headcount=(on|off)(?![^#?&/])/;
  */
 export function pageKey({ pathname, hash }, withRoute) {
   const path = decode(pathname).replace(/\/+/g, "/").replace(/\/(index\.html)?\/?$/, "") || "/";
-  // A hash router makes "#/headcount=off" of the owner's choice, which is no route.
-  const fragment = decode(hash.split("?")[0]).replace(/[#&/]headcount=o(n|ff)\b.*/, "");
-  const route = withRoute ? fragment.replace(/\/+$/, "") : "";
-  return /^#?!?$/.test(route) ? path : path + route;
+  const route = withRoute ? decode(hash.split("?")[0]).split(OPT_OUT)[0].replace(/\/+$/, "") : "";
+  return /^#!?$/.test(route) ? path : path + route;
 }
