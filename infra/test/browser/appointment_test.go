@@ -98,7 +98,7 @@ func TestDraggingPicksABlockAndShowsTheHeatAndTheBestTimes(t *testing.T) {
 	testbed.Equal(t, "shades, for nobody, one and two", shades, 3)
 }
 
-func TestAFingerTapsOrHoldsToPickAndSwipesToScroll(t *testing.T) {
+func TestAFingerTapsOrHoldsToPickAndNoSwipePicks(t *testing.T) {
 	s := newPollSite(t)
 	s.create("p", mornings)
 	seoul := phone
@@ -107,11 +107,12 @@ func TestAFingerTapsOrHoldsToPickAndSwipesToScroll(t *testing.T) {
 	b.swipe(slot(2, "09:00"), slot(2, "09:00"), 0)
 	b.wantPicked(march(2, "09:00")...)
 	b.swipe(slot(3, "09:00"), slot(3, "10:30"), time.Second)
-	picked := append(march(2, "09:00"), march(3, "09:00", "09:30", "10:00", "10:30")...)
-	b.wantPicked(picked...)
+	marks := append(march(2, "09:00"), march(3, "09:00", "09:30", "10:00", "10:30")...)
+	b.wantPicked(marks...)
 	b.swipe(slot(5, "09:00"), slot(5, "10:30"), 0)
 	b.swipe(slot(6, "09:30"), slot(7, "09:30"), 0)
-	b.wantPicked(append(picked, march(6, "09:30")[0], march(7, "09:30")[0])...)
+	b.nextFrames()
+	b.wantPicked(marks...)
 	b.wantNoSidewaysScroll()
 }
 

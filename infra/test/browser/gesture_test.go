@@ -68,7 +68,7 @@ func TestAPinchAndThePanAfterItPickNothing(t *testing.T) {
 	b.wantPicked()
 
 	command(b, emulation.SetPageScaleFactor, emulation.SetPageScaleFactorParams{PageScaleFactor: 1.5})
-	b.until(find(".grid.zoomed"))
+	b.until("visualViewport.scale > 1")
 	from := point{second.X, first.Y}
 	b.touch("touchStart", from)
 	b.until(`document.activeElement.matches("[data-start]")`)
@@ -142,19 +142,6 @@ func TestDatesAndCountsStayWholeAt320Pixels(t *testing.T) {
 		testbed.Equal(t, "clipped in "+language, clipped, []string{})
 		b.wantNoSidewaysScroll()
 	}
-}
-
-func TestHoursWithNoSlotsAreDrawnAsAGap(t *testing.T) {
-	s := newPollSite(t)
-	s.create("p", appointment(`"time_zone":"Asia/Seoul","from":"2027-03-02","to":"2027-03-04",
-		"day_start":"09:00","day_end":"18:00"`))
-	b := s.open(s.link("p"), device{zone: "America/Los_Angeles"})
-	b.until(find("[data-start]"))
-	spaced := eval[[]string](b, `[...document.querySelectorAll(".grid tbody tr")]
-		.filter((row) => parseFloat(getComputedStyle(row.cells[2]).borderTopWidth) > 10)
-		.map((row) => row.cells[0].textContent.replace(/\s/g, " "))`)
-	testbed.Equal(t, "rows below a gap", spaced, []string{"4:00 PM"})
-	b.screenshot("gap")
 }
 
 func TestUnsentMarksOutlastAReload(t *testing.T) {

@@ -4,7 +4,12 @@ package browser
 
 import (
 	"fmt"
+	"strings"
 	"testing"
+
+	"github.com/chromedp/cdproto/page"
+
+	"headcount/infra/test/testbed"
 )
 
 // TestEachKindOfPageFitsItsScreen also takes the screenshots, when HEADCOUNT_TEST_SCREENSHOTS names a folder.
@@ -24,6 +29,12 @@ func TestEachKindOfPageFitsItsScreen(t *testing.T) {
 	for _, voter := range []string{"three", "me"} {
 		s.Backend("PUT /v1/polls/line/ballot?voter="+voter, `{"choices":["a"]}`).Want("202")
 	}
+	s.create("sale", `{"title":"Spring concert","description":"Doors open at seven.","capacity":120,"max_seats":4,
+		"hold_seconds":600,"codes":true,"waitlist":50,
+		"options":[{"id":"a","label":"Stalls","capacity":4},{"id":"b","label":"Balcony","capacity":80}]}`)
+	s.Backend("PUT /v1/polls/sale/ballot?voter=one", `{"choices":["a"],"seats":4}`).Want("201")
+	s.Backend("PUT /v1/polls/sale/ballot?voter=me", `{"choices":["b"],"seats":2}`).Want("201")
+	s.create("party", `{"title":"Harbour tour","capacity":12,"max_seats":6,"hold_seconds":900}`)
 	hours := march(3, "09:00", "09:30", "10:00", "10:30", "11:00", "11:30")
 	for _, id := range []string{"meetup", "settled"} {
 		s.create(id, `{"title":"Study group","capacity":10,"when_full":"stay_open","show_names":true,"schedule":{
@@ -42,14 +53,21 @@ func TestEachKindOfPageFitsItsScreen(t *testing.T) {
 		"ko-dark-390":  {agent: phoneAgent, width: 390, touch: true, language: "ko", dark: true},
 		"en-dark-1200": {dark: true},
 		"ko-light-700": {width: 700, language: "ko"},
+		"en-large-320": {agent: phoneAgent, width: 320, height: 568, touch: true},
 	} {
 		b := s.newTab(inSeoul(as))
+		if strings.Contains(name, "large") {
+			command(b, page.SetFontSizes, page.SetFontSizesParams{FontSizes: &page.FontSizes{Standard: 32, Fixed: 26}})
+		}
 		for id, part := range map[string]string{
 			"drop": "#countdown", "won": "#code", "line": "#place", "meetup": "#best li", "settled": "#chosen",
+			"sale": "#hold", "party": "#seats-field",
 		} {
 			b.visit(s.link(id))
 			b.until(shown(part))
 			b.wantNoSidewaysScroll()
+			testbed.Equal(t, id+" at "+name+": the bar leaves most of the screen free", eval[bool](b,
+				`getComputedStyle(send).position !== "sticky" || send.offsetHeight < innerHeight / 2`), true)
 			b.screenshot(id + "-" + name)
 		}
 	}

@@ -3,6 +3,7 @@
 package browser
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -78,7 +79,7 @@ func TestThePageFollowsAWithdrawalThatLeavesThePollAsItWas(t *testing.T) {
 	s.Backend("DELETE /v1/polls/p/ballot?voter=me", "").Want("204")
 	s.cast("p", "next")
 	b.elapse(nextRead)
-	b.sees("#send", "no longer have an entry", "taken for now")
+	b.sees("#send", "withdrawn on another device", "taken for now")
 	b.wantHidden("#receipt", "#withdraw")
 }
 
@@ -91,7 +92,7 @@ func TestASaveWarnsOfAnotherDevicesEditsAndKeepsThem(t *testing.T) {
 	s.change("p", march(3, "09:00")...)
 	b.vote()
 	b.sees("#outcome", "changed on another device")
-	testbed.Equal(t, "ballots sent", len(s.received(castRoute)), 0)
+	testbed.Equal(t, "stored at first", s.ballot("p").Choices, march(3, "09:00"))
 	b.vote()
 	b.sees("#outcome", "Your change is saved")
 	testbed.Equal(t, "stored", s.ballot("p").Choices, append(march(3, "09:00"), march(4, "09:00")...))
@@ -174,6 +175,27 @@ func TestADoubleTapDoesNotAnswerTheQuestion(t *testing.T) {
 	testbed.Equal(t, "the question is on screen", b.inView("dialog"), true)
 	b.tap("dialog .danger")
 	b.sees("#outcome", "You have withdrawn")
+}
+
+func TestADoubleTapOnTheAnswerDoesNotReachThePageBeneath(t *testing.T) {
+	s := newPollSite(t)
+	s.create("p", wholeDays)
+	s.cast("p", "me", march(2, "00:00")...)
+	b := s.open(s.link("p"), inSeoul(smallPhone))
+	b.run(`scrollTo(0, 800); ` + find("#withdraw") + ".click()")
+	keep := b.middle("dialog button")
+	// Each event is given its time, so that the taps are as far apart on a slow machine as on a fast one.
+	b.run(`Object.defineProperty(Event.prototype, "timeStamp", { get: () => performance.now() });
+		addEventListener("click", () => (globalThis.clicks = (globalThis.clicks ?? 0) + 1), true)`)
+	for i, pause := range []time.Duration{0, 150 * time.Millisecond} {
+		b.elapse(pause)
+		b.tapAt(keep)
+		b.until(fmt.Sprint("globalThis.clicks > ", i))
+	}
+	b.wantPicked(march(2, "00:00")...)
+	b.elapse(time.Second)
+	b.tapAt(keep)
+	b.sees("#outcome", "not sent yet")
 }
 
 func TestTheFiguresOfAPollAgree(t *testing.T) {
@@ -270,9 +292,12 @@ func TestAWithdrawalThatDidNotHappenIsNotCalledOne(t *testing.T) {
 	s.Backend("POST /v1/polls/p/erasures?voter=me", "").Want("204")
 	b.click("#withdraw")
 	b.click("dialog .danger")
-	b.sees("#outcome", "the organiser removed it")
+	b.sees("#notice", "has been erased")
+	b.wantHidden("#outcome")
 	b.sees("#seats", "2 seats left")
 
+	s.Backend("DELETE /v1/polls/p/revocations?voter=me", "").Want("204")
+	b.elapse(nextRead)
 	b.vote()
 	b.sees("#outcome", "You have a seat")
 	s.cast("p", "last")

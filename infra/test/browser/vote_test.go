@@ -296,11 +296,4 @@ func TestAKoreanPhoneReadsKoreanAndMarkupStaysText(t *testing.T) {
 		[]string{markup, markup, "ko"})
 	b.sees(option("a"), markup)
 	b.wantNoSidewaysScroll()
-
-	names := func(language string) []string {
-		return eval[[]string](b, `import("/assets/words.js").then((words) => Object.entries(words.`+language+`())
-			.flatMap(([name, value]) =>
-				typeof value === "object" ? Object.keys(value).map((part) => name + "." + part) : name).sort())`)
-	}
-	testbed.Equal(t, "what is worded in Korean", names("korean"), names("english"))
 }

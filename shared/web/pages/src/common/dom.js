@@ -39,16 +39,20 @@ export function say(node, text, tone) {
   if (tone) node.dataset.tone = tone;
 }
 
+/** @type {WeakMap<HTMLElement, Node>} What each node was last filled with, before the reader opened any part of it. */
+const fillings = new WeakMap();
+
 /**
- * Replaces a node's children if they differ, and keeps the focus on the link that had it.
+ * Replaces a node's children if they differ from its last ones, and keeps the focus on the link that had it.
  * @param {HTMLElement} node
  * @param {Child[]} children
  */
 export function fill(node, ...children) {
-  const [next, now] = [[...el("div", {}, ...children).childNodes], node.childNodes];
-  if (next.length === now.length && next.every((child, i) => child.isEqualNode(now[i]))) return;
+  const next = el("div", {}, ...children);
+  if (next.isEqualNode(fillings.get(node) ?? null)) return;
+  fillings.set(node, next.cloneNode(true));
   const focused = [...node.querySelectorAll("a")].find((link) => link === document.activeElement);
-  node.replaceChildren(...next);
+  node.replaceChildren(...next.childNodes);
   if (focused) [...node.querySelectorAll("a")].find((link) => link.href === focused.href)?.focus();
 }
 
@@ -88,6 +92,8 @@ export function saveFile(content, name) {
 
 /** How far the second tap of a double tap may land from the first, in pixels. */
 const FINGER = 40;
+/** How soon after the first it comes, in milliseconds. */
+const DOUBLE_TAP = 400;
 let lastPressY = -Infinity;
 addEventListener("pointerdown", (event) => (lastPressY = event.clientY), true);
 
@@ -103,13 +109,33 @@ function moveFromUnderFinger(dialog, buttons) {
 }
 
 /**
+ * Keeps the second half of a double tap, or of a double click, from what lay under a dialog that the first has closed.
+ * @param {MouseEvent} first
+ */
+function swallowSecondTap(first) {
+  const done = new AbortController();
+  /** @param {MouseEvent} event */
+  const swallow = (event) => {
+    const distance = Math.hypot(event.clientX - first.clientX, event.clientY - first.clientY);
+    const isLate = event.type === "pointerdown" && event.timeStamp - first.timeStamp > DOUBLE_TAP;
+    if (isLate || distance > FINGER) return done.abort();
+    event.preventDefault();
+    event.stopPropagation();
+    if (event.type === "click") done.abort();
+  };
+  for (const type of /** @type {const} */ (["pointerdown", "mousedown", "click"])) {
+    addEventListener(type, swallow, { capture: true, signal: done.signal });
+  }
+}
+
+/**
  * Asks before a step that cannot be undone, and resolves to the answer.
  * @param {{title: string, text: string, yes: string, no: string}} question
  * @returns {Promise<boolean>}
  */
 export function ask({ title, text, yes, no }) {
   return new Promise((resolve) => {
-    const buttons = el("div", { class: "actions" },
+    const buttons = el("div", { class: "actions", click: (event) => event.detail && swallowSecondTap(event) },
       el("button", { type: "button", autofocus: true, click: () => answer(false) }, no),
       el("button", { type: "button", class: "danger solid", click: () => answer(true) }, yes));
     const dialog = el("dialog", { "aria-labelledby": "ask-title", "aria-describedby": "ask-text" },

@@ -3,12 +3,13 @@
 
 /** @typedef {{x: number, y: number}} Point */
 
-/** How long a finger rests before it is picking, in milliseconds. One that moves sooner is scrolling. */
+/** How long a finger rests before it is picking, in milliseconds. One that moves sooner is swiping. */
 const HOLD = 250;
 /** How far a resting finger may wander, in pixels. */
 const SLOP = 10;
-/** How near the edge of the screen a drag makes the page scroll, in pixels. */
-const EDGE = 32;
+/** Where no bar covers the edge of the screen, a drag this near to it scrolls the page, in pixels. */
+const EDGE = 16;
+const FASTEST_SCROLL = 16;
 /** The page is gliding if it has scrolled in this many frames within this many milliseconds. */
 const GLIDE = { frames: 3, within: 300 };
 
@@ -27,7 +28,6 @@ export function followDrags(area, { begin, reach, end, view }) {
   let drag = null;
   /** @type {number[]} */
   let scrolledAt = [];
-  const isZoomed = () => (visualViewport?.scale ?? 1) > 1.01;
   const isGliding = (/** @type {number} */ now) =>
     scrolledAt.length === GLIDE.frames && now - scrolledAt[0] < GLIDE.within;
 
@@ -54,11 +54,15 @@ export function followDrags(area, { begin, reach, end, view }) {
     });
   }
 
-  /** @param {number} y */
+  /**
+   * Only a pointer that has left the view scrolls it, so a drag can end on the last row that is showing.
+   * @param {number} y
+   */
   function scrollAtEdge(y) {
     const [{ top, bottom }, box] = [view(), area.getBoundingClientRect()];
-    if (y > bottom - EDGE && box.bottom > bottom) scrollBy(0, Math.min(y - bottom + EDGE, 2 * EDGE) / 4);
-    if (y < top + EDGE && box.top < 0) scrollBy(0, Math.max(y - top - EDGE, -2 * EDGE) / 4);
+    const [above, below] = [Math.max(top, EDGE) - y, y - Math.min(bottom, innerHeight - EDGE)];
+    if (below > 0 && box.bottom > bottom) scrollBy(0, Math.min(1 + below / 3, FASTEST_SCROLL));
+    if (above > 0 && box.top < 0) scrollBy(0, -Math.min(1 + above / 3, FASTEST_SCROLL));
   }
 
   area.addEventListener("pointerdown", (event) => {
@@ -73,12 +77,9 @@ export function followDrags(area, { begin, reach, end, view }) {
   });
   area.addEventListener("pointermove", (event) => {
     if (event.pointerId !== drag?.id) return;
-    const [across, down] = [Math.abs(event.clientX - drag.from.x), Math.abs(event.clientY - drag.from.y)];
-    if (!drag.picking && Math.hypot(across, down) <= SLOP) return;
-    // Unless it is zoomed, the page does not scroll sideways, so a finger that goes that way is picking.
-    if (!drag.picking && (across < 2 * down || isZoomed())) return finish(false);
-    startPicking();
-    reach((drag.at = { x: event.clientX, y: event.clientY }));
+    const at = { x: event.clientX, y: event.clientY };
+    if (drag.picking) reach((drag.at = at));
+    else if (Math.hypot(at.x - drag.from.x, at.y - drag.from.y) > SLOP) finish(false);
   });
   area.addEventListener("pointerup", (event) => event.pointerId === drag?.id && finish(true));
   area.addEventListener("pointercancel", (event) => event.pointerId === drag?.id && finish(false));
@@ -94,5 +95,4 @@ export function followDrags(area, { begin, reach, end, view }) {
   };
   addEventListener("scroll", noteScroll);
   visualViewport?.addEventListener("scroll", noteScroll);
-  visualViewport?.addEventListener("resize", () => area.classList.toggle("zoomed", isZoomed()));
 }

@@ -17,6 +17,11 @@ export function english(locale, own) {
   const n = format.number;
   /** @type {(number: number, one: string, many?: string) => string} */
   const count = (number, one, many = `${one}s`) => `${n(number)} ${number === 1 ? one : many}`;
+  /** @type {OfCount} */
+  const clock = (seconds) => {
+    const { days, rest } = timer(seconds);
+    return days ? `${count(days, "day")} ${rest}` : rest;
+  };
   return {
     ...format,
     language: "en",
@@ -30,6 +35,10 @@ export function english(locale, own) {
     /** @type {OfCount} */
     waiting: (people) => `${n(people)} waiting`,
     /** @type {OfCount} */
+    held: (seats) => `${n(seats)} on hold`,
+    /** @type {OfCount} */
+    seatsWent: (taken) => `${count(taken, "seat")} taken`,
+    /** @type {OfCount} */
     tookPart: (taken) => `${count(taken, "person", "people")} took part`,
     /** @type {OfText} */
     closes: (time) => `Closes ${format.deadline(time)}`,
@@ -39,10 +48,7 @@ export function english(locale, own) {
     /** @type {OfText} */
     opens: (time) => `This poll opens on ${format.deadline(time)}. You can take part from then, without reloading.`,
     /** @type {OfCount} */
-    opensIn(seconds) {
-      const { days, rest } = timer(seconds);
-      return `Opens in ${days ? `${count(days, "day")} ` : ""}${rest}`;
-    },
+    opensIn: (seconds) => `Opens in ${clock(seconds)}`,
     openNow: "Open now",
 
     closed: "This poll is closed.",
@@ -51,20 +57,33 @@ export function english(locale, own) {
     settled: "The time is chosen, so answers can no longer be changed.",
     full: "Every seat is taken, so this poll has ended.",
     fullSeated: "Every seat is taken, and one is yours. It can no longer be changed.",
+    lockedSeated: "While every seat is taken, yours cannot be changed or given up.",
     fullForNow: "Every seat is taken for now. If one comes free, you can take it here.",
     optionsFull: "Every option is full for now. If one comes free, you can take it here.",
-    listOpen: "Every seat is taken. A seat that comes free goes to the first on the waiting list.",
+    optionsFullList: "Every option is full. Choose one to wait for.",
+    optionFilled: "An option that you chose has filled, so it is no longer selected.",
+    listOpen: "Every seat is taken. A seat that comes free goes to the waiting list, in order.",
     listFull: "Every seat is taken, and the waiting list is full too.",
     finalSeated: "Your seat is final, and cannot be changed or given up.",
     finalAhead: "A seat here is final: you cannot change it or give it up.",
+    /** @type {(seconds: number, final: boolean) => string} */
+    holdAhead: (seconds, final) =>
+      `A seat is held for ${format.duration(seconds)}, and is ${final ? "final" : "yours"} once it is confirmed.`,
+    /** @type {(seconds: number, seats: number) => string} */
+    heldFor: (seconds, seats) => `${seats > 1 ? `${n(seats)} seats` : "Seat"} held for ${clock(seconds)}`,
+    holdHelp: "The organiser must confirm it by then.",
+    holdOver: "The hold's time is up",
+    holdChecking: "Checking whether it was confirmed…",
     viewOnly: "You are only viewing. To take part, open the personal link that the organiser sent you.",
     forgetful: "This browser will not remember you. If you reload or close this page, you cannot get back to your " +
       "entry, so keep a copy of your receipt.",
     offline: "No connection, so this may be out of date. Trying again…",
+    busy: "The service is busy, so this may be out of date. Trying again…",
+    asGuest: "Take part as a guest instead",
 
     expired: {
       title: "This link has expired",
-      text: "Ask the organiser for a new one. If you had a seat, you still have it.",
+      text: "Ask the organiser for a new one. This does not cancel what you have sent.",
     },
     wrongLink: {
       title: "This link does not work",
@@ -79,6 +98,7 @@ export function english(locale, own) {
       title: "The poll cannot be reached",
       text: "Check your connection. This page keeps trying by itself.",
     },
+    crowded: { title: "A lot of people are here", text: "Stay on this page. It keeps trying by itself." },
 
     results: "Results",
     /** @type {OfCount} */
@@ -89,8 +109,16 @@ export function english(locale, own) {
     optionLeft: (left) => (left ? `${n(left)} left` : "Full"),
     yours: "Your choice",
 
-    cast: { vote: "Vote", signup: "Take a seat", appointment: "Send my times" },
-    change: { vote: "Change my vote", signup: "", appointment: "Save my times" },
+    howManySeats: "How many seats?",
+    /** @type {OfCount} */
+    seats: (seats) => count(seats, "seat"),
+    /** @type {(room: number, waits: boolean) => string} */
+    onlyRoomFor: (room, waits) =>
+      `There is only room for ${n(room)}. Choose fewer seats${waits ? ", or wait for all of them" : ""}.`,
+    /** @type {OfCount} */
+    takeSeats: (seats) => (seats > 1 ? `Take ${n(seats)} seats` : "Take a seat"),
+    cast: { vote: "Vote", appointment: "Send my times" },
+    change: { vote: "Change my vote", signup: "Change my seats", appointment: "Save my times" },
     joinList: "Join the waiting list",
     withdraw: "Withdraw",
     leaveList: "Leave the list",
@@ -107,17 +135,23 @@ export function english(locale, own) {
       no: "Keep my place",
     },
     chooseFirst: "Choose at least one first.",
-    /** @type {OfCount} */
-    tooMany: (most) => `Choose no more than ${n(most)}.`,
+    /** @type {OfShare} */
+    tooMany: (most, chosen) => `Choose ${n(most)} at most, not ${n(chosen)}.`,
     nameFirst: "Enter your name first.",
     unsaved: "Your changes are not sent yet.",
+    allSaved: "Your times are saved.",
+    nothingPicked: "No times picked yet.",
+    checkFirst: "Check it before you save.",
+    queueing: "It is very busy, so we are asking again shortly. Keep this page open.",
     sending: "Sending…",
     retrying: "No answer yet, so we are asking again. Keep this page open: you cannot be counted twice.",
-    unknown: "We could not confirm whether that went through. This page will say so as soon as it knows.",
+    unknown: "We could not confirm whether that went through.",
+    willTell: "This page will say so as soon as it knows.",
     lostNoSeat: "That did not go through, and you have no seat.",
     lost: "That did not go through.",
     kept: "What you sent before still stands.",
-    seated: "You have a seat.",
+    /** @type {OfCount} */
+    seated: (seats) => (seats > 1 ? `You have ${n(seats)} seats.` : "You have a seat."),
     joinedList: "You are on the waiting list.",
     changed: "Your change is saved.",
     withdrawn: "You have withdrawn, and your seat is given up.",
@@ -127,19 +161,32 @@ export function english(locale, own) {
       poll_closed: "Sorry, the poll has just closed.",
       poll_not_open: "The poll has not opened yet.",
       option_full: "Sorry, an option that you chose has just filled.",
+      not_enough_seats: "Sorry, there are not enough seats left for that.",
+      rate_limited: "Too many people are asking at once, so that was not taken. Try again in a moment.",
+      ballot_changed: "Your entry has changed since this page showed it, so that was not saved.",
+      bad_name: "That name was not accepted. Use up to 80 characters on one line.",
       ballot_final: "A seat here cannot be changed or given up.",
-      voter_revoked: "The organiser has removed you from this poll.",
+      voter_revoked: "The organiser has removed you from this poll, so you cannot take part.",
+      voter_erased: "Your entry has been erased, and you cannot take part in this poll again.",
       poll_replaced: "The organiser has replaced this poll, so nothing was sent.",
       guest_limit: "Too many people have joined from your network. Try another, such as mobile data, or ask the " +
         "organiser for a personal link.",
+    },
+    codeGone: "Any code that you had is no longer shown here.",
+    endings: {
+      expired: "Your hold has expired, so you no longer have a seat.",
+      released: "The organiser has released your entry, so you have no seat.",
     },
     listJustFilled: "Sorry, the last place on the waiting list has just been taken.",
     tooLateToChange: "The poll has filled and ended, so seats can no longer be changed or given up.",
     failed: "That was not accepted. Reload the page and try again.",
     news: {
       promoted: "A seat came free, and it is yours.",
-      edited: "Your answer was changed on another device or tab. Check it before you save.",
-      gone: "You no longer have an entry here. It was withdrawn on another device, or the organiser removed it.",
+      promotedToHold: "A seat came free, and it is held for you.",
+      confirmed: "Your booking is confirmed.",
+      edited: "Your answer was changed on another device or tab.",
+      withdrawn: "You have withdrawn on another device or tab.",
+      gone: "You no longer have an entry here. The organiser has removed it.",
       replaced: "The organiser has replaced this poll with a new one. Read it again before you take part.",
     },
 
@@ -156,6 +203,9 @@ export function english(locale, own) {
 
     receipt: "Your receipt",
     waitingReceipt: "Your place on the list",
+    heldReceipt: "Your hold",
+    heldUntil: "Held until",
+    seatCount: "Seats",
     receiptNumber: "Number",
     voter: "Voter",
     name: "Name",
@@ -174,7 +224,14 @@ export function english(locale, own) {
     mouseHint: "Drag over the times that suit you. By keyboard: arrows move, Space picks, Shift with arrows picks " +
       "a block.",
     touchHint: "Tap a time, or hold and then drag to pick several.",
+    /** @type {OfCount} */
+    pickUpTo: (most) => `Pick up to ${count(most, "slot")}.`,
+    pickMode: "Pick my times",
+    lookMode: "See who can come",
+    hoverHint: "Point at a time to see who can come.",
     whoHint: "Point at a time or tap it, to see who can come.",
+    nextDay: "next day",
+    past: "Past",
     earlier: "Earlier days",
     later: "Later days",
     shownDays: "Days shown",
@@ -188,6 +245,8 @@ export function english(locale, own) {
     more: "More can come",
     /** @type {OfCount} */
     bestTimes: (minutes) => `Best times for ${minutes % 60 ? count(minutes, "minute") : count(minutes / 60, "hour")}`,
+    allPast: "Nobody has picked a long enough time that is still to come.",
+    noBestTimesYet: "These could not be loaded. Trying again…",
     noBestTimes: "Nobody has picked a long enough time yet.",
     /** @type {OfShare} */
     outOf: (people, taken) => `${n(people)} of ${n(taken)}`,

@@ -7,17 +7,26 @@
 export const kindOf = (poll) => (poll.schedule ? "appointment" : poll.options ? "vote" : "signup");
 
 /**
- * Whether seats can no longer be taken, changed or given up. A revocation frees no seat in a poll that has ended.
+ * Whether the poll takes no more ballots. One with a list or holds never ends by filling.
  * @param {Poll} poll
  */
 export const hasEnded = (poll) =>
-  Boolean(poll.closed_at) || poll.status === "closed" || (poll.status === "full" && poll.when_full === "close");
+  Boolean(poll.closed_at) || poll.status === "closed" || (isLocked(poll) && !poll.waitlist && !poll.hold_seconds);
+
+/**
+ * Whether seated voters may not change or withdraw because the poll is full.
+ * @param {Poll} poll
+ */
+export const isLocked = (poll) => poll.status === "full" && poll.when_full === "close";
+
+/** @param {Poll} poll */
+export const maxSeats = (poll) => poll.max_seats || 1;
 
 /** @param {Option} option */
 export const roomIn = (option) => (option.capacity ? Math.max(option.capacity - option.votes, 0) : Infinity);
 
 /**
- * How many more voters could be seated. Each of them needs an option with room, as well as a seat.
+ * How many more seats could be taken. Each of them needs an option with room too.
  * @param {Poll} poll
  */
 export function seatsLeft(poll) {
@@ -27,7 +36,7 @@ export function seatsLeft(poll) {
 }
 
 /**
- * Whether a newcomer would join the waiting list.
+ * Whether a newcomer who gets no seat could wait for one.
  * @param {Poll} poll
  */
-export const listHasRoom = (poll) => poll.status === "full" && (poll.waiting ?? 0) < (poll.waitlist ?? 0);
+export const listHasRoom = (poll) => !hasEnded(poll) && (poll.waiting ?? 0) < (poll.waitlist ?? 0);

@@ -3,6 +3,8 @@
 
 /** @typedef {string | number | Date} Time */
 
+const UNITS = /** @type {const} */ ([["day", 86_400], ["hour", 3600], ["minute", 60]]);
+
 /**
  * @param {string} locale The language of the words.
  * @param {string} [own] The browser's own locale, whose order of day and month and whose clock the reader expects.
@@ -27,6 +29,11 @@ export function formats(locale, own = locale) {
     shortDate: of(new Intl.DateTimeFormat(own, { month: "numeric", day: "numeric", calendar: "gregory" })),
     clock: of(dates(clock)),
     days: (/** @type {Time} */ from, /** @type {Time} */ to) => ranges.formatRange(new Date(from), new Date(to)),
+    /** A length of time, in the largest unit that gives a whole number. */
+    duration(/** @type {number} */ seconds) {
+      const [unit, size] = UNITS.find(([, size]) => seconds % size === 0) ?? ["second", 1];
+      return new Intl.NumberFormat(locale, { style: "unit", unit, unitDisplay: "long" }).format(seconds / size);
+    },
     offset: (/** @type {Time} */ time) =>
       offsets.formatToParts(new Date(time)).find((part) => part.type === "timeZoneName")?.value ?? "",
   };

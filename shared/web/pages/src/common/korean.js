@@ -7,6 +7,10 @@ import { formats, timer } from "./formats.js";
 export function korean() {
   const format = formats("ko");
   const n = format.number;
+  const clock = (/** @type {number} */ seconds) => {
+    const { days, rest } = timer(seconds);
+    return days ? `${n(days)}일 ${rest}` : rest;
+  };
   return {
     ...format,
     language: "ko",
@@ -17,15 +21,14 @@ export function korean() {
     seatsLeft: (left) => (left ? `${n(left)}자리 남음` : "남은 자리 없음"),
     seatsTaken: (taken, capacity) => `정원 ${n(capacity)}명 중 ${n(taken)}명`,
     waiting: (people) => `대기 ${n(people)}명`,
+    held: (seats) => `확정 전 ${n(seats)}자리`,
+    seatsWent: (taken) => `${n(taken)}자리 배정`,
     tookPart: (taken) => `${n(taken)}명 참여`,
     closes: (time) => `${format.deadline(time)} 마감`,
     ended: (time) => `${format.moment(time)} 종료`,
 
     opens: (time) => `${format.deadline(time)}에 시작합니다. 시간이 되면 새로고침 없이 바로 참여할 수 있습니다.`,
-    opensIn(seconds) {
-      const { days, rest } = timer(seconds);
-      return `시작까지 ${days ? `${n(days)}일 ` : ""}${rest}`;
-    },
+    opensIn: (seconds) => `시작까지 ${clock(seconds)}`,
     openNow: "시작되었습니다",
 
     closed: "이미 종료되어 참여할 수 없습니다.",
@@ -34,20 +37,32 @@ export function korean() {
     settled: "일정이 확정되어 더 이상 응답을 바꿀 수 없습니다.",
     full: "정원이 모두 차서 마감되었습니다.",
     fullSeated: "정원이 모두 찼습니다. 내 자리는 확정되어 더 이상 바꿀 수 없습니다.",
+    lockedSeated: "정원이 차 있는 동안에는 변경하거나 취소할 수 없습니다.",
     fullForNow: "지금은 남은 자리가 없습니다. 자리가 나면 여기에서 참여할 수 있습니다.",
     optionsFull: "지금은 모든 항목이 마감되었습니다. 자리가 나면 여기에서 참여할 수 있습니다.",
+    optionsFullList: "모든 항목이 마감되었습니다. 대기할 항목을 선택해 주세요.",
+    optionFilled: "선택한 항목이 마감되어 선택이 해제되었습니다.",
     listOpen: "정원이 모두 찼습니다. 자리가 나면 대기 순서대로 배정됩니다.",
     listFull: "정원과 대기 인원이 모두 찼습니다.",
     finalSeated: "내 자리는 확정되어 변경하거나 취소할 수 없습니다.",
     finalAhead: "자리가 배정되면 변경하거나 취소할 수 없습니다.",
+    holdAhead: (seconds, final) =>
+      `자리는 ${format.duration(seconds)} 동안 임시 배정되며, ` +
+      (final ? "확정된 뒤에는 변경하거나 취소할 수 없습니다." : "그 안에 확정되어야 합니다."),
+    heldFor: (seconds, seats) => `${seats > 1 ? `${n(seats)}자리 ` : ""}임시 배정 · ${clock(seconds)} 남음`,
+    holdHelp: "시간 안에 주최자가 확정해야 합니다.",
+    holdOver: "임시 배정 시간이 끝났습니다",
+    holdChecking: "확정되었는지 확인하는 중…",
     viewOnly: "지금은 보기만 할 수 있습니다. 참여하려면 주최자에게 받은 개인 링크로 접속해 주세요.",
     forgetful: "이 브라우저에는 참여 정보를 저장할 수 없습니다. 새로고침하거나 창을 닫으면 내역을 다시 볼 수 없으니 " +
       "접수증을 따로 보관해 주세요.",
     offline: "연결이 끊겨 최신 현황이 아닐 수 있습니다. 다시 연결하는 중…",
+    busy: "접속자가 많아 최신 현황이 아닐 수 있습니다. 다시 불러오는 중…",
+    asGuest: "개인 링크 없이 참여하기",
 
     expired: {
       title: "만료된 링크입니다",
-      text: "주최자에게 새 링크를 요청해 주세요. 이미 참여했다면 내역은 그대로 유지됩니다.",
+      text: "주최자에게 새 링크를 요청해 주세요. 링크가 만료되어도 제출한 내용은 취소되지 않습니다.",
     },
     wrongLink: {
       title: "올바르지 않은 링크입니다",
@@ -59,6 +74,7 @@ export function korean() {
     },
     missing: { title: "투표를 찾을 수 없습니다", text: "삭제되었을 수 있습니다. 주최자에게 링크를 확인해 주세요." },
     unreachable: { title: "연결할 수 없습니다", text: "인터넷 연결을 확인해 주세요. 자동으로 다시 시도합니다." },
+    crowded: { title: "접속자가 많습니다", text: "이 화면에서 기다려 주세요. 자동으로 다시 시도합니다." },
 
     results: "결과",
     choose: (most) => (most === 1 ? "하나를 선택해 주세요" : `최대 ${n(most)}개까지 선택해 주세요`),
@@ -66,8 +82,13 @@ export function korean() {
     optionLeft: (left) => (left ? `${n(left)}자리 남음` : "마감"),
     yours: "내 선택",
 
-    cast: { vote: "투표하기", signup: "신청하기", appointment: "가능한 시간 제출" },
-    change: { vote: "선택 변경하기", signup: "", appointment: "변경 내용 저장" },
+    howManySeats: "몇 자리가 필요하신가요?",
+    seats: (seats) => `${n(seats)}자리`,
+    onlyRoomFor: (room, waits) =>
+      `${n(room)}자리까지만 가능합니다. 자리 수를 ${waits ? "줄이거나 대기를 신청해" : "줄여"} 주세요.`,
+    takeSeats: (seats) => (seats > 1 ? `${n(seats)}자리 신청하기` : "신청하기"),
+    cast: { vote: "투표하기", appointment: "가능한 시간 제출" },
+    change: { vote: "선택 변경하기", signup: "자리 수 변경", appointment: "변경 내용 저장" },
     joinList: "대기 신청하기",
     withdraw: "참여 취소",
     leaveList: "대기 취소",
@@ -84,16 +105,21 @@ export function korean() {
       no: "유지하기",
     },
     chooseFirst: "먼저 하나 이상 선택해 주세요.",
-    tooMany: (most) => `최대 ${n(most)}개까지만 선택할 수 있습니다.`,
+    tooMany: (most, chosen) => `최대 ${n(most)}개까지입니다. (현재 ${n(chosen)}개)`,
     nameFirst: "먼저 이름을 입력해 주세요.",
-    unsaved: "변경한 내용을 아직 제출하지 않았습니다.",
+    unsaved: "아직 제출하지 않았습니다.",
+    allSaved: "가능한 시간이 저장되어 있습니다.",
+    nothingPicked: "선택한 시간이 없습니다.",
+    checkFirst: "내용을 확인한 뒤 저장해 주세요.",
+    queueing: "접속자가 많아 잠시 후 자동으로 다시 시도합니다. 창을 닫지 말고 기다려 주세요.",
     sending: "보내는 중…",
     retrying: "응답이 없어 다시 확인하고 있습니다. 중복으로 접수되지 않으니 창을 닫지 말고 기다려 주세요.",
-    unknown: "처리되었는지 확인하지 못했습니다. 확인되는 대로 여기에 알려 드립니다.",
+    unknown: "처리되었는지 확인하지 못했습니다.",
+    willTell: "확인되는 대로 여기에 알려 드립니다.",
     lostNoSeat: "접수되지 않아 배정된 자리가 없습니다.",
     lost: "처리되지 않았습니다.",
     kept: "이전에 제출한 내용은 그대로 유지됩니다.",
-    seated: "참여가 완료되었습니다.",
+    seated: (seats) => (seats > 1 ? `${n(seats)}자리가 배정되었습니다.` : "참여가 완료되었습니다."),
     joinedList: "대기 신청이 완료되었습니다.",
     changed: "변경 내용을 저장했습니다.",
     withdrawn: "참여를 취소했습니다.",
@@ -103,19 +129,32 @@ export function korean() {
       poll_closed: "아쉽지만 방금 종료되었습니다.",
       poll_not_open: "아직 시작 전입니다.",
       option_full: "아쉽지만 선택한 항목이 방금 마감되었습니다.",
+      not_enough_seats: "아쉽지만 남은 자리가 부족합니다.",
+      rate_limited: "신청이 몰려 접수되지 않았습니다. 잠시 후 다시 시도해 주세요.",
+      ballot_changed: "그사이 참여 내역이 바뀌어 저장하지 않았습니다.",
+      bad_name: "사용할 수 없는 이름입니다. 80자 이내로 한 줄로 입력해 주세요.",
       ballot_final: "배정된 자리는 변경하거나 취소할 수 없습니다.",
       voter_revoked: "주최자가 참여를 취소하여 더 이상 참여할 수 없습니다.",
+      voter_erased: "참여 내역이 삭제되어 다시 참여할 수 없습니다.",
       poll_replaced: "주최자가 투표를 새로 만들어 접수되지 않았습니다.",
       guest_limit: "같은 네트워크에서 참여한 사람이 너무 많습니다. 모바일 데이터 등 다른 네트워크를 이용하거나 " +
         "주최자에게 개인 링크를 요청해 주세요.",
+    },
+    codeGone: "받은 코드가 있었다면 더 이상 표시되지 않습니다.",
+    endings: {
+      expired: "임시 배정 시간이 지나 자리가 취소되었습니다.",
+      released: "주최자가 참여를 해제하여 배정된 자리가 없습니다.",
     },
     listJustFilled: "아쉽지만 방금 대기 인원까지 모두 찼습니다.",
     tooLateToChange: "정원이 차서 마감되었으므로 변경하거나 취소할 수 없습니다.",
     failed: "접수되지 않았습니다. 새로고침한 뒤 다시 시도해 주세요.",
     news: {
       promoted: "자리가 나서 참여가 확정되었습니다.",
-      edited: "다른 기기나 탭에서 응답이 변경되었습니다. 내용을 확인한 뒤 저장해 주세요.",
-      gone: "참여 내역이 더 이상 없습니다. 다른 기기에서 취소했거나 주최자가 삭제했습니다.",
+      promotedToHold: "자리가 나서 임시 배정되었습니다.",
+      confirmed: "자리가 확정되었습니다.",
+      edited: "다른 기기나 탭에서 응답이 변경되었습니다.",
+      withdrawn: "다른 기기나 탭에서 참여를 취소했습니다.",
+      gone: "주최자가 삭제하여 참여 내역이 더 이상 없습니다.",
       replaced: "주최자가 투표를 새로 만들었습니다. 내용을 다시 확인한 뒤 참여해 주세요.",
     },
 
@@ -128,6 +167,9 @@ export function korean() {
 
     receipt: "접수증",
     waitingReceipt: "대기 접수증",
+    heldReceipt: "임시 배정 내역",
+    heldUntil: "확정 기한",
+    seatCount: "자리 수",
     receiptNumber: "접수 번호",
     voter: "참여자",
     name: "이름",
@@ -144,6 +186,12 @@ export function korean() {
     zone: (zone) => `내 시간대(${zone}) 기준입니다.`,
     mouseHint: "가능한 시간을 드래그해 주세요. 키보드로는 방향키로 이동, 스페이스로 선택, Shift+방향키로 범위를 선택합니다.",
     touchHint: "가능한 시간을 눌러 주세요. 길게 누른 채 끌면 여러 칸을 선택할 수 있습니다.",
+    pickUpTo: (most) => `최대 ${n(most)}칸까지 선택할 수 있습니다.`,
+    pickMode: "내 시간 선택",
+    lookMode: "가능한 사람 보기",
+    hoverHint: "시간을 가리키면 가능한 사람이 표시됩니다.",
+    nextDay: "다음 날",
+    past: "지난 시간",
     whoHint: "시간을 가리키거나 누르면 가능한 사람이 표시됩니다.",
     earlier: "이전 날짜",
     later: "다음 날짜",
@@ -154,6 +202,8 @@ export function korean() {
     fewer: "적음",
     more: "가능 인원 많음",
     bestTimes: (minutes) => `추천 시간 (${minutes % 60 ? `${n(minutes)}분` : `${n(minutes / 60)}시간`} 기준)`,
+    allPast: "남은 날짜 중에는 아직 모일 수 있는 시간이 없습니다.",
+    noBestTimesYet: "불러오지 못했습니다. 다시 시도하는 중…",
     noBestTimes: "아직 모일 수 있는 시간이 없습니다.",
     outOf: (people, taken) => `${n(taken)}명 중 ${n(people)}명`,
     chosenTime: "확정된 일정",

@@ -3,10 +3,12 @@
 
 /** @import { BestTime, Option, Poll, Span } from "./types.js" */
 /** @import { Words } from "./english.js" */
+import { serverNow } from "./api.js";
 import { bar, el } from "./dom.js";
-import { hasEnded, kindOf, roomIn, seatsLeft } from "./figures.js";
+import { hasEnded, kindOf, maxSeats, roomIn, seatsLeft } from "./figures.js";
 
 const HOUR = 3_600_000;
+const NAMES_AT_FIRST = 5;
 
 /**
  * A poll whose options are all full is shown as full, although the API calls it open.
@@ -25,8 +27,7 @@ export function statusPill(poll, words) {
  */
 export function labels(poll, words) {
   const closes = poll.closes_at && poll.status !== "closed" && words.closes(poll.closes_at);
-  // A poll that ended by filling goes on as its waiting list.
-  const time = poll.closed_at && !(poll.waitlist && poll.status === "full") ? words.ended(poll.closed_at) : closes;
+  const time = poll.closed_at ? words.ended(poll.closed_at) : closes;
   const kind = el("span", {}, words.kind[kindOf(poll)]);
   return [statusPill(poll, words), kind, time && el("span", { class: "when" }, time)];
 }
@@ -39,10 +40,15 @@ export function seats(poll, words) {
   const left = seatsLeft(poll);
   const capacity = hasEnded(poll) ? poll.capacity : poll.taken + left;
   const endedWithRoom = poll.status === "closed" || (hasEnded(poll) && poll.taken < capacity);
-  const details = [words.seatsTaken(poll.taken, capacity), poll.waiting && words.waiting(poll.waiting)];
+  const details = [
+    words.seatsTaken(poll.taken, capacity),
+    poll.held && words.held(poll.held),
+    poll.waiting && words.waiting(poll.waiting),
+  ];
+  const total = maxSeats(poll) > 1 ? words.seatsWent(poll.taken) : words.tookPart(poll.taken);
   return [
     el("p", { class: "spread" },
-      el("strong", {}, endedWithRoom ? words.tookPart(poll.taken) : words.seatsLeft(left)), " ",
+      el("strong", {}, endedWithRoom ? total : words.seatsLeft(left)), " ",
       el("span", { class: "quiet" }, details.filter(Boolean).join(" · "))),
     bar(poll.taken, capacity),
   ];
@@ -98,20 +104,42 @@ export function meeting({ start, end }, words) {
 }
 
 /**
- * A list of best times. Without `times` they are still being read.
+ * Who can come. A long list opens on request.
+ * @param {BestTime} time
+ * @param {Words} words
+ */
+function attendees({ names, available }, words) {
+  if (!names?.length) return null;
+  if (names.length <= NAMES_AT_FIRST + 1) return el("p", { class: "names" }, words.names(names, available));
+  return el("details", { class: "names" },
+    el("summary", {}, words.names(names.slice(0, NAMES_AT_FIRST), available)),
+    words.names(names.slice(NAMES_AT_FIRST), available - NAMES_AT_FIRST));
+}
+
+/**
+ * A list of best times, with those that have begun set apart at its end.
  * @param {Poll} poll
  * @param {BestTime[] | null} times
  * @param {Words} words
+ * @param {string} missing What to say without `times`.
  */
-export function bestTimes(poll, times, words) {
+export function bestTimes(poll, times, words, missing = words.loading) {
   const heading = el("h2", {}, words.bestTimes(poll.schedule?.duration_minutes ?? 0));
-  const attended = times?.filter(({ available }) => available > 0);
-  if (!attended?.length) return [heading, el("p", { class: "quiet" }, times ? words.noBestTimes : words.loading)];
-  return [heading, el("ol", { class: "best" }, attended.map((time) => {
-    const share = words.outOf(time.available, Math.max(time.available, poll.taken));
-    return el("li", { class: "spread" },
+  if (!times) return [heading, el("p", { class: "quiet" }, missing)];
+  const attended = times.filter(({ available }) => available > 0);
+  const past = attended.filter(({ start }) => Date.parse(start) <= serverNow());
+  const coming = attended.filter((time) => !past.includes(time));
+  /** @type {(list: BestTime[], isPast: boolean) => HTMLElement} */
+  const listOf = (list, isPast) => el("ol", { class: isPast ? "best past" : "best" }, list.map((time) =>
+    el("li", { class: "spread" },
       meeting(time, words), " ",
-      el("span", { class: "pill", "data-status": time.available >= poll.taken && "open" }, share),
-      time.names?.length ? el("p", { class: "names" }, words.names(time.names, time.available)) : null);
-  }))];
+      el("span", { class: "pill", "data-status": !isPast && time.available >= poll.taken && "open" },
+        words.outOf(time.available, Math.max(time.available, poll.taken))),
+      attendees(time, words))));
+  const none = el("p", { class: "quiet" }, past.length ? words.allPast : words.noBestTimes);
+  return [
+    heading,
+    coming.length ? listOf(coming, false) : none,
+    ...(past.length ? [el("h3", { class: "quiet" }, words.past), listOf(past, true)] : []),
+  ];
 }

@@ -14,7 +14,7 @@ import { openSession } from "./session.js";
 const LONGEST_TIMEOUT = 86_400_000;
 
 const words = preferred();
-const draw = startDrawing(words, (choices) => session.edit({ choices: [...choices] }));
+const draw = startDrawing(words, (change) => session.edit(change));
 let facts = NOTHING_KNOWN;
 let alarm = 0;
 
@@ -33,22 +33,20 @@ const session = openSession(id, new URLSearchParams(location.hash.slice(1)).get(
   redraw();
 });
 
-nameField.addEventListener("input", () => session.edit({ name: nameField.value }));
-
 $("ballot").addEventListener("submit", (event) => {
   event.preventDefault();
   const { live } = screenNow();
   if (!live?.cast?.enabled) return;
-  if (!live.objection) return session.cast(live.answer);
+  if (!live.faulty) return session.cast(live.answer, live.wait);
   session.object();
-  if (live.objection === words.nameFirst) nameField.focus();
+  if (live.faulty === "name") nameField.focus();
 });
 
 $("withdraw").addEventListener("click", async () => {
-  const asked = screenNow().live;
+  const [asked, { tag }] = [screenNow().live, facts];
   if (!asked?.withdraw?.enabled || !(await ask(asked.question))) return;
   // Someone who agreed to leave the list has not agreed to give up a seat that they got while they were being asked.
-  if (screenNow().live?.question === asked.question && facts.ballot) session.withdraw();
+  if (facts.tag === tag) session.withdraw();
 });
 
 $("copy").addEventListener("click", async () => {
@@ -61,6 +59,9 @@ $("calendar").addEventListener("click", async () => {
   say($("calendar-fault"), !file && words.noCalendar);
   if (file) saveFile(file, `${id}.ics`);
 });
+
+// A turned phone has room for other days.
+addEventListener("resize", redraw);
 
 // Another voter's link to the same poll differs only in its fragment, which loads nothing.
 addEventListener("hashchange", () => location.reload());

@@ -13,8 +13,9 @@ import { tally } from "../common/summary.js";
  * @param {Words} words
  * @param {(ids: Set<string>) => void} onPick
  */
-export function optionList({ options = [], max_choices: maxChoices }, words, onPick) {
-  const most = Math.min(maxChoices, options.length);
+export function optionList(poll, words, onPick) {
+  const options = poll.options ?? [];
+  const most = Math.min(poll.max_choices ?? 1, options.length);
   const legend = el("legend");
   const rows = options.map(({ id }) => ({
     input: el("input", { type: most === 1 ? "radio" : "checkbox", name: "choice", value: id }),

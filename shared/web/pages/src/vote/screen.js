@@ -1,24 +1,20 @@
 // @ts-check
-// The one place that decides what the page says and offers. It is pure, and draw.js only copies its result.
+// The one place that decides what the page offers, with messages.js for what it says. It is pure, and draw.js only
+// copies its result.
 
 /** @import { Poll } from "../common/types.js" */
 /** @import { Words } from "../common/english.js" */
-/** @import { Answer, Attempt, Facts } from "./facts.js" */
-import { hasEnded, kindOf, listHasRoom, seatsLeft } from "../common/figures.js";
-import { answerOf, fulfils, stillRefused } from "./facts.js";
-import { at, isSeated, isWaiting } from "./tallies.js";
+/** @import { Answer } from "./answers.js" */
+/** @import { Facts } from "./facts.js" */
+import { hasEnded, isLocked, kindOf, listHasRoom, maxSeats, seatsLeft } from "../common/figures.js";
+import { answerOf, cleanName, differs } from "./answers.js";
+import { isBarred, isPending } from "./facts.js";
+import { isAdmitted, isFinal, message, notice, outcome, smallPrint } from "./messages.js";
+import { at, isHeld, isSeated, isWaiting, roomFor } from "./tallies.js";
 
-/** @typedef {{text: string, tone: "plain" | "good" | "warn" | "bad"}} Message */
 /** @typedef {{label: string, enabled: boolean}} Button */
 /** @typedef {ReturnType<typeof pollScreen>} PollScreen */
 /** @typedef {{dead?: {title: string, text: string}, live?: PollScreen}} Screen With neither, the page is loading. */
-
-/** @type {(tone: Message["tone"], ...sentences: (string | false | null | undefined)[]) => Message} */
-const message = (tone, ...sentences) => ({ tone, text: sentences.filter(Boolean).join(" ") });
-const SILENCE = message("plain");
-
-/** @param {Poll} poll */
-const isFinal = (poll) => Boolean(poll.final || poll.codes);
 
 /**
  * @param {Facts} facts
@@ -32,7 +28,7 @@ export function derive(facts, now, words) {
   // A public poll is denied only once it is gone. A link that stops working leaves what it showed, the receipt too.
   if (readFault === "missing" || (readFault === "denied" && !linkFault)) return { dead: words.missing };
   if (poll) return { live: pollScreen(facts, at(poll, now), now, words) };
-  return readFault ? { dead: words.unreachable } : {};
+  return readFault ? { dead: readFault === "busy" ? words.crowded : words.unreachable } : {};
 }
 
 /**
@@ -43,75 +39,115 @@ export function derive(facts, now, words) {
  */
 function pollScreen(facts, poll, now, words) {
   const { ballot, attempt } = facts;
-  const [seated, waiting, kind] = [isSeated(ballot), isWaiting(ballot), kindOf(poll)];
-  const editable = mayEdit(facts, poll);
-  const draft = editable ? facts.draft : null;
-  const answer = draft ?? answerOf(ballot);
-  const unsent = Boolean(draft && (ballot ? !fulfils(ballot, draft) : draft.choices.length));
-  const objection = objectionTo(answer, poll, words);
+  const [waiting, kind] = [isWaiting(ballot), kindOf(poll)];
+  const hold = holdOf(facts, now, words);
+  const editable = !hold?.over && mayEdit(facts, poll);
+  const mayWait = waiting || (!ballot && listHasRoom(poll));
+  const { answer, lostOption } = answerOn(facts, poll, editable, mayWait);
+  const unsent = editable && (ballot ? differs(answerOf(ballot), answer) : answer.choices.length > 0);
+  const nameFault = editable && poll.show_names && !cleanName(answer.name) ? words.nameFirst : "";
+  const choiceFault = editable ? faultOfChoices(answer, poll, words) : "";
   const idle = attempt?.phase !== "sending";
   const running = poll.status !== "scheduled";
-  const joinsList = !ballot && listHasRoom(poll);
+  const room = roomFor(poll, answer.choices, ballot);
+  const joinsList = !ballot && mayWait && (room < answer.seats || !seatsLeft(poll));
   const asGuest = facts.pass === "guest" || (!facts.pass && Boolean(poll.guests));
 
-  const castLabel = ballot ? words.change[kind] : joinsList ? words.joinList : words.cast[kind];
+  const newLabel = joinsList ? words.joinList : kind === "signup" ? words.takeSeats(answer.seats) : words.cast[kind];
   const hasRoom = Boolean(ballot) || joinsList || seatsLeft(poll) > 0;
-  const mayWithdraw = waiting ? isAdmitted(facts, poll) : seated && editable;
-  const complaint = facts.pressed && editable && objection ? message("warn", objection) : null;
-  const reminder = unsent && (ballot || poll.schedule) ? message("plain", words.unsaved) : SILENCE;
+  const mayCast = editable && (!ballot || kind !== "signup" || maxSeats(poll) > 1);
+  const mayWithdraw = isSeated(ballot) ? editable : Boolean(ballot) && isAdmitted(facts, poll) && !hold?.over;
+  const isTooMany = answer.choices.length > (poll.max_choices || Infinity);
+  const isShort = editable && !waiting && room > 0 && room < answer.seats && !isPending(attempt);
+  const warning = ((facts.pressed && !nameFault) || isTooMany ? choiceFault : "") ||
+    (lostOption && attempt?.phase !== "refused" ? words.optionFilled : "");
   return {
     poll,
     ballot,
     best: facts.best,
+    /** What stands in place of best times that are not there. */
+    bestMissing: facts.bestFault ? words.noBestTimesYet : words.loading,
     answer,
     editable,
     unsent,
-    /** Why the answer cannot be sent as it is. */
-    objection,
+    /** Which part of the answer keeps it from being sent. */
+    faulty: nameFault ? "name" : choiceFault ? "choices" : null,
+    nameError: (facts.pressed && nameFault) || (attempt?.code === "bad_name" ? words.refused.bad_name : ""),
     asksName: editable && Boolean(poll.show_names),
-    /** On a full poll, one may wait for an option that is full too. */
-    mayChooseFull: waiting ? poll.status === "full" : joinsList,
+    asksSeats: editable && maxSeats(poll) > 1,
+    seatsHelp: isShort ? words.onlyRoomFor(room, joinsList) : "",
+    mayChooseFull: mayWait,
+    /** Whether the button says, or the voter's place implies, that they will wait for an option that is full. */
+    wait: joinsList || waiting,
     /** @type {Button | null} */
-    cast: editable && castLabel ? { label: castLabel, enabled: idle && running && hasRoom } : null,
+    cast: mayCast ? { label: ballot ? words.change[kind] : newLabel, enabled: idle && running && hasRoom } : null,
     /** @type {Button | null} */
     withdraw: mayWithdraw
-      ? { label: waiting ? words.leaveList : words.withdraw, enabled: idle && (running || waiting) }
+      ? { label: waiting ? words.leaveList : words.withdraw, enabled: idle && (running || !isSeated(ballot)) }
       : null,
     question: waiting ? words.confirmLeave : words.confirmWithdraw,
     countdown: countdown(facts, poll, now, words),
-    notice: notice(facts, poll, words),
-    outcome: complaint ?? outcome(facts, poll, unsent, words) ?? reminder,
-    offline: facts.readFault === "offline" ? words.offline : "",
+    hold,
+    notice: notice(facts, poll, joinsList, words),
+    outcome: warning ? message("warn", warning) : outcome(facts, poll, { editable, unsent, hold }, words),
+    stale: facts.readFault === "offline" || facts.readFault === "busy" ? words[facts.readFault] : "",
     forgetful: asGuest && facts.forgetful && (editable || ballot) ? words.forgetful : "",
-    smallPrint: editable && isFinal(poll) ? words.finalAhead : "",
+    offersGuest: Boolean(facts.linkFault && poll.guests && !hasEnded(poll) && facts.readFault !== "denied"),
+    smallPrint: editable && !isHeld(ballot) ? smallPrint(facts, poll, words) : "",
     place: waiting && ballot?.position ? words.place(ballot.position) : "",
     /** Null while the voter has a seat and no code is free, and undefined if there is none to wait for. */
-    code: seated && poll.codes ? (ballot?.code ?? null) : undefined,
+    code: isSeated(ballot) && poll.codes ? (ballot?.code ?? (facts.linkFault ? undefined : null)) : undefined,
     receiptHelp: asGuest ? (facts.forgetful ? "" : words.keepBrowser) : words.keepLink,
     /** In how many milliseconds the screen changes by the clock alone. */
-    changesIn: changesIn(poll, now),
+    changesIn: Math.min(changesIn(poll, now), hold?.changesIn ?? Infinity),
   };
 }
-
-/** @type {(facts: Facts, poll: Poll) => boolean} */
-const isAdmitted = ({ pass, linkFault }, poll) => !linkFault && Boolean(pass || poll.guests);
 
 /**
  * Whether the voter may choose, even if it is too early to send or there is no room for now.
  * @type {(facts: Facts, poll: Poll) => boolean}
  */
 function mayEdit(facts, poll) {
-  if (!isAdmitted(facts, poll) || poll.status === "closed") return false;
-  if (isSeated(facts.ballot)) return !hasEnded(poll) && !isFinal(poll);
-  return isWaiting(facts.ballot) || !hasEnded(poll) || listHasRoom(poll);
+  if (!isAdmitted(facts, poll) || isBarred(facts) || hasEnded(poll)) return false;
+  return !isSeated(facts.ballot) || (!isLocked(poll) && !isFinal(poll));
+}
+
+/**
+ * The answer on screen. An option that has filled leaves it, unless the voter can wait for it, or may have filled it
+ * themselves with a write that is not answered yet.
+ * @type {(facts: Facts, poll: Poll, editable: boolean, mayWait: boolean) => {answer: Answer, lostOption: boolean}}
+ */
+function answerOn({ ballot, draft, attempt }, poll, editable, mayWait) {
+  const stored = answerOf(ballot);
+  const answer = { ...stored, ...(editable && draft?.edits) };
+  const isOutOfReach = (/** @type {string} */ id) => !stored.choices.includes(id) &&
+    poll.options?.some((option) => option.id === id && option.votes >= (option.capacity || Infinity));
+  if (mayWait || isPending(attempt) || !poll.options || !answer.choices.some(isOutOfReach)) {
+    return { answer, lostOption: false };
+  }
+  const left = answer.choices.filter((id) => !isOutOfReach(id));
+  return { answer: { ...answer, choices: left.length ? left : stored.choices }, lostOption: true };
 }
 
 /** @type {(answer: Answer, poll: Poll, words: Words) => string} */
-function objectionTo({ choices, name }, poll, words) {
+function faultOfChoices({ choices }, poll, words) {
   if (kindOf(poll) === "signup") return "";
-  if (poll.show_names && !name.trim()) return words.nameFirst;
   if (!choices.length) return words.chooseFirst;
-  return poll.max_choices && choices.length > poll.max_choices ? words.tooMany(poll.max_choices) : "";
+  return poll.max_choices && choices.length > poll.max_choices ? words.tooMany(poll.max_choices, choices.length) : "";
+}
+
+/**
+ * Once a hold's time is up, the page cannot tell by itself whether it was confirmed at the last moment.
+ * @param {Facts} facts
+ * @param {number} now
+ * @param {Words} words
+ */
+function holdOf({ ballot, linkFault }, now, words) {
+  if (!isHeld(ballot) || !ballot?.expires_at) return null;
+  const left = Date.parse(ballot.expires_at) - now;
+  if (left <= 0) return { text: words.holdOver, help: linkFault ? "" : words.holdChecking, over: true };
+  const text = words.heldFor(Math.ceil(left / 1000), ballot.seats ?? 1);
+  return { text, help: words.holdHelp, over: false, changesIn: left % 1000 || 1000 };
 }
 
 /**
@@ -130,70 +166,4 @@ function countdown({ awaited, ballot }, poll, now, words) {
 function changesIn(poll, now) {
   if (poll.status === "scheduled") return (Date.parse(poll.opens_at ?? "") - now) % 1000 || 1000;
   return poll.closes_at && poll.status !== "closed" ? Date.parse(poll.closes_at) - now : Infinity;
-}
-
-/**
- * Says why the voter cannot simply take part, if that is so.
- * @type {(facts: Facts, poll: Poll, words: Words) => Message}
- */
-function notice(facts, poll, words) {
-  const { ballot, linkFault, attempt } = facts;
-  if (linkFault) return message("bad", `${words[linkFault].title}.`, words[linkFault].text);
-  if (facts.guestLimit && !attempt && !facts.pass) return message("bad", words.refused.guest_limit);
-  // While a write is in doubt, the seat that filled the poll may be this voter's own.
-  if (!ballot && (attempt?.phase === "sending" || attempt?.phase === "unknown")) return SILENCE;
-  return message("plain", standing(facts, poll, words));
-}
-
-/** @type {(facts: Facts, poll: Poll, words: Words) => string} */
-function standing(facts, poll, words) {
-  const closed = poll.status === "closed";
-  if (poll.chosen) return words.settled;
-  if (isWaiting(facts.ballot)) return closed ? words.closedWaiting : "";
-  if (isSeated(facts.ballot)) {
-    if (hasEnded(poll)) return closed ? words.closedSeated : words.fullSeated;
-    return isFinal(poll) ? words.finalSeated : "";
-  }
-  if (closed) return words.closed;
-  if (poll.status === "full" && poll.waitlist && !listHasRoom(poll)) return words.listFull;
-  if (hasEnded(poll) && !listHasRoom(poll)) return words.full;
-  if (!isAdmitted(facts, poll)) return words.viewOnly;
-  if (poll.status === "full") return poll.waitlist ? words.listOpen : words.fullForNow;
-  return seatsLeft(poll) ? "" : words.optionsFull;
-}
-
-/**
- * Says what became of the voter's last write or of their ballot, for as long as that is still so.
- * @type {(facts: Facts, poll: Poll, unsent: boolean, words: Words) => Message | null}
- */
-function outcome({ attempt, ballot, news }, poll, unsent, words) {
-  if (!attempt) return news && message(news === "promoted" ? "good" : "warn", words.news[news]);
-  const unchanged = ballot ? `${words.lost} ${words.kept}` : words.lostNoSeat;
-  switch (attempt.phase) {
-    case "sending":
-      return attempt.retried ? message("warn", words.retrying) : message("plain", words.sending);
-    case "unknown":
-      return message("warn", words.unknown);
-    case "lost":
-      return message("bad", unchanged);
-    case "refused":
-      if (attempt.checked && !stillRefused(attempt, poll)) return null;
-      return message("bad", refusal(attempt, poll, words), attempt.retried ? unchanged : ballot && words.kept);
-    case "done":
-      return unsent ? null : message("good", success(attempt, isWaiting(ballot), words));
-  }
-}
-
-/** @type {(attempt: Attempt, poll: Poll, words: Words) => string} */
-function refusal({ code = "", before }, poll, words) {
-  if (code === "poll_full" && before) return words.tooLateToChange;
-  if (code === "poll_full" && poll.waitlist) return words.listJustFilled;
-  return /** @type {Record<string, string>} */ (words.refused)[code] ?? words.failed;
-}
-
-/** @type {(attempt: Attempt, waiting: boolean, words: Words) => string} */
-function success({ wanted, before }, waiting, words) {
-  if (!wanted) return isWaiting(before) ? words.leftList : words.withdrawn;
-  if (before) return words.changed;
-  return waiting ? words.joinedList : words.seated;
 }

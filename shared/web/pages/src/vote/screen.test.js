@@ -4,9 +4,11 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { english } from "../common/english.js";
 import { seatsLeft } from "../common/figures.js";
-import { NOTHING_KNOWN, afterEdit, afterRead, afterRefusal, afterSend, afterWrite } from "./facts.js";
+import { answerOf } from "./answers.js";
+import * as events from "./facts.js";
 import { derive } from "./screen.js";
 
+const { NEVER_CAME, NOTHING_KNOWN, afterEdit, afterRefusal, afterSend, rewritten } = events;
 const words = english("en");
 const NOW = Date.parse("2027-03-01T03:00:00Z");
 const inSeconds = (seconds) => new Date(NOW + seconds * 1000).toISOString();
@@ -14,7 +16,7 @@ const inSeconds = (seconds) => new Date(NOW + seconds * 1000).toISOString();
 const signup = { created_at: "first", status: "open", capacity: 10, taken: 3, max_choices: 1, when_full: "close" };
 const full = { ...signup, status: "full", taken: 10, closed_at: inSeconds(-5) };
 const fullForNow = { ...signup, status: "full", taken: 10, when_full: "stay_open" };
-const listed = { ...full, waitlist: 5, waiting: 2 };
+const listed = { ...signup, status: "full", taken: 10, waitlist: 5, waiting: 2 };
 const closed = { ...signup, status: "closed" };
 const scheduled = { ...signup, status: "scheduled", taken: 0, opens_at: inSeconds(65) };
 const option = (id, votes = 0, capacity) => ({ id, label: id, votes, capacity });
@@ -23,14 +25,21 @@ const appointment = { ...signup, max_choices: 0, schedule: {}, slots: [] };
 
 const seat = (...choices) => ({ id: "receipt", state: "seated", choices });
 const place = (position, ...choices) => ({ id: "receipt", state: "waiting", position, choices });
-const answer = (...choices) => ({ choices, name: "" });
+const hold = (seconds, ...choices) => ({ id: "receipt", state: "held", expires_at: inSeconds(seconds), choices });
+const answer = (...choices) => ({ ...answerOf(null), choices });
 
-const opened = (poll, ballot = null, more = {}) => afterRead({ ...NOTHING_KNOWN, pass: "link", ...more }, poll, ballot);
-const attempt = (facts, wanted) => ({ wanted, before: facts.ballot, phase: "sending" });
+/** The entry of a ballot, of the word for how one ended, or of null for a voter who never came. */
+const entry = (of) => (typeof of === "string"
+  ? { ballot: null, tag: of, ended: of }
+  : { ballot: of, tag: of ? JSON.stringify({ ...of, position: 0 }) : NEVER_CAME, ended: undefined });
+const afterRead = (facts, poll, own) => events.afterRead(facts, poll, own === undefined ? own : entry(own));
+const opened = (poll, own = null, more = {}) => afterRead({ ...NOTHING_KNOWN, pass: "link", ...more }, poll, own);
+const attempt = ({ poll, ballot, tag }, wanted) =>
+  ({ poll: poll.created_at, wanted, before: { ballot, tag }, phase: "sending" });
 const unanswered = (facts, wanted) => afterSend(facts, { ...attempt(facts, wanted), phase: "unknown" });
 const sent = (facts, wanted) => [afterSend(facts, attempt(facts, wanted)), attempt(facts, wanted)];
 const refused = (facts, wanted, code) => afterRefusal(...sent(facts, wanted), code);
-const written = (facts, wanted, ballot) => afterWrite(...sent(facts, wanted), ballot);
+const written = (facts, wanted, ballot) => events.afterWrite(...sent(facts, wanted), entry(ballot ?? "withdrawn"));
 const screen = (facts, now = NOW) => derive(facts, now, words).live;
 const said = (facts, now) => screen(facts, now).outcome.text;
 
@@ -53,7 +62,19 @@ for (const [name, facts, offered, notice] of [
   ["a winner under stay_open", opened(fullForNow, seat()), "Withdraw", ""],
   ["a newcomer to full options", opened(soldOut), "[Vote]", words.optionsFull],
   ["a latecomer to a list", opened(listed), "Join the waiting list", words.listOpen],
-  ["a latecomer to a full list", opened({ ...listed, waiting: 5 }), "", words.listFull],
+  ["a latecomer to a full list", opened({ ...listed, waiting: 5 }), "[Take a seat]", words.listFull],
+  ["a winner on a full poll with a list", opened(listed, seat()), "", words.lockedSeated],
+  ["a latecomer to a sale", opened({ ...full, closed_at: null, hold_seconds: 60 }), "[Take a seat]", words.fullForNow],
+  ["a newcomer to full options with a list", opened({ ...soldOut, waitlist: 5 }), "Join the waiting list",
+    words.optionsFullList],
+  ["a hold on a full and final poll", opened({ ...vote, ...listed, final: true }, hold(9, "a")),
+    "Change my vote, Withdraw", ""],
+  ["a hold on a closed poll", opened({ ...vote, ...closed }, hold(9, "a")), "Withdraw", ""],
+  ["a hold whose time is up", opened(vote, hold(0, "a")), "", ""],
+  ["a party", opened({ ...signup, max_seats: 4 }, seat()), "Change my seats, Withdraw", ""],
+  ["one whose hold expired", opened(signup, "expired"), "Take a seat", ""],
+  ["a revoked voter", opened(signup, "revoked"), "", words.refused.voter_revoked],
+  ["an erased voter", opened(signup, "erased"), "", words.refused.voter_erased],
   ["a final seat", opened({ ...vote, final: true }, seat("a")), "", words.finalSeated],
   ["a place on a final poll", opened({ ...vote, ...listed, final: true }, place(1, "a")),
     "Change my vote, Leave the list", ""],
@@ -69,11 +90,13 @@ for (const [name, facts, offered, notice] of [
 
 test("an unanswered write is in doubt until a read, and then gets a plain yes or no", () => {
   const facts = unanswered(opened(signup), answer());
-  assert.equal(said(facts), words.unknown);
-  assert.equal(said(afterRead(facts, full, seat())), words.seated);
+  assert.equal(said(facts), `${words.unknown} ${words.willTell}`);
+  assert.equal(said(afterRead(facts, closed)), said(facts), "the poll alone does not tell");
+  assert.equal(said({ ...facts, linkFault: "expired" }), words.unknown, "without a link it will never know");
+  assert.equal(said(afterRead(facts, full, seat())), words.seated(1));
   const lost = afterRead(facts, full, null);
   assert.equal(said(lost), words.lostNoSeat);
-  assert.equal(said(afterRead(lost, full, seat())), words.seated, "the request was still on its way");
+  assert.equal(said(afterRead(lost, full, seat())), words.seated(1), "the request was still on its way");
 });
 
 test("the old choice is unsent once a lost change turns out to be stored", () => {
@@ -85,6 +108,8 @@ test("the old choice is unsent once a lost change turns out to be stored", () =>
 test("a change made elsewhere is followed and named", () => {
   for (const [before, after, news] of [
     [seat("a"), seat("b"), "edited"], [seat("a"), null, "gone"], [place(1, "a"), seat("a"), "promoted"],
+    [seat("a"), "withdrawn", "withdrawn"], [place(1, "a"), hold(9, "a"), "promotedToHold"],
+    [hold(9, "a"), seat("a"), "confirmed"],
   ]) {
     const facts = afterRead(opened(vote, before), vote, after);
     assert.deepEqual([screen(facts).answer.choices, said(facts)], [after?.choices ?? [], words.news[news]]);
@@ -98,8 +123,45 @@ test("unsent marks are merged with those saved elsewhere, after a reload too", (
   for (const merged of [afterRead(facts, appointment, elsewhere), opened(appointment, elsewhere, {
     draft: facts.draft,
   })]) {
-    assert.deepEqual([screen(merged).answer.choices, said(merged)], [["9", "12", "11"], words.news.edited]);
+    assert.deepEqual([screen(merged).answer.choices, said(merged)],
+      [["9", "12", "11"], `${words.news.edited} ${words.checkFirst}`]);
   }
+});
+
+test("a write is repeated over another ballot only if it undoes nothing", () => {
+  const facts = opened(appointment, { ...seat("8"), name: "Ann" });
+  const marks = attempt(facts, { ...answer("9"), name: "Ann" });
+  const renamed = { ...seat("8"), name: "Annie" };
+  assert.deepEqual(rewritten(marks, null, renamed), { ...answer("9"), name: "Annie" });
+  assert.equal(rewritten(marks, null, { ...renamed, choices: ["7"] }), undefined);
+  assert.equal(rewritten(marks, null, { ...renamed, id: "another" }), undefined);
+  assert.equal(rewritten({ ...marks, inDoubt: true }, null, renamed), undefined, "its marks may have been taken back");
+  assert.equal(rewritten(attempt(facts, null), null, renamed), undefined);
+});
+
+test("a party is told how much room there is, and may wait for more", () => {
+  const party = (poll) => screen(afterEdit(opened({ ...poll, max_seats: 4, taken: 8 }), { seats: 3 }));
+  assert.deepEqual([buttons(party(signup)), party(signup).seatsHelp], ["Take 3 seats", words.onlyRoomFor(2, false)]);
+  const waits = party({ ...signup, waitlist: 5 });
+  assert.deepEqual([buttons(waits), waits.wait], ["Join the waiting list", true]);
+});
+
+test("a party's seats count in each tally at once", () => {
+  const { poll } = screen(written(opened(vote), { ...answer("a"), seats: 3 }, { ...hold(9, "a"), seats: 3 }));
+  assert.deepEqual([poll.taken, poll.held, poll.options[0].votes], [6, 3, 4]);
+});
+
+test("a hold counts down by the clock, and its end claims nothing until it is read", () => {
+  const facts = written(opened(signup), answer(), hold(65));
+  const { hold: shown, changesIn } = screen(facts, NOW + 300);
+  assert.deepEqual([shown.text, changesIn], ["Seat held for 1:05", 700]);
+  assert.deepEqual([screen(facts, NOW + 65_000).hold.text, said(facts, NOW + 65_000)], [words.holdOver, ""]);
+  assert.equal(said(afterRead(facts, signup, "expired")), words.endings.expired);
+});
+
+test("corrected options keep the draft", () => {
+  const corrected = { ...vote, options: [{ ...option("a"), label: "Apple" }, option("b"), option("c")] };
+  assert.deepEqual(screen(afterRead(afterEdit(opened(vote), answer("a")), corrected)).answer.choices, ["a"]);
 });
 
 test("nothing chosen in a poll carries over to its namesake", () => {
@@ -148,7 +210,7 @@ test("the countdown runs on the clock alone, and stays after the opening", () =>
 test("a dead link keeps the receipt, and a failed read shows what it can", () => {
   const won = opened({ ...full, codes: true }, { ...seat(), code: "X-1" });
   assert.equal(screen({ ...won, pass: null, linkFault: "expired", readFault: "denied" }).code, "X-1");
-  assert.equal(screen({ ...won, readFault: "offline" }).offline, words.offline);
+  assert.equal(screen({ ...won, readFault: "offline" }).stale, words.offline);
   const dead = (more) => derive({ ...NOTHING_KNOWN, ...more }, NOW, words).dead;
   assert.equal(dead({ ...won, pass: null, readFault: "denied" }), words.missing);
   assert.deepEqual(
@@ -160,9 +222,10 @@ test("after any events, the screen claims only what the ballot bears out", () =>
   let seed = 1;
   const any = (...values) => values[(seed = (seed * 48_271) % 2_147_483_647) % values.length];
   const anyPoll = () => ({ ...vote, ...any(signup, full, fullForNow, listed, closed, scheduled) });
-  const anyBallot = () => any(null, seat("a"), seat("b"), place(3, "a"));
+  const anyBallot = () => any(null, "withdrawn", "expired", seat("a"), seat("b"), place(3, "a"), hold(9, "a"));
   const anyWish = (facts) => any(answer("a"), answer("b"), ...(facts.ballot ? [null] : []));
-  const events = [
+  const steps = [
+    (facts) => afterRead(facts, anyPoll()),
     (facts) => afterRead(facts, anyPoll(), anyBallot()),
     (facts) => afterEdit(facts, any(answer("a"), answer("b"))),
     (facts) => unanswered(facts, anyWish(facts)),
@@ -170,14 +233,15 @@ test("after any events, the screen claims only what the ballot bears out", () =>
     (facts, wanted = anyWish(facts)) => written(facts, wanted, wanted && seat(...wanted.choices)),
   ];
   const claims = [
-    ["seated", [words.seated, words.news.promoted, words.fullSeated, words.closedSeated]],
+    ["seated", [words.seated(1), words.news.promoted, words.news.confirmed, words.fullSeated, words.closedSeated]],
+    ["held", [words.news.promotedToHold]],
     ["waiting", [words.joinedList, words.closedWaiting]],
-    [undefined, [words.lostNoSeat, words.withdrawn, words.leftList, words.news.gone, words.full]],
+    [undefined, [words.lostNoSeat, words.withdrawn, words.leftList, words.news.gone, words.endings.expired]],
   ];
   const seen = new Set();
   let facts = opened(vote);
   for (let step = 0; step < 20_000; step++) {
-    facts = any(...events)(facts);
+    facts = any(...steps)(facts);
     const { notice, outcome, ballot } = screen(facts);
     for (const [state, sentences] of claims) {
       for (const sentence of sentences.filter((one) => `${notice.text} ${outcome.text}`.includes(one))) {

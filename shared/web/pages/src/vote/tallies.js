@@ -3,12 +3,16 @@
 // These functions bring the poll up to date with what is exact.
 
 /** @import { Ballot, Poll } from "../common/types.js" */
+import { hasEnded, roomIn } from "../common/figures.js";
 
 /** @param {Ballot | null} ballot */
 export const isWaiting = (ballot) => ballot?.state === "waiting";
 
 /** @param {Ballot | null} ballot */
-export const isSeated = (ballot) => ballot !== null && !isWaiting(ballot);
+export const isSeated = (ballot) => ballot?.state === "seated";
+
+/** @param {Ballot | null} ballot */
+export const isHeld = (ballot) => ballot?.state === "held";
 
 /**
  * Rewrites each tally from its old value and its choice, and keeps it within its limit. The seats have no choice.
@@ -32,13 +36,25 @@ function retally(poll, change) {
 }
 
 /**
- * What a ballot adds to each tally: 1 or 0.
+ * What a ballot adds to each tally: its seats, or 0.
  * @param {Ballot | null} ballot
  * @returns {(choice?: string) => number}
  */
 function weight(ballot) {
   const choices = new Set(ballot?.choices);
-  return (choice) => Number(isSeated(ballot) && (choice === undefined || choices.has(choice)));
+  const seats = ballot && !isWaiting(ballot) ? (ballot.seats ?? 1) : 0;
+  return (choice) => (choice === undefined || choices.has(choice) ? seats : 0);
+}
+
+/**
+ * How many seats the voter could have with some choices. Those that their ballot has already count as free.
+ * @type {(poll: Poll, choices: string[], ballot: Ballot | null) => number}
+ */
+export function roomFor(poll, choices, ballot) {
+  const own = weight(ballot);
+  const options = poll.options?.filter(({ id }) => choices.includes(id)) ?? [];
+  const free = hasEnded(poll) ? 0 : poll.capacity - poll.taken;
+  return Math.min(free + own(), ...options.map((option) => roomIn(option) + own(option.id)));
 }
 
 /**
@@ -49,12 +65,16 @@ function weight(ballot) {
  * @returns {Poll}
  */
 export function moved(poll, from, to) {
-  // The seat has gone straight to someone who waited, and only a read can tell what they chose.
-  if (poll.waiting && isSeated(from) && !to) return poll;
   const [before, after] = [weight(from), weight(to)];
+  // The seat may have gone straight to someone who waited, and only a read can tell.
+  if (poll.waiting && before() && !to) return poll;
   const waiting = Math.max((poll.waiting ?? 0) - Number(isWaiting(from)) + Number(isWaiting(to)), 0);
-  const filled = isWaiting(to) && !from ? { ...poll, taken: poll.capacity } : poll;
-  return { ...retally(filled, (value, choice) => value - before(choice) + after(choice)), waiting };
+  const held = Math.max((poll.held ?? 0) - (isHeld(from) ? before() : 0) + (isHeld(to) ? after() : 0), 0);
+  // One who asks for one seat and no capped option waits only if there is none.
+  const isCapped = poll.options?.some(({ id, capacity }) => capacity && to?.choices.includes(id));
+  const isFull = !from && isWaiting(to) && (to?.seats ?? 1) === 1 && !isCapped;
+  const filled = isFull ? { ...poll, taken: poll.capacity } : poll;
+  return { ...retally(filled, (value, choice) => value - before(choice) + after(choice)), waiting, held };
 }
 
 /**
@@ -77,7 +97,7 @@ export function including(poll, ballot) {
 export function refusedWith(poll, code, ballot) {
   if (code === "poll_closed") return { ...poll, status: "closed" };
   if (code !== "poll_full") return poll;
-  return { ...poll, status: "full", taken: poll.capacity, waiting: ballot ? poll.waiting : poll.waitlist };
+  return { ...poll, status: "full", taken: poll.capacity, waiting: ballot ? poll.waiting : (poll.waitlist ?? 0) };
 }
 
 /**
