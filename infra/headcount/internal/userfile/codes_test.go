@@ -59,6 +59,7 @@ func TestAListOfCodesThatCouldBeMisreadIsRefused(t *testing.T) {
 		{"a rounded code", "123\n1.23457E+15\n", `line 2: code "1.23457E+15" is in scientific notation`},
 		{"a long code", strings.Repeat("c", 128) + "\n" + strings.Repeat("c", 129), "line 2: code is 129 bytes long"},
 		{"psql's table", " code\n------\n A1\n(1 row)\n", "export it as CSV"},
+		{"a Markdown block", "```\nA1\n```\n", "line 1: this is a table drawn"},
 		{"only a header", "code\n", "names no code"},
 	} {
 		t.Run(c.form, func(t *testing.T) {

@@ -22,8 +22,8 @@ const (
 	causeDrawn = "this is a table drawn for a screen; export it as CSV (psql --csv, mysql --batch, sqlite3 -csv -header)"
 )
 
-// drawn matches the rules and the footer with which a database's shell draws a table.
-var drawn = regexp.MustCompile(`^[-+|:\s─-╿]*[-─]{3}[-+|:\s─-╿]*$|^\(\d+ rows?\)$`)
+// drawn matches the rules and the footer with which a database's shell draws a table, and Markdown's fence.
+var drawn = regexp.MustCompile(`^[-+|:\s─-╿]*[-─]{3}[-+|:\s─-╿]*$|^\(\d+ rows?\)$|^\x60{3}`)
 
 // table is a file with a header, and perhaps a title above that.
 type table struct {
@@ -136,7 +136,9 @@ func wideTable(l *lines) (best *table) {
 		}
 		slices.Sort(widths)
 		first := slices.IndexFunc(rows, func(r row) bool { return r.width() >= max(widths[(len(widths)-1)/2], 2) })
-		if first < 0 || first+1 < len(rows) && len(rows[first+1].cells) == 1 {
+		// A wide line above a single cell is a list's title, unless that cell goes on to another line.
+		isSingle := func(r row) bool { return len(r.cells) == 1 && strings.Count(r.text, `"`)%2 == 0 }
+		if first < 0 || first+1 < len(rows) && isSingle(rows[first+1]) {
 			continue
 		}
 		score := 0
@@ -237,7 +239,7 @@ func (t *table) rows(used ...int) iter.Seq[row] {
 }
 
 func isDrawn(text string) bool {
-	return (strings.Contains(text, "---") || strings.ContainsAny(text, "─(")) && drawn.MatchString(text)
+	return (strings.Contains(text, "---") || strings.ContainsAny(text, "─(`")) && drawn.MatchString(text)
 }
 
 // readQuoted reads a row that has quotes, and so may span lines.

@@ -78,7 +78,7 @@ func (l *listReader) readVoters(t *table, column int) (List, error) {
 	wantsAddress := l.column == "" && !isOwnColumn && !idHeader.MatchString(t.names[column])
 	l.readColumn(t, column, func(r row, cell string) {
 		if cell == "" && !isOwnColumn || wantsAddress && !hasAt(cell) {
-			l.omitted.add("with no address", r.number, r.text)
+			l.omitted.add("with no address or id", r.number, r.text)
 			return
 		}
 		// A row is one person, however many addresses they have.
@@ -93,7 +93,7 @@ func (l *listReader) readVoters(t *table, column int) (List, error) {
 		}
 	})
 	// Microsoft Forms fills its own Email column with "anonymous", and has the answers further right.
-	if wantsAddress && len(l.items)+len(l.problems) == 0 && len(t.names.named()) > 1 {
+	if wantsAddress && len(l.items)+len(l.problems) == 0 && len(l.omitted) > 0 {
 		return List{}, columnDoubt(t, t.names.named(), fmt.Sprintf("the column %.40q has no address", t.header.cell(column)))
 	}
 	return l.result()

@@ -78,7 +78,8 @@ func TestMemberListsGiveEachPersonOnceAndNameEveryOtherLine(t *testing.T) {
 			"A again,,a@x.example,\nB,," + bo + ",b@x.example\n", `is one voter: line 2 ("a@x.example")`},
 		{"Outlook", "Name,Notes,E-mail Address,E-mail 2 Address\nA,\"one\ntwo\"," + ann +
 			",\nC,,,\nD,,n/a,\nB,," + bo + ",\n",
-			`2 lines with no address: line 4 ("C"), line 5`},
+			`2 lines with no address or id: line 4 ("C"), line 5`},
+		{"a first cell of two lines", "Name,Email\n\"Ann\nLee\"," + ann + "\nB," + bo, ""},
 		{"names above the header", "Cy\nName,Email\nA," + ann + "\nB," + bo, `above the header: line 1 ("Cy")`},
 		{"two files joined", "email\n" + ann + "\nemail\n" + bo, "with the header again: line 3"},
 	} {
