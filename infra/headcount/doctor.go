@@ -12,8 +12,9 @@ import (
 type doctorCmd struct{ output }
 
 func (doctorCmd) Help() string {
-	return `It takes the same variables as serve, and checks them, the table's schema, Redis, its eviction policy,
-the flush lag and the events that wait for the webhook. It changes nothing, and exits 1 if a check fails.
+	return `It takes the same variables as serve, and checks them, the table's schema, late tasks such as the
+expiry of holds, Redis, its eviction policy, the flush lag, and the webhook's events that wait or were given up. It
+changes nothing, and exits 1 if a check fails.
 
 Example:
 

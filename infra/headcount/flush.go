@@ -11,8 +11,8 @@ import (
 type flushCmd struct{ output }
 
 func (flushCmd) Help() string {
-	return `It works on the stores that the environment names, as serve does, and needs no keys. ` +
-		`It exits 0 only if all that was pending at its start is stored.
+	return `It works on the stores that the environment names, as serve does, and needs no keys. It also runs the
+tasks that are due, such as the expiry of holds. It exits 0 only if all that was pending at its start is stored.
 
 Example:
 

@@ -185,7 +185,7 @@ func drawSeats(t *table, view client.View) {
 	}
 	t.row("Seats", seats)
 	if view.HoldSeconds > 0 {
-		t.row("Held", plural(orZero(view.Held), "seat")+"; a hold lasts "+plural(view.HoldSeconds, "second"))
+		t.row("Held", plural(view.Held, "seat")+"; a hold lasts "+plural(view.HoldSeconds, "second"))
 	}
 	if view.Waitlist > 0 {
 		t.row("Waiting", number(view.Waiting)+" of "+number(view.Waitlist))

@@ -12,9 +12,8 @@ import (
 func TestADropFromItsCodesToARevocation(t *testing.T) {
 	t.Parallel()
 	s := testbed.NewPolls(t)
-	sh := shellOn(t, s)
-	polls := func(args string) string { return sh.ok(strings.Fields("polls " + args)...) }
-	fails := func(args string) string { return sh.fails(strings.Fields("polls " + args)...) }
+	sh := pollsShell{shellOn(t, s)}
+	polls, fails := sh.polls, sh.refused
 	polls("create drop --title T --description Hurry --capacity 1 --waitlist 2 --final --codes --record-refusals")
 	s.Backend("PUT /v1/polls/drop", `{"title":"T","description":"Hurry","capacity":1,"waitlist":2,"final":true,
 		"codes":true,"record_refusals":true}`).Want("200")
@@ -141,4 +140,5 @@ func TestAVoterIsErasedFromOnePollOrFromAll(t *testing.T) {
 	s.Backend("GET /v1/polls/b/ballot?voter=x%2By", "").Want("200")
 	testbed.Contains(t, sh.ok("polls", "erase-everywhere", "x+y"), "\n  b\n  c\n")
 	s.Backend("GET /v1/polls/c/ballot?voter=x%2By", "").Want("404 ballot_not_found")
+	testbed.Contains(t, sh.ok("polls", "erase-everywhere", "X+y"), "No poll", "letter case matters")
 }

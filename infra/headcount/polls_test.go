@@ -106,7 +106,7 @@ func TestAnExportOfBallotsCrossesPagesAndMatchesTheDownload(t *testing.T) {
 		"Wrote 1,010 ballots to p.csv.")
 	testbed.Equal(t, "the same as the download", sh.read("p.csv") == s.Backend("GET /v1/polls/p/ballots.csv", "").Body,
 		true)
-	testbed.Contains(t, sh.read("p.csv"), "id,voter,choices,cast_at,updated_at,", ",seated,N,,토트\r\n")
+	testbed.Contains(t, sh.read("p.csv"), "id,voter,choices,cast_at,updated_at,", ",seated,N,,토트,1,\r\n")
 	testbed.Equal(t, "ballots in JSON", len(parsed[lists](t, sh.ok("polls", "export", "p", "--json")).Ballots),
 		1010)
 	testbed.Equal(t, "output for no poll", sh.start("polls", "export", "absent").exits(1).stdout.String(), "")

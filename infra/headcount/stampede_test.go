@@ -5,9 +5,12 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"headcount/infra/headcount/internal/stampede"
 	"headcount/infra/test/testbed"
@@ -85,4 +88,22 @@ func TestStampedeReportsTheOvertakingAndAuditsADrop(t *testing.T) {
 	testbed.Contains(t, sh.ok(strings.Fields("stampede --voters 12 --seats 5 --waitlist 3 --codes --over 100ms")...),
 		"5 seated, 3 waiting, 4 refused as full", "3 seats, for the first in line", "8 handed out", "Overtaking", "Exact: ")
 	testbed.Contains(t, sh.fails("stampede", "--over", "11m"), "--over must be")
+}
+
+func TestStampedeReportsHowASalesHoldsEnded(t *testing.T) {
+	t.Parallel()
+	s := testbed.NewPolls(t)
+	// The audit reads the poll once it has paid for those whom the cancellations promoted.
+	var cancelled atomic.Bool
+	sh := shellBehind(t, s, func(_ http.ResponseWriter, r *http.Request) bool {
+		if strings.HasSuffix(r.URL.Path, "/releases") {
+			cancelled.Store(true)
+		} else if path.Dir(r.URL.Path) == "/v1/polls" && cancelled.Swap(false) {
+			s.Advance(601 * time.Second)
+			s.RunTasks()
+		}
+		return false
+	})
+	sale := "stampede --voters 13 --seats 10 --max-seats 2 --hold-seconds 600 --waitlist 3 --at-once 1"
+	testbed.Contains(t, sh.ok(strings.Fields(sale)...), "7 held, 3 waiting, 3 refused", "1 released, 2 expired", "Exact: ")
 }

@@ -105,7 +105,7 @@ type View struct {
 	Status  Status        `json:"status"`
 	// Taken counts seats, and Held those of them that are not confirmed. Waiting counts ballots.
 	Taken     int        `json:"taken"`
-	Held      *int       `json:"held,omitempty"`
+	Held      int        `json:"held"`
 	Waiting   int        `json:"waiting"`
 	CodesFree *int       `json:"codes_free,omitempty"`
 	CodesOwed *int       `json:"codes_owed,omitempty"`

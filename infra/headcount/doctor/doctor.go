@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
@@ -15,12 +16,13 @@ import (
 	"headcount/shared/platform/fault"
 	"headcount/shared/platform/valkey"
 	"headcount/shared/poll/outboxtable"
+	"headcount/shared/task"
 )
 
 // Status is how a check came out.
 type Status string
 
-// Warn is for what could not be checked, and Fail for what is known to be wrong.
+// Warn is for what could not be checked or awaits a decision, and Fail for what is known to be wrong.
 const (
 	OK   Status = "ok"
 	Warn Status = "warn"
@@ -29,7 +31,7 @@ const (
 
 // Finding is one result of a check.
 type Finding struct {
-	// Check is settings, table, elasticache, redis, eviction, flush or webhook.
+	// Check is settings, table, tasks, elasticache, redis, eviction, flush or webhook.
 	Check  string `json:"check"`
 	Status Status `json:"status"`
 	Detail string `json:"detail"`
@@ -65,8 +67,11 @@ func Examine(ctx context.Context, env config.Env, loadCloud func(context.Context
 
 	if cloudErr == nil && tableErr == nil {
 		db := dynamo.Open(cloud, table, fault.DefaultTiming)
-		if report.checkTable(ctx, db, cloud.Region) && hook.URL != "" {
-			report.checkOutbox(ctx, outboxtable.Table{DB: db})
+		if report.checkTable(ctx, db, cloud.Region) {
+			report.checkTasks(ctx, task.Queue{DB: db})
+			if hook.URL != "" {
+				report.checkOutbox(ctx, outboxtable.Table{DB: db})
+			}
 		}
 	}
 	// Redis needs AWS only if it is an ElastiCache cache with a name.
@@ -119,4 +124,21 @@ func (r *Report) checkTable(ctx context.Context, table *dynamo.Table, region str
 				"and the route to DynamoDB (in a VPC, a gateway endpoint).")
 	}
 	return err == nil
+}
+
+// MaxTaskLag is the time within which the seat of an expired hold must be free again.
+const MaxTaskLag = 90 * time.Second
+
+func (r *Report) checkTasks(ctx context.Context, queue task.Queue) {
+	lag, err := queue.Lag(ctx, time.Now())
+	switch late := fmt.Sprintf("The earliest scheduled task has been due for %s.", lag.Round(time.Second)); {
+	case err != nil:
+		r.add("tasks", Warn, "The scheduled tasks could not be read: "+err.Error(), "Check the permission dynamodb:Query.")
+	case lag > MaxTaskLag:
+		r.add("tasks", Fail, late+" Holds do not expire, and those who wait may not be promoted.",
+			"Run `headcount flush`, which runs the due tasks or says why it cannot. "+
+				"Then check the flush function's schedule and logs, or that serve runs.")
+	default:
+		r.add("tasks", OK, "No scheduled task, such as the expiry of a hold, is late.", "")
+	}
 }

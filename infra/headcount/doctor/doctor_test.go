@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/alicebob/miniredis/v2"
 	"github.com/alicebob/miniredis/v2/server"
@@ -20,6 +21,7 @@ import (
 	"headcount/infra/test/contention"
 	"headcount/infra/test/testbed"
 	"headcount/shared/platform/dynamo"
+	"headcount/shared/task"
 )
 
 func examineAt(s *testbed.Stack, endpoint string) doctor.Report {
@@ -55,7 +57,7 @@ func TestAHealthyDeploymentPassesAndIsLeftAsItWas(t *testing.T) {
 	keys := len(s.Redis.Keys("*"))
 	report := examine(s)
 	testbed.Equal(t, "ok", report.OK, true)
-	for _, check := range []string{"settings", "table", "redis"} {
+	for _, check := range []string{"settings", "table", "tasks", "redis"} {
 		expect(t, report, check, doctor.OK)
 	}
 	expect(t, report, "flush", doctor.OK, "await a flush: 1.")
@@ -68,7 +70,15 @@ func TestADeploymentOfPollsOnlyNeedsNoCache(t *testing.T) {
 	report := examine(testbed.NewPolls(t))
 	expect(t, report, "table", doctor.OK)
 	testbed.Equal(t, "ok", report.OK, true)
-	testbed.Equal(t, "findings", len(report.Findings), 2)
+	testbed.Equal(t, "findings", len(report.Findings), 3)
+}
+
+func TestATaskThatIsLongDueFails(t *testing.T) {
+	t.Parallel()
+	s := testbed.NewPolls(t)
+	late := task.Task{Kind: task.ExpireHold, Subject: "p", Due: time.Now().Add(-doctor.MaxTaskLag - time.Second)}
+	testbed.Must(t, s.Apps[0].Table.Transact(t.Context(), task.Put(late)))
+	expect(t, examine(s), "tasks", doctor.Fail, "Holds do not expire", "headcount flush")
 }
 
 func TestEveryBadSettingIsNamedAndTheStoresAreStillChecked(t *testing.T) {

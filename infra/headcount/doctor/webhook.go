@@ -20,12 +20,15 @@ func (r *Report) checkOutbox(ctx context.Context, outbox outboxtable.Table) {
 		return
 	}
 	wait := backlog.Wait(time.Now())
-	waiting := fmt.Sprintf("Events that await the webhook: %d. The longest wait is %s. Given up so far: %d.",
-		backlog.Pending, wait.Round(time.Second), backlog.GivenUp)
-	if wait <= MaxEventWait {
+	waiting := fmt.Sprintf("Events that await the webhook: %d. The longest wait is %s. Given up and kept: %d.",
+		backlog.Pending, wait.Round(time.Second), backlog.Kept)
+	switch {
+	case wait > MaxEventWait:
+		r.add("webhook", Fail, waiting,
+			`Search the logs for "webhook tries failed". If there are none, check that the notify function or serve runs.`)
+	case backlog.Kept > 0:
+		r.add("webhook", Warn, waiting, "See them with `headcount events list`, and then resend or discard them.")
+	default:
 		r.add("webhook", OK, waiting, "")
-		return
 	}
-	r.add("webhook", Fail, waiting,
-		`Search the logs for "webhook tries failed". If there are none, check that the notify function or serve runs.`)
 }

@@ -6,6 +6,7 @@ import (
 
 	"headcount/infra/headcount/doctor"
 	"headcount/infra/test/testbed"
+	"headcount/shared/app/notify"
 	"headcount/shared/poll/outboxtable"
 )
 
@@ -22,4 +23,17 @@ func TestAnEventThatWaitsTooLongFailsTheWebhook(t *testing.T) {
 	late := time.Now().Add(-doctor.MaxEventWait - time.Second)
 	testbed.Must(t, s.Apps[0].Table.Transact(t.Context(), outboxtable.Put("late", late, []byte("{}"))))
 	expect(t, examine(s), "webhook", doctor.Fail, "await the webhook: 2.", "webhook tries failed")
+}
+
+func TestAnEventThatWasGivenUpIsPointedOut(t *testing.T) {
+	t.Parallel()
+	s := testbed.NewPolls(t, testbed.Settings{
+		"HEADCOUNT_WEBHOOK_URL":    "http://" + testbed.FreeAddress(t),
+		"HEADCOUNT_WEBHOOK_SECRET": "whsec_0123456789abcdef0123456789abcdef",
+	})
+	testbed.Must(t, s.Apps[0].Table.Transact(t.Context(), outboxtable.Put("old", time.Now().AddDate(0, 0, -4), []byte("{}"))))
+	job, err := notify.Open(s.Host())
+	testbed.Must(t, err)
+	testbed.Must(t, job.Drain(t.Context()))
+	expect(t, examine(s), "webhook", doctor.Warn, "Given up and kept: 1.", "headcount events list")
 }

@@ -23,6 +23,9 @@ func (c statusCollector) Collect(metrics chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), scrapeTimeout)
 	defer cancel()
 	status := c.reporters.Status(ctx)
+	if gauges(metrics).addUp("table_up", "Whether DynamoDB answered.", status.TableUp) {
+		gauges(metrics).add("task_lag_seconds", "How long the earliest task has been due.", status.TaskLagSeconds, nil)
+	}
 	if status.Counters != nil {
 		gauges(metrics).addCounters(status.Counters)
 	}
@@ -52,7 +55,8 @@ func (g gauges) addWebhook(status *opsapi.WebhookStatus) {
 	}
 	g.add("pending_events", "Webhook events that have had no 2xx yet.", float64(status.Pending), nil)
 	g.add("oldest_pending_event_seconds", "How long the oldest event has waited.", status.OldestPendingSeconds, nil)
-	g.add("given_up_events", "Events that were ever dropped after a day.", float64(status.GivenUp), nil)
+	g.add("given_up_events", "Events that were ever given up.", float64(status.GivenUp), nil)
+	g.add("kept_events", "Given-up events that await a resend or a discard.", float64(status.GivenUpKept), nil)
 }
 
 func (g gauges) addUp(name, help string, up bool) bool {

@@ -41,6 +41,7 @@ func TestTheAuditCatchesADropThatLiesOrLoses(t *testing.T) {
 		{"loses a place", nth(4, ballots, invent(false, 202, `{"state":"waiting"}`)), "waiting voters without a stored place: 1"},
 		{"reorders the line", nth(0, line, rewrite(`\[(\{[^}]*\}),(\{[^}]*\})`, `[$2,$1`)), "sent after their answer: 1"},
 		{"promotes nobody", nth(1, "/revocations$", invent(false, 204, "")), "wait beside seats that they fit"},
+		{"promotes the last in line", nth(2, line, rewrite(`"voter-7"`, `"voter-4"`)), "past one who would have fitted"},
 		{"changes a code", nth(1, ballots, rewrite(`CODE-`, `OTHER-`)), "codes that changed: 1"},
 		{"has one code for all", nth(0, "/ballots?$", rewrite(`CODE-\d+`, `CODE-1`)), "went to a second voter: 2"},
 		{"hands out no codes", nth(0, "POST .*/codes$", invent(false, 204, "")), "seated voters without a code: 3"},

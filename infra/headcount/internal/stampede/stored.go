@@ -89,7 +89,7 @@ func (a *audit) checkTallies(view client.View, ballots []client.Ballot) {
 	}
 	a.Differences = append(a.Differences, differ("the poll's status", view.Status, status)...)
 	a.expect("the poll's taken", view.Taken, a.Taken)
-	a.expect("the poll's held", *cmp.Or(view.Held, new(0)), held)
+	a.expect("the poll's held", view.Held, held)
 	a.expect("the poll's waiting", view.Waiting, len(a.waiting))
 	for _, option := range options {
 		a.expect("the tally of option "+option.ID, tallied[option.ID], cast[option.ID])
