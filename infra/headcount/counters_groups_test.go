@@ -6,7 +6,7 @@ import (
 
 	"headcount/client"
 	"headcount/infra/test/testbed"
-	"headcount/shared/counter"
+	"headcount/shared/migrate/steps"
 	"headcount/shared/platform/dynamo"
 )
 
@@ -55,8 +55,8 @@ func TestMigrateNeedsOnlyTheTableAndIsSafeToRunAgain(t *testing.T) {
 	}))
 	sh := shellOn(t, s).with("HEADCOUNT_REDIS_URL=", "HEADCOUNT_API_KEY=")
 	testbed.Equal(t, "the first run", sh.ok("migrate"), "Checked 1 counter, and made 1 update. The table is up to date.\n")
-	testbed.Equal(t, "the second", parsed[counter.MigrationReport](t, sh.ok("migrate", "--json")),
-		counter.MigrationReport{Counters: 1})
+	testbed.Equal(t, "the second", parsed[steps.Report](t, sh.ok("migrate", "--json")),
+		steps.Report{Counters: 1})
 	testbed.Contains(t, s.Do("GET /v1/counters/blog/totals", "").Body, `"total":70`)
 	testbed.Contains(t, sh.with("HEADCOUNT_TABLE=no-such-table").fails("migrate"), "no-such-table")
 }

@@ -5,32 +5,31 @@ import (
 	"errors"
 	"fmt"
 
-	"headcount/shared/app/counting"
 	"headcount/shared/app/host"
+	"headcount/shared/migrate/steps"
 )
 
 type migrateCmd struct{ output }
 
 func (migrateCmd) Help() string {
-	return `It builds the group figures from what an earlier release stored, and exits 0 once they are whole. ` +
+	return `It brings what an earlier release stored up to date, and exits 0 once that is done. ` +
 		`It is safe to repeat, to interrupt and to run under traffic.
 
 It scans the table that the environment names, as serve does, and needs neither Redis nor keys.
 
 Example:
 
-  HEADCOUNT_TABLE=headcount HEADCOUNT_TIME_ZONE=Asia/Seoul headcount migrate`
+  HEADCOUNT_TABLE=headcount headcount migrate`
 }
 
 func (c migrateCmd) Run(ctx context.Context) error {
 	h, cloudErr := host.FromEnvironment(ctx)
 	db, tableErr := h.Table()
-	keeper, keeperErr := counting.OpenKeeper(h, db)
-	if err := errors.Join(tableErr, keeperErr, cloudErr); err != nil {
+	if err := errors.Join(tableErr, cloudErr); err != nil {
 		return err
 	}
 	pages := progress(-1, "Pages of the table")
-	report, err := keeper.Migrate(ctx, pages.step)
+	report, err := steps.OfCounters(db, h.Now, h.Timing).Repeat(ctx, pages.step)
 	pages.end()
 	if err != nil {
 		return fmt.Errorf("the migration of table %s stopped: %w\nWhat it did is kept; run it again to go on", db.Name(), err)

@@ -1,10 +1,13 @@
 package app
 
 import (
+	"context"
+
 	"headcount/shared/app/host"
+	"headcount/shared/app/opsapi"
 	"headcount/shared/app/visit"
+	"headcount/shared/counter"
 	"headcount/shared/counter/counterapi"
-	"headcount/shared/web/opsapi"
 )
 
 func (a *App) addCounters(h host.Host) error {
@@ -13,12 +16,20 @@ func (a *App) addCounters(h host.Host) error {
 		return err
 	}
 	counters := a.Counters.Service(h, settings)
-	counters.Keeper = a.Counters.Keeper
-	visit.AddRoutes(a.Server, counters, settings)
-	counterapi.AddAdminRoutes(a.Server, counters)
-	opsapi.AddFlushRoute(a.Server, a.Upkeep.FlushNow, h.Timing)
-	a.Reporters = append(a.Reporters, opsapi.ReportCounters(counters, a.Counters.Cache, settings))
-	a.Background = append(a.Background, a.Upkeep.Migrate)
+	figures, keeper := a.Counters.Figures(counters), a.Counters.Keeper()
+	figures.Migrate = a.Upkeep.CounterMigration.Run
+	visit.AddRoutes(a.Server, counters, figures, settings)
+	counterapi.AddAdminRoutes(a.Server, counters, figures)
+	// After this flush the groups' figures are exact, whatever became of earlier ones.
+	opsapi.AddFlushRoute(a.Server, func(ctx context.Context) (counter.Report, error) {
+		report, err := a.Upkeep.Flusher.Flush(ctx)
+		if err != nil {
+			return report, err
+		}
+		figures.MigrateBriefly(ctx)
+		return report, keeper.CatchUp(ctx)
+	}, h.Timing)
+	a.Reporters = append(a.Reporters, opsapi.ReportCounters(counters, figures, a.Counters.Cache.Backlog, settings))
 	return nil
 }
 

@@ -52,17 +52,3 @@ func (s *Service) fetch(ctx context.Context, cold, stale []ID) ([]Record, error)
 	}
 	return records, nil
 }
-
-// loadAll reads counters in the order asked. One that the table does not hold is all zeros.
-func loadAll(ctx context.Context, table Table, ids []ID) ([]Record, error) {
-	stored, err := table.Load(ctx, ids...)
-	if err != nil {
-		return nil, err
-	}
-	records := make([]Record, len(ids))
-	for i, id := range ids {
-		records[i] = stored[id]
-		records[i].ID = id
-	}
-	return records, nil
-}

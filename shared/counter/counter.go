@@ -3,14 +3,13 @@
 // The cache and the table both hold absolute counts, which only rise within an
 // epoch. Whichever is behind can therefore be raised to the other, any number
 // of times and in any order, and no step needs a lock. A group's figures come
-// from a ledger in the table, which is raised in the same way: see Row.
+// from a ledger in the table, which is raised in the same way: see package ledger.
 package counter
 
 import (
 	"slices"
 	"time"
 
-	"headcount/shared/platform/fault"
 	"headcount/shared/platform/name"
 )
 
@@ -59,8 +58,8 @@ func (s Split) Max(other Split) Split {
 	return Split{PC: max(s.PC, other.PC), Mobile: max(s.Mobile, other.Mobile)}
 }
 
-// covers is true if neither number is below the other's.
-func (s Split) covers(other Split) bool { return s.Max(other) == s }
+// Covers is true if neither number is below the other's.
+func (s Split) Covers(other Split) bool { return s.Max(other) == s }
 
 // Sums is visits and bases together, by device. As a difference it can be negative.
 type Sums struct{ PC, Mobile, Other int64 }
@@ -68,8 +67,11 @@ type Sums struct{ PC, Mobile, Other int64 }
 // Total adds up the devices.
 func (s Sums) Total() int64 { return s.PC + s.Mobile + s.Other }
 
-func (s Sums) plus(o Sums) Sums  { return Sums{s.PC + o.PC, s.Mobile + o.Mobile, s.Other + o.Other} }
-func (s Sums) minus(o Sums) Sums { return Sums{s.PC - o.PC, s.Mobile - o.Mobile, s.Other - o.Other} }
+// Plus adds the numbers for each device.
+func (s Sums) Plus(o Sums) Sums { return Sums{s.PC + o.PC, s.Mobile + o.Mobile, s.Other + o.Other} }
+
+// Minus subtracts the numbers for each device.
+func (s Sums) Minus(o Sums) Sums { return Sums{s.PC - o.PC, s.Mobile - o.Mobile, s.Other - o.Other} }
 
 // Date is a calendar day as YYYY-MM-DD, which sorts in time order.
 type Date string
@@ -91,14 +93,6 @@ type Base struct {
 	PC     int64 `json:"pc" required:"false" minimum:"0" maximum:"1000000000000000"`
 	Mobile int64 `json:"mobile" required:"false" minimum:"0" maximum:"1000000000000000"`
 	Other  int64 `json:"other" required:"false" minimum:"0" maximum:"1000000000000000" doc:"Of unknown device."`
-}
-
-// Check refuses a base outside the exact range.
-func (b Base) Check() error {
-	if min(b.PC, b.Mobile, b.Other) < 0 || max(b.PC, b.Mobile, b.Other) > MaxBase {
-		return fault.Invalidf("pc, mobile and other must each be from 0 to 10^15")
-	}
-	return nil
 }
 
 // State is what one store knows of a counter. The zero State is a counter that
@@ -137,11 +131,6 @@ func (s State) Sums() Sums {
 	return Sums{PC: s.Counted.PC + s.Base.PC, Mobile: s.Counted.Mobile + s.Base.Mobile, Other: s.Base.Other}
 }
 
-// Revision places this state among all the states of its counter.
-func (s State) Revision() Revision {
-	return Revision{Epoch: s.Epoch, Step: 1 + s.BaseVersion + s.Counted.Sum()}
-}
-
 // covers is true if storing s in place of stored would lose nothing. The stored day is overwritten, so s must hold
 // all of it.
 func (s State) covers(stored State) bool {
@@ -149,8 +138,8 @@ func (s State) covers(stored State) bool {
 		return s.Epoch > stored.Epoch
 	}
 	day := stored.CurrentDay()
-	holdsDay := func(d Day) bool { return d.Date == day.Date && d.covers(day.Split) }
-	return s.Counted.covers(stored.Counted) && s.BaseVersion >= stored.BaseVersion &&
+	holdsDay := func(d Day) bool { return d.Date == day.Date && d.Covers(day.Split) }
+	return s.Counted.Covers(stored.Counted) && s.BaseVersion >= stored.BaseVersion &&
 		(day.Date == "" || slices.ContainsFunc(s.Days, holdsDay))
 }
 
@@ -202,8 +191,14 @@ type Record struct {
 	ID
 	State
 	CreatedAt, UpdatedAt time.Time
-	// Account is empty until the counter is in its group's ledger.
-	Account Account
-	// Legacy is true if version 1, which knows no ledger, was the last to change the counts.
-	Legacy bool
+	// Baseline is empty until the counter is in its group's ledger.
+	Baseline DayBaseline
+}
+
+// DayBaseline says which of a counter's rows takes its changes. It is stored with the counter, so all writers agree.
+type DayBaseline struct {
+	// Day never moves back. Before it moves on, its row is brought up to date, and then never changes again.
+	Day Date
+	// Sums is what the counter had when the baseline moved to Day.
+	Sums Sums
 }

@@ -9,10 +9,10 @@ import (
 
 // SetBase replaces a counter's base and returns the live count. It leaves the
 // counted visits alone, so it is safe while traffic runs.
+//
+// An edit that is stored already is posted again. Its reply may have been lost, and so nobody knows whether its row was
+// written promptly enough for the change feed.
 func (s *Service) SetBase(ctx context.Context, id ID, base Base) (Count, error) {
-	if err := base.Check(); err != nil {
-		return Count{}, err
-	}
 	began := s.Now()
 	stored, err := fault.Retry(ctx, s.Timing, func() (Record, error) {
 		read, err := load(ctx, s.Table, id)
@@ -20,7 +20,7 @@ func (s *Service) SetBase(ctx context.Context, id ID, base Base) (Count, error) 
 			return read, err
 		}
 		if read.BaseVersion > 0 && read.Base == base {
-			return read, s.restamp(ctx, read)
+			return read, s.Ledger.Post(ctx, read)
 		}
 		next := read
 		next.Base, next.BaseVersion, next.CreatedAt = base, read.BaseVersion+1, cmp.Or(read.CreatedAt, s.Now())
@@ -33,7 +33,7 @@ func (s *Service) SetBase(ctx context.Context, id ID, base Base) (Count, error) 
 	if err != nil {
 		return Count{}, err
 	}
-	return live[0].Count(id.Key, s.today()), nil
+	return live[0].Count(id.Key, s.Today()), nil
 }
 
 // Delete takes a counter back to zero by starting its next epoch. Flushes and
@@ -51,7 +51,7 @@ func (s *Service) Delete(ctx context.Context, id ID) error {
 		case read.Epoch >= tombstone.Epoch:
 			// A delete took place during this call, perhaps this very one. Deleting again would lose the visits
 			// counted since.
-			return read, s.restamp(ctx, read)
+			return read, s.Ledger.Post(ctx, read)
 		case read.Epoch == 0 && !read.Exists():
 			// It was never stored, so the ledger has nothing to take back.
 			return *tombstone, s.Table.Save(ctx, read, *tombstone)
@@ -69,33 +69,10 @@ func (s *Service) Delete(ctx context.Context, id ID) error {
 
 // replace stores an edit and its row in one transaction, since no flush will come to write the row.
 func (s *Service) replace(ctx context.Context, read, next Record) error {
-	ledger := &poster{ledger: s.Table, now: s.Now}
-	account, due, err := ledger.account(ctx, read, s.today())
+	baseline, err := s.Ledger.Prepare(ctx, read, State{}, s.Today())
 	if err != nil {
 		return err
 	}
-	if _, err := ledger.catchUp(ctx, due...); err != nil {
-		return err
-	}
-	next.Account, next.UpdatedAt = account, s.Now()
-	row, err := ledger.joinStored(ctx, next.row())
-	if err != nil {
-		return err
-	}
-	prompt, err := ledger.stamped(ctx, row, func(ctx context.Context, row Row) error {
-		return s.Table.SaveWithRow(ctx, read, next, row)
-	})
-	if prompt || err != nil {
-		return err
-	}
-	return ledger.raise(ctx, row)
-}
-
-// restamp finishes an edit that is stored already. Its reply may have been lost, and so nobody knows whether it was
-// prompt enough for the change feed.
-func (s *Service) restamp(ctx context.Context, stored Record) error {
-	if stored.Account.Day == "" {
-		return nil
-	}
-	return (&poster{ledger: s.Table, now: s.Now}).post(ctx, stored)
+	next.Baseline, next.UpdatedAt = baseline, s.Now()
+	return s.Ledger.SaveAndPost(ctx, read, next)
 }

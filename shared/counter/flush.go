@@ -3,34 +3,35 @@ package counter
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"fmt"
 	"iter"
-	"log/slog"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"headcount/shared/platform/fault"
+	"headcount/shared/platform/random"
 )
 
 const (
 	// DefaultWriters is how many counters a flush stores at once.
 	DefaultWriters = 48
-	// loadBatch is how many counters a flush reads from the table in one call.
-	loadBatch = 100
+	// flushBatch is how many counters share one read of the table, and one intent.
+	flushBatch = 100
 	// saveAttempts can be used up only by other writers getting there first.
 	saveAttempts = 6
 	// contentionPause outlasts the transaction of a base or a delete.
 	contentionPause = 20 * time.Millisecond
+	// stallLimit is how long failures go on without one success before a store is taken to be down.
+	stallLimit = 3 * time.Second
 )
 
-// Mark says that a counter has visits that the table may lack.
-type Mark struct {
+// DirtyEntry says that a counter has visits that the table may lack.
+type DirtyEntry struct {
 	ID
-	// Since is no later than the oldest such visit, and Seen is when the flush
-	// came to it. Only their difference has a meaning outside the cache.
+	// Since is no later than the oldest such visit, and Seen is when the flush came to it. Only their difference has a
+	// meaning outside the cache.
 	Since, Seen time.Time
 }
 
@@ -40,24 +41,37 @@ type Backlog struct {
 	Lag      time.Duration
 }
 
-// Marks is the cache's list of changed counters.
-type Marks interface {
-	// Pending yields, once each and oldest first, the marks made before the call.
-	Pending(ctx context.Context) iter.Seq2[Mark, error]
-	// Settle clears a mark if the cached counter still equals the one written.
-	// Otherwise it leaves the mark for the next flush.
-	Settle(ctx context.Context, mark Mark, written Cached) error
-	Backlog(ctx context.Context) (Backlog, error)
+// FlushCache is what a flush needs of the cache.
+type FlushCache interface {
+	// Dirty yields, once each and oldest first, the entries made before the call.
+	Dirty(ctx context.Context) iter.Seq2[DirtyEntry, error]
+	Read(ctx context.Context, ids ...ID) (map[ID]Cached, error)
+	Merge(ctx context.Context, loadedAt time.Time, stored ...Record) ([]Merged, error)
+	// Settle clears an entry if the cached counter still equals the one written, and otherwise leaves it for the next
+	// flush.
+	Settle(ctx context.Context, entry DirtyEntry, written Cached) error
 }
 
-// Flusher copies changed counters to the table. Any number of flushes may run
-// at once, and each may be killed at any step.
+// FlushTable is what a flush needs of the table.
+type FlushTable interface {
+	Loader
+	// Save stores next, or reports fault.ErrStale if the counter is no longer as it was read.
+	Save(ctx context.Context, read, next Record) error
+	// RaiseDay raises a finished day to at least the given visits.
+	RaiseDay(ctx context.Context, id ID, epoch int64, day Day) error
+	SaveIntent(ctx context.Context, intent Intent) error
+	DropIntent(ctx context.Context, intent Intent) error
+}
+
+// Flusher copies changed counters to the table. Any number of flushes may run at once, and each may be killed at any
+// step.
 type Flusher struct {
-	Cache   Cache
-	Marks   Marks
-	Table   Table
+	Cache   FlushCache
+	Table   FlushTable
+	Ledger  Ledger
 	Now     func() time.Time
 	Timing  fault.Timing
+	Random  random.Source
 	Writers int
 }
 
@@ -73,70 +87,57 @@ type Report struct {
 // flush is one run of a Flusher.
 type flush struct {
 	*Flusher
-	id      string
-	began   time.Time
-	ledger  poster
-	intents memo[string, Intent]
+	writers *errgroup.Group
 
 	mu          sync.Mutex
 	report      Report
-	failedIn    map[string]bool
 	firstErr    error
 	lastSuccess time.Time
 }
 
-// Flush stores what was pending when it began. It returns an error unless it
-// got through all of that, and one failing counter holds up no other.
+// Flush stores what was dirty when it began. It returns an error unless it got through all of that, and one failing
+// counter holds up no other.
 func (f *Flusher) Flush(ctx context.Context) (Report, error) {
-	run := &flush{
-		Flusher: f, id: rand.Text(), began: f.Now(), ledger: poster{ledger: f.Table, now: f.Now},
-		failedIn: map[string]bool{}, lastSuccess: time.Now(),
-	}
-	writers, running := errgroup.WithContext(ctx)
+	writers, ctx := errgroup.WithContext(ctx)
 	writers.SetLimit(f.Writers)
-	var batch []Mark
+	run := &flush{Flusher: f, writers: writers, lastSuccess: time.Now()}
+	var entries []DirtyEntry
 	var listErr error
-	for mark, err := range f.Marks.Pending(running) {
-		if listErr = cmp.Or(err, running.Err()); listErr != nil {
+	for entry, err := range f.Cache.Dirty(ctx) {
+		if listErr = cmp.Or(err, ctx.Err()); listErr != nil {
 			break
 		}
-		batch = append(batch, mark)
-		if len(batch) == loadBatch {
-			listErr, batch = run.start(running, writers, batch), nil
+		if entries = append(entries, entry); len(entries) == flushBatch {
+			listErr, entries = run.start(ctx, entries), nil
 		}
 	}
-	listErr = cmp.Or(listErr, run.start(running, writers, batch))
-	err := cmp.Or(writers.Wait(), run.firstErr, listErr)
-	run.dropIntents(ctx)
-	if err != nil {
+	listErr = cmp.Or(listErr, run.start(ctx, entries))
+	if err := cmp.Or(writers.Wait(), run.firstErr, listErr); err != nil {
 		return run.report, fmt.Errorf("flush stored %d counters and left others pending: %w", run.report.Stored, err)
 	}
 	return run.report, nil
 }
 
 // start reads a batch of counters from the table, and hands each to a writer.
-func (f *flush) start(ctx context.Context, writers *errgroup.Group, marks []Mark) error {
-	ids := make([]ID, len(marks))
-	for i, mark := range marks {
-		ids[i] = mark.ID
-	}
-	var records map[ID]Record
-	if len(ids) > 1 {
+func (f *flush) start(ctx context.Context, entries []DirtyEntry) error {
+	b := newBatch(f.Flusher, entries)
+	var records []Record
+	if len(entries) > 1 {
 		// If this fails, each writer reads for itself, and so only the counter that is the cause fails.
-		records, _ = f.Table.Load(ctx, ids...)
+		records, _ = loadAll(ctx, f.Table, b.ids)
 	}
-	for _, mark := range marks {
+	for i, entry := range entries {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 		var stored *Record
 		if records != nil {
-			stored = new(records[mark.ID])
-			stored.ID = mark.ID
+			stored = &records[i]
 		}
-		writers.Go(func() error {
-			repaired, err := f.flushOne(ctx, mark, stored)
-			return f.record(mark, repaired, err)
+		f.writers.Go(func() error {
+			repaired, err := f.flushOne(ctx, b, entry, stored)
+			b.finish(ctx)
+			return f.record(entry, repaired, err)
 		})
 	}
 	return nil
@@ -144,28 +145,28 @@ func (f *flush) start(ctx context.Context, writers *errgroup.Group, marks []Mark
 
 // flushOne stores one counter, which may have been read from the table already. If the table is ahead of the cache
 // in anything, it first raises the cache to the table.
-func (f *flush) flushOne(ctx context.Context, mark Mark, stored *Record) (repaired bool, err error) {
-	states, err := f.Cache.Read(ctx, mark.ID)
+func (f *flush) flushOne(ctx context.Context, b *batch, entry DirtyEntry, stored *Record) (repaired bool, err error) {
+	cached, err := f.Cache.Read(ctx, entry.ID)
 	if err != nil {
 		return false, err
 	}
-	live := states[mark.ID].State
+	live := cached[entry.ID].State
 	for attempt := 1; ; attempt, stored = attempt+1, nil {
 		if stored == nil {
 			stored = &Record{}
-			if *stored, err = load(ctx, f.Table, mark.ID); err != nil {
+			if *stored, err = load(ctx, f.Table, entry.ID); err != nil {
 				return repaired, err
 			}
 		}
 		if !live.covers(stored.State) {
-			merged, err := f.Cache.Merge(ctx, f.began, *stored)
+			merged, err := f.Cache.Merge(ctx, b.began, *stored)
 			if err != nil {
 				return repaired, err
 			}
 			live, repaired = merged[0].State, repaired || merged[0].Repaired
 		}
-		if err = f.save(ctx, mark, *stored, live); err == nil {
-			return repaired, f.Marks.Settle(ctx, mark, Cached{State: live, CheckedAt: f.began})
+		if err = f.save(ctx, b, entry, *stored, live); err == nil {
+			return repaired, f.Cache.Settle(ctx, entry, Cached{State: live, CheckedAt: b.began})
 		}
 		if !fault.Retryable(err) || attempt == saveAttempts || f.Timing.Pause(ctx, contentionPause) != nil {
 			return repaired, err
@@ -173,75 +174,47 @@ func (f *flush) flushOne(ctx context.Context, mark Mark, stored *Record) (repair
 	}
 }
 
-// save replaces the stored counter with the live one. The counter's item holds only one day and one account, so what
+// save replaces the stored counter with the live one. The counter's item holds only one day and one baseline, so what
 // it is about to lose is written first. Its own row comes last, as a row may only copy what has been stored.
-func (f *flush) save(ctx context.Context, mark Mark, stored Record, live State) error {
+func (f *flush) save(ctx context.Context, b *batch, entry DirtyEntry, stored Record, live State) error {
 	if len(live.Days) == 0 {
-		return nil // Deleted or lost since it was marked.
+		return nil // Deleted or lost since it became dirty.
 	}
-	if err := f.declareIntent(ctx, mark.Group); err != nil {
-		return err
-	}
-	account, due, err := f.ledger.account(ctx, stored, live.CurrentDay().Date)
-	if err != nil {
+	if err := b.begin(ctx, entry.ID); err != nil {
 		return err
 	}
 	for _, day := range live.FinishedDays() {
-		if err := f.Table.RaiseDay(ctx, mark.ID, live.Epoch, day); err != nil {
+		if err := f.Table.RaiseDay(ctx, entry.ID, live.Epoch, day); err != nil {
 			return err
 		}
-		due = append(due, Row{ID: mark.ID, Date: day.Date, Epoch: live.Epoch, Visits: day.Split})
 	}
-	if _, err := f.ledger.catchUp(ctx, due...); err != nil {
+	baseline, err := f.Ledger.Prepare(ctx, stored, live, live.CurrentDay().Date)
+	if err != nil {
 		return err
 	}
 	now := f.Now()
-	firstVisit := now.Add(mark.Since.Sub(mark.Seen))
+	firstVisit := now.Add(entry.Since.Sub(entry.Seen))
 	next := Record{
-		ID: mark.ID, State: live, Account: account, CreatedAt: cmp.Or(stored.CreatedAt, firstVisit), UpdatedAt: now,
+		ID: entry.ID, State: live, Baseline: baseline, CreatedAt: cmp.Or(stored.CreatedAt, firstVisit), UpdatedAt: now,
 	}
 	next.Days = []Day{live.CurrentDay()}
-	if account != stored.Account || !stored.covers(next.State) {
+	if baseline != stored.Baseline || !stored.covers(next.State) {
 		if err := f.Table.Save(ctx, stored, next); err != nil {
 			return err
 		}
 	}
-	return f.ledger.post(ctx, next)
-}
-
-// declareIntent covers a flush that dies between a counter and its row. The counter's mark would bring the next flush
-// back to it, but Redis may lose the mark.
-func (f *flush) declareIntent(ctx context.Context, group string) error {
-	now := f.Now()
-	recent := func(intent Intent) bool { return now.Sub(intent.Renewed) < renewEvery }
-	_, err := f.intents.get(group, recent, func() (Intent, error) {
-		intent := Intent{Group: group, ID: f.id, Since: f.began, Renewed: now}
-		return intent, f.Table.SaveIntent(ctx, intent)
-	})
-	return err
-}
-
-// dropIntents runs after the writers have ended. An intent that stays costs only a needless check of its group.
-func (f *flush) dropIntents(ctx context.Context) {
-	var drops errgroup.Group
-	drops.SetLimit(f.Writers)
-	for group, intent := range f.intents.cells {
-		if !f.failedIn[group] {
-			drops.Go(func() error { return f.Table.DropIntent(ctx, intent.value) })
-		}
+	if err := f.Ledger.Post(ctx, next); err != nil {
+		return err
 	}
-	if err := drops.Wait(); err != nil {
-		slog.WarnContext(ctx, "the flush could not record its end", "error", err)
-	}
+	b.posted(entry.ID)
+	return nil
 }
 
-// record adds one counter to the report. It returns an error only when the flush should give up, which is when
-// failures have gone on for so long without one success that a store must be down.
-func (f *flush) record(mark Mark, repaired bool, err error) error {
-	const stallLimit = 3 * time.Second
+// record adds one counter to the report. It returns an error only when the flush should give up.
+func (f *flush) record(entry DirtyEntry, repaired bool, err error) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.report.Lag = max(f.report.Lag, mark.Seen.Sub(mark.Since))
+	f.report.Lag = max(f.report.Lag, entry.Seen.Sub(entry.Since))
 	if repaired {
 		f.report.Repaired++
 	}
@@ -251,8 +224,7 @@ func (f *flush) record(mark Mark, repaired bool, err error) error {
 		return nil
 	}
 	f.report.Failed++
-	f.failedIn[mark.Group] = true
-	f.firstErr = cmp.Or(f.firstErr, fmt.Errorf("counter %q in group %s: %w", mark.Key, mark.Group, err))
+	f.firstErr = cmp.Or(f.firstErr, fmt.Errorf("counter %q in group %s: %w", entry.Key, entry.Group, err))
 	if time.Since(f.lastSuccess) > stallLimit {
 		return f.firstErr
 	}

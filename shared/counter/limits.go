@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"headcount/shared/platform/fault"
+	"headcount/shared/platform/recent"
 )
 
 // Reader says whether the limits on anonymous callers apply to a read.
@@ -74,9 +75,9 @@ type Allowances interface {
 	LimitsReached(ctx context.Context, after time.Time) ([]LimitReached, error)
 }
 
-// spendReads refuses an anonymous caller's read of the table once the group's allowance for this minute is gone. If
+// SpendReads refuses an anonymous caller's read of the table once the group's allowance for this minute is gone. If
 // the cache is down nobody can count, and reads go on.
-func (s *Service) spendReads(ctx context.Context, group string, purpose Purpose, items int) error {
+func (s *Service) SpendReads(ctx context.Context, group string, purpose Purpose, items int) error {
 	now := s.Now()
 	minute := now.Truncate(time.Minute)
 	from := Allowance{Group: group, Purpose: purpose, Minute: minute}
@@ -90,8 +91,8 @@ func (s *Service) spendReads(ctx context.Context, group string, purpose Purpose,
 	}
 }
 
-// addReads counts items whose number was not known before they were read.
-func (s *Service) addReads(ctx context.Context, group string, items int) {
+// AddReads counts items whose number was not known before they were read.
+func (s *Service) AddReads(ctx context.Context, group string, items int) {
 	if items > 0 {
 		from := Allowance{Group: group, Purpose: ForReads, Minute: s.Now().Truncate(time.Minute)}
 		_, _ = s.Cache.SpendReads(ctx, from, items, math.MaxInt32) // A failure only leaves them uncounted.
@@ -101,8 +102,7 @@ func (s *Service) addReads(ctx context.Context, group string, items int) {
 // reportLimit reports each limit only once a minute, so that a flood of refusals is no flood of reports.
 func (s *Service) reportLimit(ctx context.Context, group string, limit Limit) {
 	now := s.Now()
-	recent := func(at time.Time) bool { return now.Sub(at).Abs() < time.Minute }
-	_, _ = s.reported.get(LimitReached{Group: group, Limit: limit}, recent, func() (time.Time, error) {
+	_, _ = s.reported.Share(group+" "+string(limit), now, time.Minute, func() (recent.Entry[struct{}], error) {
 		reached := LimitReached{Group: group, Limit: limit, At: now.UTC().Truncate(time.Second)}
 		slog.WarnContext(ctx, "limit reached", "group", group, "limit", limit)
 		if s.OnLimit != nil {
@@ -111,7 +111,7 @@ func (s *Service) reportLimit(ctx context.Context, group string, limit Limit) {
 		if err := s.Cache.NoteLimit(ctx, reached); err != nil {
 			slog.WarnContext(ctx, "could not record a limit for /v1/status", "error", err)
 		}
-		return now, nil
+		return recent.Entry[struct{}]{Since: now}, nil
 	})
 }
 

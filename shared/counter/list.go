@@ -5,8 +5,23 @@ import (
 	"time"
 )
 
-// maxSkipped bounds the deleted counters that one page of a list passes over. The page then ends early.
-const maxSkipped = 4000
+// MaxSkipped bounds the deleted counters that one page of a list passes over. The page then ends early.
+const MaxSkipped = 4000
+
+// Order is an order in which the table can list a group.
+type Order int
+
+// The orders of a listing.
+const (
+	ByKey Order = iota
+	ByTotal
+)
+
+// Listed is a counter in a listing, which can resume after its Position.
+type Listed struct {
+	Record
+	Position string
+}
 
 // Entry is a count in a listing.
 type Entry struct {
@@ -16,7 +31,8 @@ type Entry struct {
 	Visits    int64     `json:"visits,omitempty" doc:"In the ranking of a period, the visits within it."`
 }
 
-func (r Record) entry(today Date) Entry {
+// Entry presents the record on the given day.
+func (r Record) Entry(today Date) Entry {
 	return Entry{Count: r.Count(r.Key, today), CreatedAt: r.CreatedAt, UpdatedAt: r.UpdatedAt}
 }
 
@@ -26,23 +42,23 @@ func (r Record) entry(today Date) Entry {
 func (s *Service) List(ctx context.Context, group string, order Order, after string, limit int) (
 	page []Entry, next string, err error,
 ) {
-	records, next, err := s.listStored(ctx, group, order, after, limit)
+	records, next, err := s.ListStored(ctx, group, order, after, limit)
 	if err != nil {
 		return nil, "", err
 	}
 	if order == ByKey {
 		s.overlayLiveCounts(ctx, records)
 	}
-	today := s.today()
+	today := s.Today()
 	page = make([]Entry, len(records))
 	for i, record := range records {
-		page[i] = record.entry(today)
+		page[i] = record.Entry(today)
 	}
 	return page, next, nil
 }
 
-// listStored gives a page of the counters that exist.
-func (s *Service) listStored(ctx context.Context, group string, order Order, after string, limit int) (
+// ListStored gives a page of the counters that exist.
+func (s *Service) ListStored(ctx context.Context, group string, order Order, after string, limit int) (
 	records []Record, next string, err error,
 ) {
 	skipped := 0
@@ -50,7 +66,7 @@ func (s *Service) listStored(ctx context.Context, group string, order Order, aft
 		switch {
 		case err != nil:
 			return nil, "", err
-		case skipped == maxSkipped, counter.Exists() && len(records) == limit:
+		case skipped == MaxSkipped, counter.Exists() && len(records) == limit:
 			return records, after, nil
 		case counter.Exists():
 			records = append(records, counter.Record)

@@ -52,7 +52,7 @@ func (s *Service) Read(ctx context.Context, reader Reader, ids ...ID) (counts []
 		}
 	}
 
-	today := s.today()
+	today := s.Today()
 	counts = make([]Count, len(ids))
 	for i, id := range ids {
 		counts[i] = cached[id].Count(id.Key, today)
@@ -69,7 +69,7 @@ func (s *Service) allowColdReads(ctx context.Context, ids []ID) ([]ID, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	return ids, s.spendReads(ctx, ids[0].Group, ForReads, len(ids))
+	return ids, s.SpendReads(ctx, ids[0].Group, ForReads, len(ids))
 }
 
 // cached reads from the cache, and finds nothing if the cache is down, so that reads go on from the table.

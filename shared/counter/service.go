@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"headcount/shared/platform/fault"
+	"headcount/shared/platform/recent"
 )
 
 // Cache holds the live counts. Each method is atomic for each counter, and
@@ -23,7 +24,6 @@ type Cache interface {
 	Merge(ctx context.Context, loadedAt time.Time, stored ...Record) ([]Merged, error)
 
 	Allowances
-	Summaries
 }
 
 // Merged is the result of a merge.
@@ -33,48 +33,42 @@ type Merged struct {
 	Repaired bool
 }
 
-// Order is an order in which the table can list a group.
-type Order int
-
-// The orders of a listing.
-const (
-	ByKey Order = iota
-	ByTotal
-)
-
-// Listed is a counter in a listing, which can resume after its Position.
-type Listed struct {
-	Record
-	Position string
+// Loader reads counters from the table.
+type Loader interface {
+	// Load leaves out the counters that the table does not hold.
+	Load(ctx context.Context, ids ...ID) (map[ID]Record, error)
 }
 
-// Table holds the durable counts. A conditional write reports fault.ErrStale.
+// Table holds the durable counts.
 type Table interface {
-	// Load leaves out the counters that the table does not hold. After an error its map is nil.
-	Load(ctx context.Context, ids ...ID) (map[ID]Record, error)
-	// Save stores next, if the counter is still as it was read.
+	Loader
+	// Save stores next, or reports fault.ErrStale if the counter is no longer as it was read.
 	Save(ctx context.Context, read, next Record) error
-	// SaveWithRow is Save and SaveRow in one transaction.
-	SaveWithRow(ctx context.Context, read, next Record, row Row) error
 	// List gives the counters of a group, expecting to be asked for about pageSize
 	// of them. In key order it gives deleted ones too.
 	List(ctx context.Context, group string, order Order, after string, pageSize int) iter.Seq2[Listed, error]
-
-	// RaiseDay raises a finished day to at least the given visits.
-	RaiseDay(ctx context.Context, id ID, epoch int64, day Day) error
 	// Days gives the finished days from one date to another, both included.
 	Days(ctx context.Context, id ID, epoch int64, from, to Date) ([]Day, error)
 	// DropDays removes the days of all epochs before the given one.
 	DropDays(ctx context.Context, id ID, epoch int64) error
+}
 
-	Ledger
-	Archive
+// Ledger keeps the groups' figures in step with their counters.
+type Ledger interface {
+	// Prepare comes before a stored counter is replaced by next on the given day. It writes the rows whose numbers the
+	// counter will then no longer hold, and returns the baseline to store with it.
+	Prepare(ctx context.Context, stored Record, next State, today Date) (DayBaseline, error)
+	// Post writes the rows of a counter that has been stored.
+	Post(ctx context.Context, stored Record) error
+	// SaveAndPost is Table.Save and Post in one transaction.
+	SaveAndPost(ctx context.Context, read, next Record) error
 }
 
 // Service counts visits and answers for counters.
 type Service struct {
 	Cache  Cache
 	Table  Table
+	Ledger Ledger
 	Now    func() time.Time
 	Timing fault.Timing
 	// Zone is where a day ends.
@@ -82,17 +76,14 @@ type Service struct {
 	Limits
 	// OnLimit, if set, hears of a limit that is reached, at most once a minute for each group.
 	OnLimit func(context.Context, LimitReached)
-	// Keeper is set in a process that may write to the table and scan it.
-	Keeper *Keeper
 
 	seedings    singleflight.Group
 	checkFailed atomic.Pointer[time.Time]
-	ready       atomic.Bool
-	reported    memo[LimitReached, time.Time]
-	summaries   memo[string, Summary]
+	reported    recent.Cache[struct{}]
 }
 
-func (s *Service) today() Date { return DateOf(s.Now().In(s.Zone)) }
+// Today is the date in the deployment's zone.
+func (s *Service) Today() Date { return DateOf(s.Now().In(s.Zone)) }
 
 // OncePerDay is the token of a visitor who counts once until the deployment's next midnight.
 func (s *Service) OncePerDay(visitor string) Token {
@@ -104,9 +95,23 @@ func (s *Service) OncePerDay(visitor string) Token {
 }
 
 // load reads one counter from the table. One that is not there is all zeros.
-func load(ctx context.Context, table Table, id ID) (Record, error) {
+func load(ctx context.Context, table Loader, id ID) (Record, error) {
 	records, err := table.Load(ctx, id)
 	record := records[id]
 	record.ID = id
 	return record, err
+}
+
+// loadAll reads counters in the order asked. One that the table does not hold is all zeros.
+func loadAll(ctx context.Context, table Loader, ids []ID) ([]Record, error) {
+	stored, err := table.Load(ctx, ids...)
+	if err != nil {
+		return nil, err
+	}
+	records := make([]Record, len(ids))
+	for i, id := range ids {
+		records[i] = stored[id]
+		records[i].ID = id
+	}
+	return records, nil
 }

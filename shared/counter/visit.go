@@ -142,7 +142,7 @@ func (s *Service) seed(ctx context.Context, at Moment, cold, stale []ID) error {
 
 // seedWithinLimits seeds a counter for an anonymous caller, unless it would be one new counter too many.
 func (s *Service) seedWithinLimits(ctx context.Context, at Moment, id ID) (bool, error) {
-	if err := s.spendReads(ctx, id.Group, ForVisits, 1); err != nil {
+	if err := s.SpendReads(ctx, id.Group, ForVisits, 1); err != nil {
 		return false, err
 	}
 	stored, err := load(ctx, s.Table, id)

@@ -7,22 +7,26 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
 
 	"headcount/infra/test/testbed"
-	"headcount/shared/poll"
+	"headcount/shared/platform/dynamo"
 )
 
 func TestManyBallots(t *testing.T) {
 	headcount := build(t, "./infra/headcount")
 	row := newTable(t, "Ballots | Peak memory of `serve` | Peak memory of `polls export`")
-	for _, ballots := range []int{10_000, 100_000} {
+	for _, ballots := range []int{sized(200, 10_000), sized(2000, 100_000)} {
 		t.Run(strconv.Itoa(ballots), func(t *testing.T) {
 			s := testbed.NewPolls(t, dynamoDBLocal)
 			s.Backend("PUT /v1/polls/p", `{"title": "T", "capacity": 1000000}`).Want("201")
-			seatMany(t, s.Apps[0].Polls.Store, ballots)
+			inParallel(t, ballots, func(i int) error {
+				s.Backend(fmt.Sprintf("PUT /v1/polls/p/ballot?voter=voter-%020d", i), "").Want("201")
+				return nil
+			})
 			address, server := serve(t, s, headcount)
 
 			var file bytes.Buffer
@@ -39,22 +43,17 @@ func TestManyBallots(t *testing.T) {
 			row("%d | %.0f MB | %.0f MB", ballots, peakMB(server.Pid), exportPeak)
 
 			s.Backend("DELETE /v1/polls/p", "").Want("204")
-			testbed.Must(t, s.Apps[0].Polls.Sweep(t.Context()))
-			testbed.Equal(t, "items left", len(s.Items()), 0)
+			for pass := 0; pass < 50 && left(s) > 0; pass++ {
+				s.Advance(time.Hour)
+				_, err := s.Apps[0].Upkeep.Pass(t.Context())
+				testbed.Must(t, err)
+			}
+			testbed.Equal(t, "items left", left(s), 0)
 		})
 	}
 }
 
-// seatMany commits ballots without the reads of a cast.
-func seatMany(t *testing.T, store poll.Store, n int) {
-	t.Helper()
-	p, err := store.Poll(t.Context(), "p")
-	testbed.Must(t, err)
-	inParallel(t, n, func(i int) error {
-		name := fmt.Sprintf("voter-%020d", i)
-		return store.Commit(t.Context(), p, poll.Move{To: &poll.Ballot{
-			State: poll.Seated, ID: name, Voter: name, Revision: name, CastAt: p.CreatedAt, UpdatedAt: p.CreatedAt,
-			Seat: poll.BlockID{Pool: poll.Seats, Index: i % p.SeatBlocks},
-		}})
-	})
+// left counts the table's items, apart from the progress of the migration.
+func left(s *testbed.Stack) int {
+	return len(slices.DeleteFunc(s.Items(), func(item dynamo.Item) bool { return item.Key().PK == "migration" }))
 }

@@ -14,7 +14,7 @@ import (
 // A cold start runs from the first event, at which the emulator starts the
 // binary, to the reply. It includes the first connections to the stores.
 func TestColdStart(t *testing.T) {
-	const starts = 21
+	starts := sized(11, 21)
 	s := testbed.New(t)
 	s.Backend("PUT /v1/polls/p", `{"title": "T", "capacity": 1000000}`).Want("201")
 	warm(t, s, 1)
@@ -42,9 +42,9 @@ func TestColdStart(t *testing.T) {
 		}
 	}
 	s.Flush()
-	testbed.Equal(t, "stored visits", storedTotal(t, s, 1), starts)
+	testbed.Equal(t, "stored visits", storedTotal(t, s, 1), int64(starts))
 	testbed.Contains(t, s.Backend("GET /v1/polls/p", "").Body, fmt.Sprintf(`"taken":%d,`, starts))
-	row := newTable(t, "Function | First reply | More than empty | Binary | Peak memory")
+	row := newTable(t, "Function | First reply | More than empty (target: 25 ms) | Binary | Peak memory")
 	for _, f := range functions {
 		file, err := os.Stat(f.binary)
 		testbed.Must(t, err)

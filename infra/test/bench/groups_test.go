@@ -12,6 +12,7 @@ import (
 	"headcount/infra/test/testbed"
 	"headcount/shared/counter"
 	"headcount/shared/counter/counterapi"
+	"headcount/shared/counter/ledger"
 	"headcount/shared/platform/config"
 )
 
@@ -24,12 +25,12 @@ type site struct {
 }
 
 func TestGroupFigures(t *testing.T) {
-	const counters, active = 100_000, 10_000
+	counters := sized(5000, 100_000)
+	active := counters / 10
 	s := site{Stack: testbed.New(t, dynamoDBLocal), t: t, ids: counterIDs(counters)}
-	s.row = newTable(t, "Work, in a group of 100,000 | Result")
+	s.row = newTable(t, fmt.Sprintf("Work, in a group of %d with %d active each day | Result", counters, active))
 	s.Backend("POST /v1/flush", "").Want("200") // This ends the migration of the empty table.
 	s.Advance(-8 * 24 * time.Hour)
-	warm(t, s.Stack, counters)
 	s.visitAndFlush(s.ids[7*active:])
 	for day := range 7 {
 		s.nextDay()
@@ -37,7 +38,7 @@ func TestGroupFigures(t *testing.T) {
 	}
 	s.measureFlush(s.ids[6*active:][:active])
 	s.measurePublicTotals(counters + active)
-	s.measureChanges("of 10,000 active today", s.ids[6*active:][:10])
+	s.measureChanges("among those active today", s.ids[6*active:][:10])
 	s.nextDay()
 	s.measureRanking(s.ids[6*active])
 	s.measureChanges("and no other active today", s.ids[:10])
@@ -46,7 +47,7 @@ func TestGroupFigures(t *testing.T) {
 
 func (s site) nextDay() {
 	s.Advance(24 * time.Hour)
-	testbed.Must(s.t, s.Apps[0].Counters.Keeper.SealDays(s.t.Context()))
+	s.RunTasks()
 }
 
 func (s site) visitAndFlush(ids []counter.ID) contention.Usage {
@@ -71,14 +72,14 @@ func (s site) countersRead(work func()) (int64, contention.Usage) {
 	return reads.Load(), s.Dynamo.TakeUsage()
 }
 
-// Version 1 took one write unit for each counter, and none for a group. The index takes the same in both.
 func (s site) measureFlush(ids []counter.ID) {
 	s.Advance(time.Minute)
 	one := s.visitAndFlush(ids[:1])
 	s.Advance(time.Minute)
 	rest := s.visitAndFlush(ids[1:])
 	each := float64(rest.WriteUnits-one.WriteUnits) / float64(len(ids)-2)
-	s.row("A flush, without the index | %.2f write units a counter (1 in version 1), %.0f a group; "+
+	atMost(s.t, "write units a counter", each, 2.1)
+	s.row("A flush, without the index | %.2f write units a counter, %.0f a flush; "+
 		"%.2f read units a counter",
 		each, float64(one.WriteUnits)-each, float64(rest.ReadUnits)/float64(len(ids)-1))
 }
@@ -88,12 +89,13 @@ func (s site) measurePublicTotals(want int) {
 	var fromTable, units int
 	for i := range seconds * eachSecond {
 		s.Advance(time.Second / eachSecond)
-		totals := testbed.Decode[counter.Totals](s.Do("GET /v1/counters/blog/totals", ""))
+		totals := testbed.Decode[ledger.Totals](s.Do("GET /v1/counters/blog/totals", ""))
 		testbed.Equal(s.t, fmt.Sprint("total ", i), totals.Total, int64(want))
 		if usage := s.Dynamo.TakeUsage(); len(usage.Calls) > 0 {
 			fromTable, units = fromTable+1, units+usage.ReadUnits
 		}
 	}
+	atMost(s.t, "anonymous totals that read the table", fromTable, seconds/30+1)
 	s.row("Anonymous totals, 10 a second for two minutes | %d of %d read the table, %d read units each",
 		fromTable, seconds*eachSecond, units/max(fromTable, 1))
 }
@@ -114,7 +116,9 @@ func (s site) measureRanking(first counter.ID) {
 		s.t.Errorf("the ranking is %+v", top.Counters)
 	}
 	process := functionProcess(s.t, function)
-	s.row("A week's top 10, with 10,000 active each day | %d counters read, %d read units, %.0f MB; "+
+	atMost(s.t, "counters read for a top 10", read, 10)
+	atMost(s.t, "the ranking's megabytes", peakMB(process.Pid), 128)
+	s.row("A week's top 10 | %d counters read, %d read units, %.0f MB; "+
 		"%.1f s, of which the function computed for %.1f s",
 		read, usage.ReadUnits, peakMB(process.Pid), took.Seconds(), processorTime(s.t, process).Seconds())
 }
@@ -123,19 +127,21 @@ func (s site) measureChanges(among string, ids []counter.ID) {
 	s.Advance(time.Minute)
 	// A position holds only a time. That of an empty group stands for a mirror that is up to date, and saves a
 	// first round through every counter.
-	feed := s.Apps[0].Counters.Service(s.Host(), config.Counters{Zone: time.UTC})
+	stores := s.Apps[0].Counters
+	feed := stores.Figures(stores.Service(s.Host(), config.Counters{Zone: time.UTC}))
 	page, err := feed.Changes(s.t.Context(), "empty", "", 1)
 	testbed.Must(s.t, err)
 	s.visitAndFlush(ids)
 	read, usage := s.countersRead(func() { page, err = feed.Changes(s.t.Context(), "blog", page.Position, 1000) })
 	testbed.Must(s.t, err)
 	testbed.Equal(s.t, "changes, and whether there are more", fmt.Sprint(len(page.Counters), page.More), "10 false")
+	atMost(s.t, "counters read for 10 changes", read, 10)
 	s.row("The changes, with 10 changed %s | %d counters read, %d read units", among, read, usage.ReadUnits)
 }
 
-// Version 1 took one call for either kind.
 func (s site) measureVisit() {
 	const visits = 1000
+	visitAll(s.t, s.Stack, s.ids[:1]) // This checks it against the table.
 	trips := func(query string) float64 {
 		s.Redis.Wire.TakeTrips()
 		for i := range visits {
@@ -143,6 +149,8 @@ func (s site) measureVisit() {
 		}
 		return float64(s.Redis.Wire.TakeTrips()) / visits
 	}
-	s.row("Redis calls of an anonymous visit | %.3f; %.3f with once_per and a new visitor", trips(""),
-		trips("&once_per=day"))
+	plain, unique := trips(""), trips("&once_per=day")
+	atMost(s.t, "Redis calls of a visit", plain, 1)
+	atMost(s.t, "Redis calls of a new visitor", unique, 1.01)
+	s.row("Redis calls of an anonymous visit | %.3f; %.3f with once_per and a new visitor", plain, unique)
 }

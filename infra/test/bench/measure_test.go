@@ -21,11 +21,32 @@ import (
 	"headcount/infra/test/testbed"
 )
 
-// Dollars for a million units, in us-east-1.
-const (
-	writeUnitPrice = 0.625
-	readUnitPrice  = 0.125
-)
+// all is set for the largest runs.
+var all = os.Getenv("HEADCOUNT_BENCH_ALL") != ""
+
+// sized is the usual size of a run, or the large one if all is set.
+func sized(usual, large int) int {
+	if all {
+		return large
+	}
+	return usual
+}
+
+// atMost fails the run if a figure that is counted or modelled is over its target.
+func atMost[T cmp.Ordered](t *testing.T, what string, got, target T) {
+	t.Helper()
+	if got > target {
+		t.Errorf("%s: %v, and the target is at most %v", what, got, target)
+	}
+}
+
+// mark shows a target that depends on the machine's speed.
+func mark(target string, met bool) string {
+	if met {
+		return target
+	}
+	return target + ": **missed**"
+}
 
 // dynamoDBLocal is for the parts that query a large table. The embedded store reads its whole table for each query,
 // and with 100,000 items that outlasts the call.

@@ -29,6 +29,8 @@ func TestStranger(t *testing.T) {
 		for _, n := range usage.Calls {
 			calls += n
 		}
+		atMost(t, "calls for "+path, calls, 1)
+		atMost(t, "writes for "+path, usage.WriteCalls, 0)
 		row("`/v1/polls/%s` | %d | %d | %d", path, calls-usage.WriteCalls, usage.ReadUnits, usage.WriteCalls)
 	}
 }

@@ -4,13 +4,13 @@ package bench
 
 import (
 	"bufio"
-	"context"
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"slices"
@@ -20,43 +20,74 @@ import (
 	"testing"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/attributevalue"
-
 	"headcount/infra/test/testbed"
 	"headcount/shared/counter"
-	"headcount/shared/platform/dynamo"
-	"headcount/shared/platform/fault"
+	"headcount/shared/counter/counterapi"
 )
 
 const (
 	connections = 64
-	roundTime   = time.Second
-	manyKeys    = 10_000
-	phone       = "Mozilla/5.0 (iPhone; CPU iPhone OS 18_5 like Mac OS X) " +
+	roundTime   = 500 * time.Millisecond
+	batchSize   = 500
+	// batchConnections keeps a round of batches from outlasting its time.
+	batchConnections = 8
+	manyKeys         = 10_000
+	phone            = "Mozilla/5.0 (iPhone; CPU iPhone OS 18_5 like Mac OS X) " +
 		"AppleWebKit/605.1.15 (KHTML, like Gecko) Version/18.5 Mobile/15E148 Safari/604.1"
 )
 
-// visitors sends anonymous visits to one server, and counts those that got 200.
+// load is the requests that are sent to a server in turn, and the visits that each stands for.
+type load struct {
+	requests            [][]byte
+	visits, connections int
+}
+
+func singleVisits(keys int) load {
+	l := load{visits: 1, connections: connections}
+	for key := range keys {
+		l.requests = append(l.requests, fmt.Appendf(nil, "POST /v1/counters/blog/visits?key=%d HTTP/1.1\r\n"+
+			"Host: h\r\nUser-Agent: %s\r\nContent-Length: 0\r\n\r\n", key, phone))
+	}
+	return l
+}
+
+// batchesOfVisits each have batchSize different keys, and an Idempotency-Key that keepBusy makes unique.
+func batchesOfVisits(t *testing.T, keys int) load {
+	l := load{visits: batchSize, connections: batchConnections}
+	for ids := range slices.Chunk(counterIDs(keys), batchSize) {
+		var batch counterapi.Batch
+		for _, id := range ids {
+			batch.Visits = append(batch.Visits, counterapi.BatchEntry{Key: id.Key, Device: counter.Mobile})
+		}
+		body, err := json.Marshal(batch)
+		testbed.Must(t, err)
+		l.requests = append(l.requests, fmt.Appendf(nil, "POST /v1/counters/blog/batches HTTP/1.1\r\nHost: h\r\n"+
+			"Authorization: Bearer %s\r\nIdempotency-Key: TURN\r\nContent-Length: %d\r\n\r\n%s",
+			testbed.APIKey, len(body), body))
+	}
+	return l
+}
+
+// visitors sends a load to one server, and counts the visits that got 200.
 type visitors struct {
-	t        *testing.T
-	address  string
-	keys     int
-	answered atomic.Int64
+	load
+	t              *testing.T
+	address        string
+	turn, answered atomic.Int64
 }
 
 // round keeps every connection busy for a while, and returns visits a second.
 func (v *visitors) round() float64 {
 	before, until := v.answered.Load(), time.Now().Add(roundTime)
-	var turn atomic.Int64
 	took := timed(func() {
-		testbed.Must(v.t, errors.Join(testbed.AtOnce(connections, func(int) error { return v.keepBusy(until, &turn) })...))
+		testbed.Must(v.t, errors.Join(testbed.AtOnce(v.connections, func(int) error { return v.keepBusy(until) })...))
 	})
 	return float64(v.answered.Load()-before) / took.Seconds()
 }
 
 // keepBusy does as little as it can, since it shares the processors with the
 // server: a costly client would make any two servers look alike.
-func (v *visitors) keepBusy(until time.Time, turn *atomic.Int64) error {
+func (v *visitors) keepBusy(until time.Time) error {
 	connection, err := net.Dial("tcp", v.address)
 	if err != nil {
 		return err
@@ -64,9 +95,12 @@ func (v *visitors) keepBusy(until time.Time, turn *atomic.Int64) error {
 	defer connection.Close()
 	replies := bufio.NewReader(connection)
 	for time.Now().Before(until) {
-		const visit = "POST /v1/counters/blog/visits?key=%d HTTP/1.1\r\n" +
-			"Host: h\r\nUser-Agent: %s\r\nContent-Length: 0\r\n\r\n"
-		if _, err := fmt.Fprintf(connection, visit, turn.Add(1)%int64(v.keys), phone); err != nil {
+		turn := v.turn.Add(1)
+		request := v.requests[turn%int64(len(v.requests))]
+		if v.visits > 1 {
+			request = bytes.Replace(request, []byte("TURN"), strconv.AppendInt(nil, turn, 10), 1)
+		}
+		if _, err := connection.Write(request); err != nil {
 			return err
 		}
 		reply, err := http.ReadResponse(replies, nil)
@@ -77,7 +111,7 @@ func (v *visitors) keepBusy(until time.Time, turn *atomic.Int64) error {
 		if errors.Join(err, reply.Body.Close()) != nil || reply.StatusCode != http.StatusOK {
 			return errors.Join(err, errors.New(reply.Status))
 		}
-		v.answered.Add(1)
+		v.answered.Add(int64(v.visits))
 	}
 	return nil
 }
@@ -104,11 +138,14 @@ func storedTotal(t *testing.T, s *testbed.Stack, n int) (total int64) {
 // warm puts the first n counters into Redis, with no visits.
 func warm(t *testing.T, s *testbed.Stack, n int) {
 	t.Helper()
-	ids := counterIDs(n)
-	inParallel(t, n, func(i int) error {
-		_, err := s.Apps[0].Counters.Cache.Merge(t.Context(), s.Now(), counter.Record{ID: ids[i]})
-		return err
-	})
+	for ids := range slices.Chunk(counterIDs(n), batchSize) {
+		records := make([]counter.Record, len(ids))
+		for i, id := range ids {
+			records[i].ID = id
+		}
+		_, err := s.Apps[0].Counters.Cache.Merge(t.Context(), s.Now(), records...)
+		testbed.Must(t, err)
+	}
 }
 
 // contender is a server under test, with what its rounds have cost.
@@ -133,63 +170,36 @@ func (c *contender) cells() string {
 
 // The two servers take short turns, so that a machine whose speed drifts is the same for both.
 func TestVisits(t *testing.T) {
-	const turns = 21
+	turns := sized(15, 41)
 	headcount, incr := build(t, "./infra/headcount"), build(t, "./infra/test/bench/incr")
-	row := newTable(t, "Server | Visits/s | Server's CPU a visit | Redis's CPU a visit | Ratio (range)")
-	for name, keys := range map[string]int{"one key": 1, "10,000 keys": manyKeys} {
-		t.Run(name, func(t *testing.T) {
+	row := newTable(t, "Server | Visits/s | Server's CPU a visit | Redis's CPU a visit | Ratio (range) | Target")
+	for _, c := range []struct {
+		name   string
+		keys   int
+		ours   load
+		target float64
+	}{
+		{"one key", 1, singleVisits(1), 0.85},
+		{"10,000 keys", manyKeys, singleVisits(manyKeys), 0.65},
+		{"10,000 keys, in batches of 500", manyKeys, batchesOfVisits(t, manyKeys), 1.3},
+	} {
+		t.Run(c.name, func(t *testing.T) {
 			s := testbed.New(t)
-			warm(t, s, keys)
-			bare, ours := &contender{visitors: visitors{t: t, keys: keys}}, &contender{visitors: visitors{t: t, keys: keys}}
-			bare.address = testbed.FreeAddress(t)
+			bare := &contender{visitors: visitors{t: t, load: singleVisits(c.keys), address: testbed.FreeAddress(t)}}
 			bare.process = listenOn(t, bare.address,
 				exec.Command(incr, bare.address, strings.TrimPrefix(s.Redis.DirectURL, "redis://")))
+			ours := &contender{visitors: visitors{t: t, load: c.ours}}
 			ours.address, ours.process = serve(t, s, headcount)
+			warm(t, s, c.keys)
 			var ratios []float64
 			for range turns {
 				ratios = append(ratios, ours.run(s)/bare.run(s))
 			}
 			s.Flush()
-			testbed.Equal(t, "stored visits", storedTotal(t, s, keys), ours.answered.Load())
-			row("Bare INCR, %s | %s | ", name, bare.cells())
-			row("**Headcount**, %s | %s | %.2fx (%.2f to %.2f)", name, ours.cells(), median(ratios), slices.Min(ratios),
-				slices.Max(ratios))
+			testbed.Equal(t, "stored visits", storedTotal(t, s, c.keys), ours.answered.Load())
+			row("Bare INCR, %s | %s | | ", strings.Split(c.name, ", ")[0], bare.cells())
+			row("**Headcount**, %s | %s | %.2fx (%.2f to %.2f) | %s", c.name, ours.cells(), median(ratios),
+				slices.Min(ratios), slices.Max(ratios), mark(fmt.Sprint(c.target, "x"), median(ratios) >= c.target))
 		})
 	}
-}
-
-func TestVisitsWithoutRedis(t *testing.T) {
-	row := newTable(t, "Keys | One DynamoDB update a visit, visits/s | $ a million visits")
-	for _, keys := range []int{1, manyKeys} {
-		s := testbed.NewPolls(t, testbed.Timing(fault.DefaultTiming))
-		s.Dynamo.Model(true)
-		db := s.Apps[0].Table
-		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if err := addVisit(r.Context(), db, r.URL.Query().Get("key")); err != nil {
-				w.WriteHeader(http.StatusServiceUnavailable)
-			}
-		}))
-		crowd := &visitors{t: t, address: server.Listener.Addr().String(), keys: keys}
-		crowd.round() // This uses up the burst that a partition key is allowed.
-		rate := median([]float64{crowd.round(), crowd.round(), crowd.round()})
-		server.Close()
-		var stored int64
-		for _, item := range s.Items() {
-			var counted struct {
-				Visits int64 `dynamodbav:"visits"`
-			}
-			testbed.Must(t, attributevalue.UnmarshalMap(item, &counted))
-			stored += counted.Visits
-		}
-		testbed.Equal(t, "stored visits", stored, crowd.answered.Load())
-		// A throttled write is not billed.
-		row("%d | %.0f | %.3f", keys, rate, writeUnitPrice)
-	}
-}
-
-func addVisit(ctx context.Context, db *dynamo.Table, key string) error {
-	return fault.RetryDo(ctx, fault.DefaultTiming, func() error {
-		return db.Update(ctx, dynamo.Write{Key: dynamo.Key{PK: key, SK: "count"}, Update: "ADD visits :one",
-			Values: dynamo.Item{":one": dynamo.N(1)}})
-	})
 }

@@ -12,50 +12,48 @@ import (
 	"headcount/shared/counter"
 	"headcount/shared/counter/countercache"
 	"headcount/shared/counter/countertable"
+	"headcount/shared/counter/ledger"
 	"headcount/shared/platform/config"
 	"headcount/shared/platform/dynamo"
 	"headcount/shared/platform/telemetry"
 	"headcount/shared/platform/valkey"
+	"headcount/shared/task"
 )
 
 // Cache is a *countercache.Cache. The interface keeps go-redis's types away from the packages that use Stores, each of
 // which would otherwise take seconds longer to compile.
 type Cache interface {
 	counter.Cache
-	counter.Marks
+	counter.FlushCache
+	ledger.Summaries
+	Backlog(ctx context.Context) (counter.Backlog, error)
 	ShareRoundTrips() error
 }
 
 // Stores is the two places where counters are kept.
 type Stores struct {
-	Redis  io.Closer
-	Cache  Cache
-	Table  *countertable.Table
-	Keeper *counter.Keeper
+	Redis io.Closer
+	Cache Cache
+	Table *countertable.Table
 
+	rows      *ledger.Writer
 	tableName string
 }
 
 // Open connects to Redis lazily, so a function starts while Redis is down.
 func Open(ctx context.Context, h host.Host, db *dynamo.Table) (*Stores, error) {
-	settings, settingsErr := h.Env.Cache()
-	keeper, keeperErr := OpenKeeper(h, db)
-	if err := errors.Join(settingsErr, keeperErr); err != nil {
+	settings, err := h.Env.Cache()
+	if err != nil {
 		return nil, err
 	}
 	client, err := valkey.Open(ctx, h.Cloud, settings, countercache.MaxCalls, h.Timing)
 	if err != nil {
 		return nil, err
 	}
-	cache := countercache.New(client, db.Name())
+	cache, table := countercache.New(client, db.Name()), countertable.New(db)
 	cache.Timeout, cache.Random = h.Timing.CacheCall, h.Random
-	return &Stores{Redis: client, Cache: cache, Table: countertable.New(db), Keeper: keeper, tableName: db.Name()}, nil
-}
-
-// OpenKeeper wires the work that needs only the table.
-func OpenKeeper(h host.Host, db *dynamo.Table) (*counter.Keeper, error) {
-	zone, err := h.Env.Zone()
-	return counter.NewKeeper(countertable.New(db), h.Now, h.Timing, zone), err
+	rows := &ledger.Writer{Table: table, Now: h.Now, Timing: h.Timing}
+	return &Stores{Redis: client, Cache: cache, Table: table, rows: rows, tableName: db.Name()}, nil
 }
 
 // OpenUnlessPollsOnly is Open, but gives nil in a deployment without counters.
@@ -69,7 +67,7 @@ func OpenUnlessPollsOnly(ctx context.Context, h host.Host, db *dynamo.Table) (*S
 // Service counts and reads on these stores.
 func (s *Stores) Service(h host.Host, settings config.Counters) *counter.Service {
 	return &counter.Service{
-		Cache: s.Cache, Table: s.Table, Now: h.Now, Timing: h.Timing, Zone: settings.Zone,
+		Cache: s.Cache, Table: s.Table, Ledger: s.rows, Now: h.Now, Timing: h.Timing, Zone: settings.Zone,
 		Limits: counter.Limits{
 			NewKeysPerDay: settings.NewKeysPerDay, VisitorsPerDay: settings.VisitorsPerDay,
 			ColdReadsPerMinute: settings.ColdReadsPerMinute,
@@ -80,9 +78,39 @@ func (s *Stores) Service(h host.Host, settings config.Counters) *counter.Service
 	}
 }
 
+// Figures answers for the groups of a service's counters.
+func (s *Stores) Figures(counters *counter.Service) *ledger.Reader {
+	return &ledger.Reader{Table: s.Table, Summaries: s.Cache, Counters: counters}
+}
+
 // Flusher flushes between these stores.
 func (s *Stores) Flusher(h host.Host) *counter.Flusher {
 	return &counter.Flusher{
-		Cache: s.Cache, Marks: s.Cache, Table: s.Table, Now: h.Now, Timing: h.Timing, Writers: counter.DefaultWriters,
+		Cache: s.Cache, Table: s.Table, Ledger: s.rows, Now: h.Now, Timing: h.Timing, Random: h.Random,
+		Writers: counter.DefaultWriters,
 	}
+}
+
+// Keeper looks after the ledgers.
+func (s *Stores) Keeper() *ledger.Keeper { return &ledger.Keeper{Table: s.Table, Writer: s.rows} }
+
+// Handlers does the tasks of counters.
+func (s *Stores) Handlers() task.Handlers {
+	keeper := s.Keeper()
+	return task.Handlers{
+		task.SealDay: func(ctx context.Context, due []task.Task) error { return keeper.Seal(ctx, due[0].Subject) },
+		task.FinishFlush: func(ctx context.Context, due []task.Task) (err error) {
+			for _, intent := range due {
+				err = errors.Join(err, keeper.FinishFlush(ctx, countertable.IntentOf(intent)))
+			}
+			return err
+		},
+	}
+}
+
+// Rebuild recomputes every group's figures from its counters. It needs only the table, and the service must be stopped.
+func Rebuild(
+	ctx context.Context, h host.Host, db *dynamo.Table, progress func(items int),
+) (ledger.RebuildReport, error) {
+	return ledger.Rebuild(ctx, countertable.New(db), h.Now(), progress)
 }

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"headcount/shared/counter"
+	"headcount/shared/counter/ledger"
 	"headcount/shared/platform/config"
 	"headcount/shared/platform/fault"
 	"headcount/shared/web"
@@ -24,7 +25,10 @@ type CounterStatus struct {
 }
 
 // ReportCounters fills in Status.Counters.
-func ReportCounters(counters *counter.Service, marks counter.Marks, settings config.Counters) Reporter {
+func ReportCounters(
+	counters *counter.Service, figures *ledger.Reader, backlogOf func(context.Context) (counter.Backlog, error),
+	settings config.Counters,
+) Reporter {
 	return func(ctx context.Context, status *Status) {
 		report := &CounterStatus{
 			PublicGroups: append([]string{}, settings.PublicGroups...), TimeZone: settings.Zone.String(),
@@ -36,9 +40,9 @@ func ReportCounters(counters *counter.Service, marks counter.Marks, settings con
 		asks.Go(func() {
 			ctx, cancel := context.WithTimeout(ctx, counters.Timing.CacheCall)
 			defer cancel()
-			report.Migrating, _ = counters.Migrating(ctx)
+			report.Migrating, _ = figures.Migrating(ctx)
 		})
-		if backlog, err := marks.Backlog(ctx); err == nil {
+		if backlog, err := backlogOf(ctx); err == nil {
 			reached, err := counters.LimitsReached(ctx)
 			report.CacheUp, report.LimitsReached = err == nil, append(report.LimitsReached, reached...)
 			report.Pending, report.FlushLagSeconds = backlog.Counters, backlog.Lag.Seconds()

@@ -41,9 +41,7 @@ func (j *Job) Scheduled(ctx context.Context) error {
 			j.MeasureTasks(ctx, lag)
 		}
 	})
-	if j.Keeper != nil && !j.migrated.Load() {
-		beside.Go(func() { j.advanceMigration(working) })
-	}
+	beside.Go(func() { j.migrateOnce(working) })
 	if j.Flusher == nil {
 		_, err := j.flush(working)
 		return err

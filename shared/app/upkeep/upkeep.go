@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"headcount/shared/app/host"
 	"headcount/shared/app/polling"
 	"headcount/shared/counter"
+	"headcount/shared/migrate/steps"
 	"headcount/shared/platform/dynamo"
 	"headcount/shared/platform/telemetry"
 	"headcount/shared/task"
@@ -20,11 +22,11 @@ import (
 
 // Job is the scheduled work of one deployment.
 type Job struct {
-	// Flusher and Keeper are nil in a deployment of polls only.
-	Flusher *counter.Flusher
-	Keeper  *counter.Keeper
-	Tasks   *task.Runner
-	Table   string
+	// Flusher and CounterMigration are nil in a deployment of polls only.
+	Flusher          *counter.Flusher
+	CounterMigration *steps.Sequence
+	Tasks            *task.Runner
+	Table            string
 	// TwiceWhenIdle makes a scheduled run wait for its second flush even if its first had nothing to do.
 	TwiceWhenIdle bool
 
@@ -33,8 +35,7 @@ type Job struct {
 	beside     []work
 	now        func() time.Time
 	watching   atomic.Bool
-	migrated   atomic.Bool
-	lastSealed atomic.Pointer[time.Time]
+	migrations []*steps.Sequence
 }
 
 // work is something that can be cut off at any point, and goes on from there the next time.
@@ -51,8 +52,9 @@ func New(h host.Host, db *dynamo.Table, stores *counting.Stores) *Job {
 	handlers := task.Handlers{task.OpenPoll: func(context.Context, []task.Task) error { return nil }}
 	job.beside = []work{{"the sweep of polls", 8 * time.Second, polling.Service(h, db).Sweep}}
 	if stores != nil {
-		job.Flusher, job.Keeper = stores.Flusher(h), stores.Keeper
-		job.beside = append(job.beside, work{"the upkeep of the groups", 25 * time.Second, job.keepLedgers})
+		job.Flusher, job.CounterMigration = stores.Flusher(h), steps.OfCounters(db, h.Now, h.Timing)
+		job.migrations = append(job.migrations, job.CounterMigration)
+		maps.Copy(handlers, stores.Handlers())
 	}
 	job.Tasks = task.NewRunner(job.queue, handlers, h.Now, h.Random)
 	return job

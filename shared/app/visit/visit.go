@@ -10,6 +10,7 @@ import (
 	"headcount/shared/app/serving"
 	"headcount/shared/counter"
 	"headcount/shared/counter/counterapi"
+	"headcount/shared/counter/ledger"
 	"headcount/shared/platform/config"
 	"headcount/shared/web"
 	"headcount/shared/web/pages"
@@ -24,13 +25,14 @@ func Open(ctx context.Context, h host.Host) (*web.Server, error) {
 	if err := errors.Join(tableErr, serverErr, settingsErr, storesErr); err != nil {
 		return nil, err
 	}
-	AddRoutes(server, stores.Service(h, settings), settings)
+	counters := stores.Service(h, settings)
+	AddRoutes(server, counters, stores.Figures(counters), settings)
 	return server, nil
 }
 
 // AddRoutes adds all that a site's traffic reaches.
-func AddRoutes(server *web.Server, counters *counter.Service, settings config.Counters) {
+func AddRoutes(server *web.Server, counters *counter.Service, figures *ledger.Reader, settings config.Counters) {
 	policy := counterapi.Policy{PublicGroups: settings.PublicGroups, StrictOrigins: settings.StrictOrigins}
-	counterapi.AddVisitRoutes(server, counters, policy)
+	counterapi.AddVisitRoutes(server, counters, figures, policy)
 	pages.AddEmbedScript(server)
 }

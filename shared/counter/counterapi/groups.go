@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"headcount/shared/counter"
+	"headcount/shared/counter/ledger"
 	"headcount/shared/platform/name"
 	"headcount/shared/web"
 	"headcount/shared/web/auth"
@@ -13,12 +14,12 @@ type totalsParams struct {
 	Group string `path:"group"`
 }
 
-func (a api) totals(ctx context.Context, in *totalsParams) (*web.Reply[counter.Totals], error) {
+func (a api) totals(ctx context.Context, in *totalsParams) (*web.Reply[ledger.Totals], error) {
 	if err := name.CheckID("group", in.Group); err != nil {
 		return nil, err
 	}
-	totals, err := a.counters.Totals(ctx, readerOf(ctx), in.Group)
-	return &web.Reply[counter.Totals]{Body: totals}, err
+	totals, err := a.ledger.Totals(ctx, readerOf(ctx), in.Group)
+	return &web.Reply[ledger.Totals]{Body: totals}, err
 }
 
 type groupHistoryParams struct {
@@ -30,7 +31,7 @@ func (a api) groupHistory(ctx context.Context, in *groupHistoryParams) (*web.Rep
 	if err := name.CheckID("group", in.Group); err != nil {
 		return nil, err
 	}
-	days, err := a.counters.GroupHistory(ctx, readerOf(ctx), in.Group, counter.Date(in.From), counter.Date(in.To))
+	days, err := a.ledger.History(ctx, readerOf(ctx), in.Group, counter.Date(in.From), counter.Date(in.To))
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +56,7 @@ func (a api) groups(ctx context.Context, in *web.Paging) (*web.Reply[Groups], er
 		return nil, err
 	}
 	page := Groups{Groups: []Group{}}
-	for id, err := range a.counters.Groups(ctx, after) {
+	for id, err := range a.ledger.Groups(ctx, after) {
 		if err != nil {
 			return nil, err
 		}

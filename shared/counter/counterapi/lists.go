@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"headcount/shared/counter"
+	"headcount/shared/counter/ledger"
 	"headcount/shared/platform/fault"
 	"headcount/shared/platform/name"
 	"headcount/shared/web"
@@ -37,10 +38,10 @@ type topParams struct {
 
 func (a api) top(ctx context.Context, in *topParams) (*web.Reply[Listing], error) {
 	if in.From != "" || in.To != "" {
-		period := counter.Period{From: counter.Date(in.From), To: counter.Date(in.To), Device: counter.Device(in.Device)}
+		period := ledger.Period{From: counter.Date(in.From), To: counter.Date(in.To), Device: counter.Device(in.Device)}
 		list := web.List("top " + in.From + " " + in.To + " " + in.Device)
 		return listPage(list, in.Group, in.Paging, 10, func(after string, size int) ([]counter.Entry, string, error) {
-			return a.counters.Rank(ctx, in.Group, period, after, size)
+			return a.ledger.Rank(ctx, in.Group, period, after, size)
 		})
 	}
 	if in.Device != "" {
@@ -71,9 +72,9 @@ type changesParams struct {
 
 // Changes is a page of the change feed.
 type Changes struct {
-	Counters []counter.Change `json:"counters" nullable:"false" doc:"Each as it is stored now."`
-	Cursor   string           `json:"cursor" doc:"Keep it once the counters are applied, and send it next time."`
-	More     bool             `json:"more" doc:"Whether to ask again at once."`
+	Counters []ledger.Change `json:"counters" nullable:"false" doc:"Each as it is stored now."`
+	Cursor   string          `json:"cursor" doc:"Keep it once the counters are applied, and send it next time."`
+	More     bool            `json:"more" doc:"Whether to ask again at once."`
 }
 
 func (a api) changes(ctx context.Context, in *changesParams) (*web.Reply[Changes], error) {
@@ -82,7 +83,7 @@ func (a api) changes(ctx context.Context, in *changesParams) (*web.Reply[Changes
 	if err := cmp.Or(name.CheckID("group", in.Group), err); err != nil {
 		return nil, err
 	}
-	page, err := a.counters.Changes(ctx, in.Group, position, size)
+	page, err := a.ledger.Changes(ctx, in.Group, position, size)
 	changes := Changes{Counters: page.Counters, Cursor: feed.After(page.Position).Next, More: page.More}
 	return &web.Reply[Changes]{Body: changes}, err
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"headcount/shared/counter"
+	"headcount/shared/counter/ledger"
 	"headcount/shared/web"
 	"headcount/shared/web/auth"
 )
@@ -20,6 +21,7 @@ type Policy struct {
 type api struct {
 	Policy
 	counters *counter.Service
+	ledger   *ledger.Reader
 	keys     *auth.Keys
 }
 
@@ -28,8 +30,8 @@ func nameSchemas(s *web.Server) {
 	web.NameSchema[counter.Count](s, "Counter")
 	web.NameSchema[counter.Base](s, "CounterBase")
 	web.NameSchema[counter.Entry](s, "ListedCounter")
-	web.NameSchema[counter.Change](s, "ChangedCounter")
-	web.NameSchema[counter.Totals](s, "GroupTotals")
+	web.NameSchema[ledger.Change](s, "ChangedCounter")
+	web.NameSchema[ledger.Totals](s, "GroupTotals")
 	web.NameSchema[Visited](s, "VisitResult")
 	web.NameSchema[Batch](s, "VisitBatch")
 	web.NameSchema[BatchEntry](s, "VisitBatchEntry")
@@ -43,8 +45,8 @@ func nameSchemas(s *web.Server) {
 }
 
 // AddVisitRoutes adds the routes that a site's traffic reaches.
-func AddVisitRoutes(s *web.Server, counters *counter.Service, policy Policy) {
-	a := api{Policy: policy, counters: counters, keys: s.Keys}
+func AddVisitRoutes(s *web.Server, counters *counter.Service, figures *ledger.Reader, policy Policy) {
+	a := api{Policy: policy, counters: counters, ledger: figures, keys: s.Keys}
 	nameSchemas(s)
 	web.Handle(s, web.Route{
 		Pattern: "POST /v1/counters/{group}/visits", ID: "count-visit", Summary: "Count a visit",
@@ -84,8 +86,8 @@ func AddVisitRoutes(s *web.Server, counters *counter.Service, policy Policy) {
 }
 
 // AddAdminRoutes adds the routes that only the backend reaches.
-func AddAdminRoutes(s *web.Server, counters *counter.Service) {
-	a := api{counters: counters}
+func AddAdminRoutes(s *web.Server, counters *counter.Service, figures *ledger.Reader) {
+	a := api{counters: counters, ledger: figures}
 	nameSchemas(s)
 	web.Handle(s, web.Route{
 		Pattern: "GET /v1/counters", ID: "list-groups", Summary: "List the groups", Action: auth.ListCounts,

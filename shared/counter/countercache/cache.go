@@ -39,7 +39,7 @@ type Client interface {
 	AsyncAutoPipeline() (*redis.AutoPipeliner, error)
 }
 
-// Cache implements counter.Cache and counter.Marks.
+// Cache implements counter.Cache, counter.FlushCache and ledger.Summaries.
 type Cache struct {
 	// Timeout covers a command with all of its re-sends.
 	Timeout time.Duration

@@ -13,7 +13,7 @@ import (
 	"headcount/shared/counter"
 )
 
-// pageSize is how many marks a flush holds from each shard at a time.
+// pageSize is how many entries a flush holds from each shard at a time.
 const pageSize = 32
 
 var (
@@ -26,44 +26,44 @@ var (
 	probeScript  = redis.NewScript(probeSource)
 )
 
-// dirtyScore is a mark's score: microseconds by this process's clock, because
-// ElastiCache Serverless refuses TIME in a script. It only orders the marks, so
+// dirtyScore is an entry's score: microseconds by this process's clock, because
+// ElastiCache Serverless refuses TIME in a script. It only orders the entries, so
 // a wrong clock costs no visit.
 func dirtyScore() int64 { return time.Now().UnixMicro() }
 
 // cursor is a flush's place in one shard.
 type cursor struct {
 	shard int
-	// until covers every mark that the shard had when the flush began.
+	// until covers every entry that the shard had when the flush began.
 	until int64
-	// from is the score of the last mark given, and given is the marks with that
-	// score. Marks that failed are still there, and must not come up again.
+	// from is the score of the last entry given, and given is the entries with that
+	// score. Entries that failed are still there, and must not come up again.
 	from  int64
 	given []string
 	done  bool
 }
 
-// Pending implements counter.Marks.
-func (c *Cache) Pending(ctx context.Context) iter.Seq2[counter.Mark, error] {
-	return func(yield func(counter.Mark, error) bool) {
+// Dirty implements counter.FlushCache.
+func (c *Cache) Dirty(ctx context.Context) iter.Seq2[counter.DirtyEntry, error] {
+	return func(yield func(counter.DirtyEntry, error) bool) {
 		cursors, err := c.begin(ctx)
 		for err == nil && len(cursors) > 0 {
-			var round []counter.Mark
+			var round []counter.DirtyEntry
 			round, err = c.nextRound(ctx, cursors)
-			for _, mark := range round {
-				if !yield(mark, nil) {
+			for _, entry := range round {
+				if !yield(entry, nil) {
 					return
 				}
 			}
 			cursors = slices.DeleteFunc(cursors, func(at *cursor) bool { return at.done })
 		}
 		if err != nil {
-			yield(counter.Mark{}, err)
+			yield(counter.DirtyEntry{}, err)
 		}
 	}
 }
 
-// begin opens a cursor on each shard that has marks. It goes by the newest mark
+// begin opens a cursor on each shard that has entries. It goes by the newest entry
 // as well as by the time, since a visit's clock may be ahead of this one.
 func (c *Cache) begin(ctx context.Context) ([]*cursor, error) {
 	pipe := c.client.Pipeline()
@@ -76,15 +76,15 @@ func (c *Cache) begin(ctx context.Context) ([]*cursor, error) {
 	}
 	var cursors []*cursor
 	for shard, reply := range newest {
-		for _, mark := range reply.Val() {
-			cursors = append(cursors, &cursor{shard: shard, until: max(int64(mark.Score), dirtyScore())})
+		for _, entry := range reply.Val() {
+			cursors = append(cursors, &cursor{shard: shard, until: max(int64(entry.Score), dirtyScore())})
 		}
 	}
 	return cursors, nil
 }
 
 // nextRound reads the next page of each shard in one round trip, oldest first.
-func (c *Cache) nextRound(ctx context.Context, cursors []*cursor) ([]counter.Mark, error) {
+func (c *Cache) nextRound(ctx context.Context, cursors []*cursor) ([]counter.DirtyEntry, error) {
 	pipe := c.client.Pipeline()
 	pages := make([]*redis.ZSliceCmd, len(cursors))
 	for i, at := range cursors {
@@ -95,33 +95,33 @@ func (c *Cache) nextRound(ctx context.Context, cursors []*cursor) ([]counter.Mar
 	if err := c.exec(ctx, pipe); err != nil {
 		return nil, err
 	}
-	var round []counter.Mark
+	var round []counter.DirtyEntry
 	for i, at := range cursors {
 		round = append(round, at.advance(pages[i].Val())...)
 	}
-	slices.SortFunc(round, func(a, b counter.Mark) int { return a.Since.Compare(b.Since) })
+	slices.SortFunc(round, func(a, b counter.DirtyEntry) int { return a.Since.Compare(b.Since) })
 	return round, nil
 }
 
-// advance moves past a page, and returns the marks in it that are new.
-func (at *cursor) advance(page []redis.Z) (fresh []counter.Mark) {
+// advance moves past a page, and returns the entries in it that are new.
+func (at *cursor) advance(page []redis.Z) (fresh []counter.DirtyEntry) {
 	at.done = len(page) < pageSize+len(at.given)
-	// Beyond until, so that a mark that is left falls outside this flush.
+	// Beyond until, so that an entry that is left falls outside this flush.
 	seen := time.UnixMicro(max(dirtyScore(), at.until+1))
-	for _, entry := range page {
-		name, _ := entry.Member.(string)
-		if score := int64(entry.Score); score > at.from {
+	for _, scored := range page {
+		name, _ := scored.Member.(string)
+		if score := int64(scored.Score); score > at.from {
 			at.from, at.given = score, nil
 		}
 		if !slices.Contains(at.given, name) {
 			at.given = append(at.given, name)
-			fresh = append(fresh, counter.Mark{ID: member(name).id(), Since: time.UnixMicro(at.from), Seen: seen})
+			fresh = append(fresh, counter.DirtyEntry{ID: member(name).id(), Since: time.UnixMicro(at.from), Seen: seen})
 		}
 	}
 	return fresh
 }
 
-// Backlog implements counter.Marks. It also fails if Redis refuses scripts, so it tells whether the cache is usable.
+// Backlog tells what awaits a flush. It also fails if Redis refuses scripts, so it tells whether the cache is usable.
 func (c *Cache) Backlog(ctx context.Context) (backlog counter.Backlog, err error) {
 	pipe := c.client.Pipeline()
 	var sizes [shards]*redis.IntCmd
@@ -138,17 +138,17 @@ func (c *Cache) Backlog(ctx context.Context) (backlog counter.Backlog, err error
 	}
 	for shard := range shards {
 		backlog.Counters += int(sizes[shard].Val())
-		for _, mark := range oldest[shard].Val() {
-			backlog.Lag = max(backlog.Lag, time.Since(time.UnixMicro(int64(mark.Score))))
+		for _, entry := range oldest[shard].Val() {
+			backlog.Lag = max(backlog.Lag, time.Since(time.UnixMicro(int64(entry.Score))))
 		}
 	}
 	return backlog, nil
 }
 
-// Settle implements counter.Marks.
-func (c *Cache) Settle(ctx context.Context, mark counter.Mark, written counter.Cached) error {
-	m := memberOf(mark.ID)
-	args := append([]any{string(m), mark.Seen.UnixMicro(), cleanSeconds, written.CheckedAt.Unix()},
+// Settle implements counter.FlushCache.
+func (c *Cache) Settle(ctx context.Context, entry counter.DirtyEntry, written counter.Cached) error {
+	m := memberOf(entry.ID)
+	args := append([]any{string(m), entry.Seen.UnixMicro(), cleanSeconds, written.CheckedAt.Unix()},
 		encode(written.State)...)
 	return unavailable(c.run(ctx, settleScript, []string{c.keys.counter(m), c.keys.dirty(m.shard())}, args...).Err())
 }

@@ -8,14 +8,14 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"headcount/shared/counter"
+	"headcount/shared/counter/ledger"
 )
 
 // claimLife is how long readers wait for a summary whose maker has died.
 const claimLife = 10 * time.Second
 
-// Summary implements counter.Summaries.
-func (c *Cache) Summary(ctx context.Context, group string) (summary counter.Summary, _ error) {
+// Summary implements ledger.Summaries.
+func (c *Cache) Summary(ctx context.Context, group string) (summary ledger.Summary, _ error) {
 	pipe := c.client.Pipeline()
 	text := pipe.Get(ctx, c.keys.summary(group))
 	if err := c.exec(ctx, pipe); errors.Is(err, redis.Nil) {
@@ -27,7 +27,7 @@ func (c *Cache) Summary(ctx context.Context, group string) (summary counter.Summ
 	return summary, err
 }
 
-// ClaimSummary implements counter.Summaries.
+// ClaimSummary implements ledger.Summaries.
 func (c *Cache) ClaimSummary(ctx context.Context, group string) (bool, error) {
 	pipe := c.client.Pipeline()
 	claimed := pipe.SetNX(ctx, c.keys.summaryClaim(group), 1, claimLife)
@@ -37,14 +37,14 @@ func (c *Cache) ClaimSummary(ctx context.Context, group string) (bool, error) {
 	return claimed.Val(), nil
 }
 
-// ShareSummary implements counter.Summaries.
-func (c *Cache) ShareSummary(ctx context.Context, group string, summary counter.Summary) error {
+// ShareSummary implements ledger.Summaries.
+func (c *Cache) ShareSummary(ctx context.Context, group string, summary ledger.Summary) error {
 	text, err := json.Marshal(summary)
 	if err != nil {
 		return err
 	}
 	pipe := c.client.Pipeline()
-	pipe.Set(ctx, c.keys.summary(group), text, counter.SummaryLife)
+	pipe.Set(ctx, c.keys.summary(group), text, ledger.SummaryLife)
 	pipe.Del(ctx, c.keys.summaryClaim(group))
 	return c.exec(ctx, pipe)
 }

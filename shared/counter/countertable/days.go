@@ -5,23 +5,20 @@ import (
 	"errors"
 
 	"headcount/shared/counter"
+	"headcount/shared/counter/ledger"
 	"headcount/shared/platform/dynamo"
 	"headcount/shared/platform/fault"
 )
 
 const raiseAttempts = 8
 
-// RaiseDay implements counter.Table.
+// RaiseDay implements counter.FlushTable.
 func (t *Table) RaiseDay(ctx context.Context, id counter.ID, epoch int64, day counter.Day) error {
 	key := dayKey(id, epoch, day.Date)
 	// Each round is lost only to a higher write, and a finished day gets few.
 	for range raiseAttempts {
-		err := t.db.Update(ctx, dynamo.Write{
-			Key:    key,
-			Update: "SET v = :v, pc = :pc, mobile = :mobile",
-			If:     "attribute_not_exists(pk) OR v <= :v AND pc <= :pc AND mobile <= :mobile",
-			Values: dynamo.Item{":v": dynamo.N(dayKind.Format), ":pc": dynamo.N(day.PC), ":mobile": dynamo.N(day.Mobile)},
-		})
+		noHigher := atMost(atMost(notLater(dayKind.Format), "pc", day.PC), "mobile", day.Mobile)
+		err := t.db.Put(ctx, putIfAbsentOr(noHigher, key, dayKind.Encode(dayItem(day.Split))))
 		if !errors.Is(err, fault.ErrStale) {
 			return err
 		}
@@ -49,4 +46,16 @@ func (t *Table) Days(ctx context.Context, id counter.ID, epoch int64, from, to c
 func (t *Table) DropDays(ctx context.Context, id counter.ID, epoch int64) error {
 	start := dayKey(id, epoch, "")
 	return t.db.Purge(ctx, start.PK, start.SK)
+}
+
+// Finished implements ledger.RebuildTable.
+func (t *Table) Finished(ctx context.Context, rows ...ledger.Row) (map[ledger.Place]counter.Split, error) {
+	days, err := getAll(ctx, t.db, rows,
+		func(row ledger.Row) dynamo.Key { return dayKey(row.ID, row.Epoch, row.Date) },
+		func(_ ledger.Row, item dynamo.Item) (counter.Day, error) { return decodeDay(item) })
+	visits := make(map[ledger.Place]counter.Split, len(days))
+	for row, day := range days {
+		visits[row.Place] = day.Split
+	}
+	return visits, err
 }

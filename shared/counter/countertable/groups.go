@@ -2,36 +2,70 @@ package countertable
 
 import (
 	"context"
-	"errors"
 	"iter"
-	"strings"
 	"time"
 
 	"headcount/shared/counter"
+	"headcount/shared/counter/ledger"
 	"headcount/shared/platform/dynamo"
-	"headcount/shared/platform/fault"
 )
 
 // smallItemsPerCall is the page size of the lists here, which are read whole.
 const smallItemsPerCall = 1000
 
 var (
-	groupKind    = dynamo.NewKind[struct{}]("group", 1)
+	groupKind    = dynamo.NewKind[groupItem]("group", 1)
 	groupDayKind = dynamo.NewKind[groupDayItem]("ledger day", 1)
-	intentKind   = dynamo.NewKind[intentItem]("flush intent", 1)
+	completeKind = dynamo.NewKind[completeItem]("state of the ledgers", 1)
 )
 
-// AddGroup implements counter.Ledger.
-func (t *Table) AddGroup(ctx context.Context, group string) error {
-	return t.db.Put(ctx, dynamo.Write{Key: dynamo.Key{PK: groupsPartition, SK: group}, Put: groupKind.Encode(struct{}{})})
+type groupItem struct {
+	Saves        int64        `dynamodbav:"saves"`
+	Through      counter.Date `dynamodbav:"through_date,omitempty"`
+	OpenedAt     millis       `dynamodbav:"opened_at,omitempty"`
+	ChangePC     int64        `dynamodbav:"change_pc,omitempty"`
+	ChangeMobile int64        `dynamodbav:"change_mobile,omitempty"`
+	ChangeOther  int64        `dynamodbav:"change_other,omitempty"`
 }
 
-// Groups implements counter.Ledger.
+func decodeGroup(id string, stored dynamo.Item) (ledger.Group, error) {
+	item, err := groupKind.Decode(stored)
+	return ledger.Group{
+		ID: id, Version: item.Saves, Through: item.Through, OpenedAt: item.OpenedAt.time(),
+		Change: counter.Sums{PC: item.ChangePC, Mobile: item.ChangeMobile, Other: item.ChangeOther},
+	}, err
+}
+
+// nextGroup writes the version of a group that follows the one that was read.
+func nextGroup(group ledger.Group) dynamo.Write {
+	write := new(dynamo.Edit).RequireCount("saves", int(group.Version)).On(groupKey(group.ID))
+	write.Put = groupKind.Encode(groupItem{
+		Saves: group.Version + 1, Through: group.Through, OpenedAt: millisOf(group.OpenedAt),
+		ChangePC: group.Change.PC, ChangeMobile: group.Change.Mobile, ChangeOther: group.Change.Other,
+	})
+	return write
+}
+
+// Group implements ledger.DayTable.
+func (t *Table) Group(ctx context.Context, id string) (ledger.Group, error) {
+	item, err := t.db.Get(ctx, groupKey(id))
+	if err != nil {
+		return ledger.Group{}, err
+	}
+	return decodeGroup(id, item)
+}
+
+// SaveGroup implements ledger.KeeperTable.
+func (t *Table) SaveGroup(ctx context.Context, group ledger.Group) error {
+	return t.db.Put(ctx, nextGroup(group))
+}
+
+// Groups implements ledger.ReaderTable.
 func (t *Table) Groups(ctx context.Context, after string) iter.Seq2[string, error] {
 	span := dynamo.Range{Partitions: []string{groupsPartition}, After: after, Limit: smallItemsPerCall}
 	return query(ctx, t.db, span, func(item dynamo.Item) (string, error) {
-		_, err := groupKind.Decode(item)
-		return item.Key().SK, err
+		group, err := decodeGroup(item.Key().SK, item)
+		return group.ID, err
 	})
 }
 
@@ -46,91 +80,92 @@ type groupDayItem struct {
 	ChangeOther  int64  `dynamodbav:"change_other"`
 }
 
-func decodeGroupDay(group string, date counter.Date, stored dynamo.Item) (counter.GroupDay, error) {
+func decodeGroupDay(group string, date counter.Date, stored dynamo.Item) (ledger.Day, error) {
 	item, err := groupDayKind.Decode(stored)
-	return counter.GroupDay{
+	return ledger.Day{
 		Group: group, Date: date, Version: item.Openings, OpenedAt: item.OpenedAt.time(), Sealed: item.Sealed,
 		Visits: counter.Split{PC: item.PC, Mobile: item.Mobile},
 		Change: counter.Sums{PC: item.ChangePC, Mobile: item.ChangeMobile, Other: item.ChangeOther},
 	}, err
 }
 
-// GroupDay implements counter.Ledger.
-func (t *Table) GroupDay(ctx context.Context, group string, date counter.Date) (counter.GroupDay, error) {
+// dayWrite stores a day in place of the one with the given version.
+func dayWrite(day ledger.Day, read int64) dynamo.Write {
+	write := new(dynamo.Edit).RequireCount("openings", int(read)).On(groupDayKey(day.Group, day.Date))
+	write.Put = groupDayKind.Encode(groupDayItem{
+		Openings: day.Version, OpenedAt: millisOf(day.OpenedAt), Sealed: day.Sealed,
+		PC: day.Visits.PC, Mobile: day.Visits.Mobile,
+		ChangePC: day.Change.PC, ChangeMobile: day.Change.Mobile, ChangeOther: day.Change.Other,
+	})
+	return write
+}
+
+// GroupDay implements ledger.WriterTable.
+func (t *Table) GroupDay(ctx context.Context, group string, date counter.Date) (ledger.Day, error) {
 	item, err := t.db.Get(ctx, groupDayKey(group, date))
 	if err != nil {
-		return counter.GroupDay{}, err
+		return ledger.Day{}, err
 	}
 	return decodeGroupDay(group, date, item)
 }
 
-// GroupDays implements counter.Ledger.
-func (t *Table) GroupDays(ctx context.Context, group string, from, to counter.Date) ([]counter.GroupDay, error) {
+// GroupDays implements ledger.DayTable.
+func (t *Table) GroupDays(ctx context.Context, group string, from, to counter.Date) ([]ledger.Day, error) {
 	span := dynamo.Range{
 		Partitions: []string{groupDayKey(group, "").PK}, From: string(from), Through: string(to), Limit: smallItemsPerCall,
 	}
-	return collect(query(ctx, t.db, span, func(item dynamo.Item) (counter.GroupDay, error) {
+	return collect(query(ctx, t.db, span, func(item dynamo.Item) (ledger.Day, error) {
 		return decodeGroupDay(group, counter.Date(item.Key().SK), item)
 	}))
 }
 
-// OpenDay implements counter.Ledger. A re-send raises the version twice, which is harmless.
-func (t *Table) OpenDay(ctx context.Context, group string, date counter.Date, at time.Time) error {
-	write := dynamo.Write{
-		Key:    groupDayKey(group, date),
-		Update: "SET v = :v, is_sealed = :no, opened_at = :at ADD openings :one",
-		If:     "attribute_not_exists(pk) OR v <= :v AND opened_at <= :at",
-		Values: dynamo.Item{
-			":v": dynamo.N(groupDayKind.Format), ":no": dynamo.Bool(false), ":one": dynamo.N(1),
-			":at": dynamo.N(int64(millisOf(at))),
-		},
+// OpenDay implements ledger.WriterTable.
+func (t *Table) OpenDay(ctx context.Context, group ledger.Group, day ledger.Day, sealAt time.Time) error {
+	day.Version++
+	return t.db.Transact(ctx, dayWrite(day, day.Version-1), nextGroup(group), sealTask(group.ID, sealAt))
+}
+
+// RenewDay implements ledger.WriterTable. A re-send raises the version twice, which is harmless.
+func (t *Table) RenewDay(ctx context.Context, day ledger.Day) error {
+	at := int64(millisOf(day.OpenedAt))
+	edit := atMost(notLater(groupDayKind.Format), "opened_at", at).RequireEqual("is_sealed", dynamo.Bool(false))
+	return t.db.Update(ctx, edit.Set("opened_at", dynamo.N(at)).Add("openings", 1).On(groupDayKey(day.Group, day.Date)))
+}
+
+// SealDay implements ledger.KeeperTable.
+func (t *Table) SealDay(ctx context.Context, day ledger.Day) error {
+	return t.db.Put(ctx, dayWrite(day, day.Version))
+}
+
+// OverwriteGroup implements ledger.RebuildTable.
+func (t *Table) OverwriteGroup(ctx context.Context, group ledger.Group, days []ledger.Day) error {
+	writes := []dynamo.Write{nextGroup(group)}
+	for _, day := range days {
+		writes = append(writes, dayWrite(day, 0))
 	}
-	if err := t.db.Update(ctx, write); !errors.Is(err, fault.ErrStale) {
+	return t.db.WriteAll(ctx, writes...)
+}
+
+type completeItem struct {
+	Stage string `dynamodbav:"stage"`
+}
+
+var complete = completeItem{Stage: "migrated"}
+
+// Complete implements ledger.ReaderTable.
+func (t *Table) Complete(ctx context.Context) (bool, error) {
+	stored, err := t.db.Get(ctx, completeKey)
+	if err != nil {
+		return false, err
+	}
+	item, err := completeKind.Decode(stored)
+	return item == complete, err
+}
+
+// MarkComplete records that the ledgers hold every stored counter, unless that is known.
+func (t *Table) MarkComplete(ctx context.Context) error {
+	if known, err := t.Complete(ctx); known || err != nil {
 		return err
 	}
-	// Somebody has opened it later than this, and that time stays.
-	write.Update, write.If = "SET is_sealed = :no ADD openings :one", "v <= :v"
-	delete(write.Values, ":at")
-	return t.db.Update(ctx, write)
-}
-
-// SealDay implements counter.Ledger.
-func (t *Table) SealDay(ctx context.Context, day counter.GroupDay) error {
-	return t.db.Put(ctx, dynamo.Write{
-		Key: groupDayKey(day.Group, day.Date),
-		Put: groupDayKind.Encode(groupDayItem{
-			Openings: day.Version, OpenedAt: millisOf(day.OpenedAt), Sealed: true, PC: day.Visits.PC, Mobile: day.Visits.Mobile,
-			ChangePC: day.Change.PC, ChangeMobile: day.Change.Mobile, ChangeOther: day.Change.Other,
-		}),
-		If: "openings = :openings", Values: dynamo.Item{":openings": dynamo.N(day.Version)},
-	})
-}
-
-type intentItem struct {
-	Since   millis `dynamodbav:"since"`
-	Renewed millis `dynamodbav:"renewed_at"`
-	After   string `dynamodbav:"after_key,omitempty"`
-}
-
-// SaveIntent implements counter.Ledger.
-func (t *Table) SaveIntent(ctx context.Context, intent counter.Intent) error {
-	item := intentItem{Since: millisOf(intent.Since), Renewed: millisOf(intent.Renewed), After: intent.After}
-	return t.db.Put(ctx, dynamo.Write{Key: intentKey(intent), Put: intentKind.Encode(item)})
-}
-
-// DropIntent implements counter.Ledger.
-func (t *Table) DropIntent(ctx context.Context, intent counter.Intent) error {
-	return t.db.Delete(ctx, dynamo.Write{Key: intentKey(intent)})
-}
-
-// Intents implements counter.Ledger.
-func (t *Table) Intents(ctx context.Context) ([]counter.Intent, error) {
-	span := dynamo.Range{Partitions: []string{intentsPartition}, Limit: smallItemsPerCall}
-	return collect(query(ctx, t.db, span, func(stored dynamo.Item) (counter.Intent, error) {
-		item, err := intentKind.Decode(stored)
-		group, id, _ := strings.Cut(stored.Key().SK, "#")
-		return counter.Intent{
-			Group: group, ID: id, Since: item.Since.time(), Renewed: item.Renewed.time(), After: item.After,
-		}, err
-	}))
+	return t.db.Put(ctx, dynamo.Write{Key: completeKey, Put: completeKind.Encode(complete)})
 }

@@ -8,10 +8,8 @@ import (
 	"headcount/shared/platform/dynamo"
 )
 
-// Version 1 reads and writes counters and days during a deploy. It ignores the attributes that it does not know, so
-// both stay at format 1.
 var (
-	counterKind = dynamo.NewKind[counterItem]("counter", 1)
+	counterKind = dynamo.NewKind[counterItem]("counter", 2)
 	dayKind     = dynamo.NewKind[dayItem]("counter's day", 1)
 )
 
@@ -35,19 +33,16 @@ type counterItem struct {
 	OpeningPC     int64        `dynamodbav:"opening_pc,omitempty"`
 	OpeningMobile int64        `dynamodbav:"opening_mobile,omitempty"`
 	OpeningOther  int64        `dynamodbav:"opening_other,omitempty"`
-	// LedgerStep is the revision's step at the last write of this release. Version 1 changes the counts without it.
-	LedgerStep int64 `dynamodbav:"ledger_step,omitempty"`
 }
 
 func encodeRecord(r counter.Record) dynamo.Item {
-	day, opening := r.CurrentDay(), r.Account.Opening
+	day, opening := r.CurrentDay(), r.Baseline.Sums
 	item := counterItem{
 		Epoch: r.Epoch, PC: r.Counted.PC, Mobile: r.Counted.Mobile,
 		BaseVersion: r.BaseVersion, BasePC: r.Base.PC, BaseMobile: r.Base.Mobile, BaseOther: r.Base.Other,
 		Date: day.Date, DayPC: day.PC, DayMobile: day.Mobile,
 		CreatedAt: optionalInstant(r.CreatedAt), UpdatedAt: optionalInstant(r.UpdatedAt),
-		LedgerDay: r.Account.Day, OpeningPC: opening.PC, OpeningMobile: opening.Mobile, OpeningOther: opening.Other,
-		LedgerStep: r.Revision().Step,
+		LedgerDay: r.Baseline.Day, OpeningPC: opening.PC, OpeningMobile: opening.Mobile, OpeningOther: opening.Other,
 	}
 	if r.Exists() {
 		item.Ranking = ranking(r)
@@ -66,19 +61,18 @@ func decodeRecord(id counter.ID, stored dynamo.Item) (counter.Record, error) {
 			BaseVersion: item.BaseVersion,
 		},
 		CreatedAt: item.CreatedAt.Time(), UpdatedAt: item.UpdatedAt.Time(),
-		Account: counter.Account{
-			Day:     item.LedgerDay,
-			Opening: counter.Sums{PC: item.OpeningPC, Mobile: item.OpeningMobile, Other: item.OpeningOther},
+		Baseline: counter.DayBaseline{
+			Day:  item.LedgerDay,
+			Sums: counter.Sums{PC: item.OpeningPC, Mobile: item.OpeningMobile, Other: item.OpeningOther},
 		},
 	}
 	if item.Date != "" {
 		record.Days = []counter.Day{{Date: item.Date, Split: counter.Split{PC: item.DayPC, Mobile: item.DayMobile}}}
 	}
-	record.Legacy = item.LedgerStep != record.Revision().Step
 	return record, err
 }
 
-// optionalInstant leaves a zero time out: version 1 sets created_at only where it is absent.
+// optionalInstant leaves a zero time out, as that of a tombstone.
 func optionalInstant(t time.Time) *dynamo.Instant {
 	if t.IsZero() {
 		return nil

@@ -5,8 +5,10 @@ import (
 	"strings"
 
 	"headcount/shared/counter"
+	"headcount/shared/counter/ledger"
 	"headcount/shared/platform/dynamo"
 	"headcount/shared/platform/name"
+	"headcount/shared/task"
 )
 
 // This file spells every key. A group holds no "#", so a counter's key may.
@@ -17,14 +19,25 @@ const (
 	groupShards  = 16
 	ledgerShards = 8
 
-	counterPrefix = "counters#"
-	daysPrefix    = "days#"
+	counterPrefix   = "counters#"
+	daysPrefix      = "days#"
+	rowsPrefix      = "ledger#"
+	groupDaysPrefix = "ledger-days#"
 
-	groupsPartition  = "counter-groups"
-	intentsPartition = "counter-flushes"
+	groupsPartition = "counter-groups"
 )
 
-var migrationKey = dynamo.Key{PK: "counter-migration", SK: "ledger"}
+var completeKey = dynamo.Key{PK: "counter-migration", SK: "ledger"}
+
+// InDump is false for the items that a copy of the table leaves out, because ledger.Rebuild makes them or needs none
+// of them: the groups and their days, the tasks of counters, and the state of flushes and of the migration.
+func InDump(key dynamo.Key) bool {
+	_, id, _ := strings.Cut(key.SK, "#")
+	kind, _, _ := strings.Cut(id, "#")
+	ourTask := strings.HasPrefix(key.PK, "task#") && (kind == string(task.SealDay) || kind == string(task.FinishFlush))
+	return !ourTask && key.PK != "migration" && !strings.HasPrefix(key.PK, "counter-") &&
+		!strings.HasPrefix(key.PK, groupDaysPrefix)
+}
 
 func partition(prefix string, shard int) string { return fmt.Sprintf("%s#%02d", prefix, shard) }
 
@@ -44,27 +57,19 @@ func dayKey(id counter.ID, epoch int64, date counter.Date) dynamo.Key {
 	return dynamo.Key{PK: daysPrefix + id.Group + "#" + id.Key, SK: fmt.Sprintf("%010d#%s", epoch, date)}
 }
 
-func rowPrefix(group string, date counter.Date) string { return "ledger#" + group + "#" + string(date) }
+func rowPrefix(group string, date counter.Date) string {
+	return rowsPrefix + group + "#" + string(date)
+}
 
-func rowKey(id counter.ID, date counter.Date) dynamo.Key {
-	return dynamo.Key{PK: partition(rowPrefix(id.Group, date), name.Shard(id.Key, ledgerShards)), SK: id.Key}
+func rowKey(at ledger.Place) dynamo.Key {
+	return dynamo.Key{PK: partition(rowPrefix(at.Group, at.Date), name.Shard(at.Key, ledgerShards)), SK: at.Key}
 }
 
 func groupDayKey(group string, date counter.Date) dynamo.Key {
-	return dynamo.Key{PK: "ledger-days#" + group, SK: string(date)}
+	return dynamo.Key{PK: groupDaysPrefix + group, SK: string(date)}
 }
 
-func intentKey(intent counter.Intent) dynamo.Key {
-	return dynamo.Key{PK: intentsPartition, SK: intent.Group + "#" + intent.ID}
-}
-
-// splitPartition gives the group and the rest of a partition key that has the prefix.
-func splitPartition(key dynamo.Key, prefix string) (group, rest string, ok bool) {
-	if rest, ok = strings.CutPrefix(key.PK, prefix); !ok {
-		return "", "", false
-	}
-	return strings.Cut(rest, "#")
-}
+func groupKey(group string) dynamo.Key { return dynamo.Key{PK: groupsPartition, SK: group} }
 
 // ranking sorts the highest total first and equal totals by key, so that every
 // counter has a place of its own for a page to resume from.

@@ -2,62 +2,25 @@ package countertable
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 
 	"headcount/shared/counter"
+	"headcount/shared/counter/ledger"
 	"headcount/shared/platform/dynamo"
 )
 
-// scanPage is few enough items for a function with little memory to migrate in a few seconds.
-const scanPage = 500
-
-var migrationKind = dynamo.NewKind[migrationItem]("migration", 1)
-
-type migrationItem struct {
-	Saves     int64         `dynamodbav:"saves"`
-	Stage     counter.Stage `dynamodbav:"stage,omitempty"`
-	Position  string        `dynamodbav:"scan_position,omitempty"`
-	NotBefore millis        `dynamodbav:"not_before"`
-	Began     millis        `dynamodbav:"began_at"`
-	Found     millis        `dynamodbav:"found_at"`
-}
-
-// Migration implements counter.Archive.
-func (t *Table) Migration(ctx context.Context) (counter.Migration, error) {
-	stored, err := t.db.Get(ctx, migrationKey)
-	if err != nil {
-		return counter.Migration{}, err
-	}
-	item, err := migrationKind.Decode(stored)
-	return counter.Migration{
-		Version: item.Saves, Stage: item.Stage, Position: item.Position,
-		NotBefore: item.NotBefore.time(), Began: item.Began.time(), Found: item.Found.time(),
-	}, err
-}
-
-// SaveMigration implements counter.Archive.
-func (t *Table) SaveMigration(ctx context.Context, next counter.Migration) error {
-	return t.db.Put(ctx, dynamo.Write{
-		Key: migrationKey,
-		Put: migrationKind.Encode(migrationItem{
-			Saves: next.Version, Stage: next.Stage, Position: next.Position,
-			NotBefore: millisOf(next.NotBefore), Began: millisOf(next.Began), Found: millisOf(next.Found),
-		}),
-		If: "attribute_not_exists(pk) OR saves = :read", Values: dynamo.Item{":read": dynamo.N(next.Version - 1)},
-	})
-}
-
-// Scan implements counter.Archive. A position is an item's two keys, with a line break between them.
-func (t *Table) Scan(ctx context.Context, position string) (page counter.ScanPage, _ error) {
+// Scan implements ledger.RebuildTable. A position is an item's two keys, with a line break between them.
+func (t *Table) Scan(ctx context.Context, position string, limit int) (page ledger.Page, _ error) {
 	var after dynamo.Key
 	after.PK, after.SK, _ = strings.Cut(position, "\n")
-	items, next, err := t.db.Scan(ctx, after, scanPage)
+	items, next, err := t.db.Scan(ctx, after, limit)
 	if err != nil {
 		return page, err
 	}
-	if next != (dynamo.Key{}) {
+	if page.Items = len(items); next != (dynamo.Key{}) {
 		page.Next = next.PK + "\n" + next.SK
 	}
 	for _, item := range items {
@@ -68,25 +31,37 @@ func (t *Table) Scan(ctx context.Context, position string) (page counter.ScanPag
 	return page, nil
 }
 
-// addToPage passes over the items that are neither counters nor their days.
-func addToPage(page *counter.ScanPage, item dynamo.Item) error {
+// addToPage passes over the items that are not of counters or ledgers.
+func addToPage(page *ledger.Page, item dynamo.Item) error {
 	key := item.Key()
-	if group, _, ok := splitPartition(key, counterPrefix); ok {
+	// Every partition key but one is a prefix that ends in "#", a group, and perhaps "#" and more.
+	prefix, rest, _ := strings.Cut(key.PK, "#")
+	group, rest, _ := strings.Cut(rest, "#")
+	switch prefix + "#" {
+	case counterPrefix:
 		record, err := decodeRecord(counter.ID{Group: group, Key: key.SK}, item)
 		page.Records = append(page.Records, record)
 		return err
-	}
-	group, counterKey, ok := splitPartition(key, daysPrefix)
-	if !ok {
-		return nil
-	}
-	digits, _, _ := strings.Cut(key.SK, "#")
-	epoch, err := strconv.ParseInt(digits, 10, 64)
-	if err != nil {
+	case daysPrefix:
+		digits, _, _ := strings.Cut(key.SK, "#")
+		epoch, epochErr := strconv.ParseInt(digits, 10, 64)
+		day, err := decodeDay(item)
+		place := ledger.Place{ID: counter.ID{Group: group, Key: rest}, Date: day.Date}
+		page.Finished = append(page.Finished, ledger.Row{Place: place, Epoch: epoch, Visits: day.Split})
+		return errors.Join(epochErr, err)
+	case rowsPrefix:
+		date, _, _ := strings.Cut(rest, "#")
+		row, err := decodeRow(ledger.Place{ID: counter.ID{Group: group, Key: key.SK}, Date: counter.Date(date)}, item)
+		page.Rows = append(page.Rows, row)
+		return err
+	case groupDaysPrefix:
+		day, err := decodeGroupDay(group, counter.Date(key.SK), item)
+		page.Days = append(page.Days, day)
+		return err
+	case groupsPartition + "#":
+		stored, err := decodeGroup(key.SK, item)
+		page.Groups = append(page.Groups, stored)
 		return err
 	}
-	day, err := decodeDay(item)
-	id := counter.ID{Group: group, Key: counterKey}
-	page.Days = append(page.Days, counter.Row{ID: id, Date: day.Date, Epoch: epoch, Visits: day.Split})
-	return err
+	return nil
 }

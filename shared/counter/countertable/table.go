@@ -6,10 +6,11 @@ import (
 	"iter"
 
 	"headcount/shared/counter"
+	"headcount/shared/counter/ledger"
 	"headcount/shared/platform/dynamo"
 )
 
-// Table implements counter.Table.
+// Table implements the tables of the packages counter and ledger.
 type Table struct{ db *dynamo.Table }
 
 // New keeps counters in db.
@@ -25,35 +26,41 @@ func (t *Table) Save(ctx context.Context, read, next counter.Record) error {
 	return t.db.Put(ctx, replacement(read, next))
 }
 
-// SaveWithRow implements counter.Table.
-func (t *Table) SaveWithRow(ctx context.Context, read, next counter.Record, row counter.Row) error {
+// SaveWithRow implements ledger.WriterTable.
+func (t *Table) SaveWithRow(ctx context.Context, read, next counter.Record, row ledger.Row) error {
 	return t.db.Transact(ctx, replacement(read, next), rowWrite(row))
 }
 
-// replacement compares the numbers themselves, since version 1 would not raise a version attribute.
+// replacement compares the numbers themselves. They only rise, so equal numbers are the same state.
 func replacement(read, next counter.Record) dynamo.Write {
-	write := dynamo.Write{
-		Key: counterKey(next.ID), Put: encodeRecord(next),
-		If: "attribute_not_exists(pk) OR " +
-			"v <= :v AND epoch = :epoch AND pc = :pc AND mobile = :mobile AND base_version = :base_version",
-		Values: dynamo.Item{
-			":v": dynamo.N(counterKind.Format), ":epoch": dynamo.N(read.Epoch), ":base_version": dynamo.N(read.BaseVersion),
-			":pc": dynamo.N(read.Counted.PC), ":mobile": dynamo.N(read.Counted.Mobile),
-		},
-	}
+	asRead := notLater(counterKind.Format).RequireEqual("epoch", dynamo.N(read.Epoch)).
+		RequireEqual("pc", dynamo.N(read.Counted.PC)).RequireEqual("mobile", dynamo.N(read.Counted.Mobile)).
+		RequireEqual("base_version", dynamo.N(read.BaseVersion))
 	if day := read.CurrentDay(); day.Date == "" {
-		write.If += " AND attribute_not_exists(day_date)"
+		asRead.Require("attribute_not_exists(day_date)")
 	} else {
-		write.If += " AND day_date = :date AND day_pc = :day_pc AND day_mobile = :day_mobile"
-		write.Values[":date"] = dynamo.S(day.Date)
-		write.Values[":day_pc"], write.Values[":day_mobile"] = dynamo.N(day.PC), dynamo.N(day.Mobile)
+		asRead.RequireEqual("day_date", dynamo.S(day.Date)).
+			RequireEqual("day_pc", dynamo.N(day.PC)).RequireEqual("day_mobile", dynamo.N(day.Mobile))
 	}
-	if read.Account.Day == "" {
-		write.If += " AND attribute_not_exists(ledger_day)"
+	if read.Baseline.Day == "" {
+		asRead.Require("attribute_not_exists(ledger_day)")
 	} else {
-		write.If += " AND ledger_day = :ledger_day"
-		write.Values[":ledger_day"] = dynamo.S(read.Account.Day)
+		asRead.RequireEqual("ledger_day", dynamo.S(read.Baseline.Day))
 	}
+	return putIfAbsentOr(asRead, counterKey(next.ID), encodeRecord(next))
+}
+
+// notLater starts the conditions of a write, which leaves alone an item of a later format.
+func notLater(format int) *dynamo.Edit { return atMost(new(dynamo.Edit), "v", int64(format)) }
+
+func atMost(edit *dynamo.Edit, attribute string, limit int64) *dynamo.Edit {
+	return edit.Require(attribute + " <= " + edit.Value(attribute, dynamo.N(limit)))
+}
+
+// putIfAbsentOr writes an item if there is none, or if the one that is there meets the conditions.
+func putIfAbsentOr(conditions *dynamo.Edit, key dynamo.Key, item dynamo.Item) dynamo.Write {
+	write := conditions.On(key)
+	write.Put, write.If = item, dynamo.Absent+" OR "+write.If
 	return write
 }
 

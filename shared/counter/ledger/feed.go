@@ -1,13 +1,15 @@
-package counter
+package ledger
 
 import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"headcount/shared/counter"
 	"headcount/shared/platform/fault"
 )
 
@@ -23,7 +25,7 @@ const (
 
 // Change is a stored counter in the change feed. A deleted one reads zero.
 type Change struct {
-	Count
+	counter.Count
 	Deleted   bool      `json:"deleted"`
 	CreatedAt time.Time `json:"created_at,omitzero" required:"false" doc:"Absent from a deleted counter."`
 	UpdatedAt time.Time `json:"updated_at,omitzero" required:"false" doc:"When the stored count last changed."`
@@ -43,7 +45,7 @@ type feedCursor struct {
 	// previous is when the round before began, and began is when this one did. Both are Unix milliseconds, or zero.
 	previous, began int64
 	// date and key are the last row that this round has looked at.
-	date Date
+	date counter.Date
 	key  string
 }
 
@@ -59,7 +61,8 @@ func parseFeedCursor(position string, now time.Time) (feedCursor, error) {
 	previous, previousErr := strconv.ParseInt(parts[0], 10, 64)
 	began, beganErr := strconv.ParseInt(parts[1], 10, 64)
 	if previousErr != nil || beganErr != nil || max(previous, began) <= 0 {
-		return feedCursor{}, fault.Invalidf("cursor is not one that this feed gave out; leave it out to start again")
+		return feedCursor{}, fault.InvalidField("cursor",
+			"cursor is not one that this feed gave out; leave it out to start again")
 	}
 	if now.Sub(time.UnixMilli(max(previous, began))) > CursorLife {
 		return feedCursor{}, &fault.Refusal{
@@ -67,22 +70,23 @@ func parseFeedCursor(position string, now time.Time) (feedCursor, error) {
 			Detail: "the cursor is over a week old; leave it out to read every counter again",
 		}
 	}
-	return feedCursor{previous: previous, began: cmp.Or(began, now.UnixMilli()), date: Date(parts[2]), key: parts[3]}, nil
+	began = cmp.Or(began, now.UnixMilli())
+	return feedCursor{previous: previous, began: began, date: counter.Date(parts[2]), key: parts[3]}, nil
 }
 
 // Changes returns a page of the counters that were stored or deleted since a position, or of every counter if that
 // is empty. Each is as the table has it now, so applying the pages in order leaves a copy equal to the table.
-func (s *Service) Changes(ctx context.Context, group, position string, limit int) (Changes, error) {
-	cursor, err := parseFeedCursor(position, s.Now())
+func (r *Reader) Changes(ctx context.Context, group, position string, limit int) (Changes, error) {
+	cursor, err := parseFeedCursor(position, r.Counters.Now())
 	if err != nil {
 		return Changes{}, err
 	}
-	if err := s.checkReady(ctx); err != nil {
+	if err := r.checkComplete(ctx); err != nil {
 		return Changes{}, err
 	}
-	read := s.changedOnly
+	read := r.changedOnly
 	if cursor.previous == 0 {
-		read = s.everyCounter
+		read = r.everyCounter
 	}
 	records, more, err := read(ctx, group, &cursor, limit)
 	if err != nil {
@@ -91,7 +95,8 @@ func (s *Service) Changes(ctx context.Context, group, position string, limit int
 	if !more {
 		cursor = feedCursor{previous: cursor.began}
 	}
-	changes, today := Changes{Counters: make([]Change, len(records)), Position: cursor.String(), More: more}, s.today()
+	changes := Changes{Counters: make([]Change, len(records)), Position: cursor.String(), More: more}
+	today := r.Counters.Today()
 	for i, record := range records {
 		changes.Counters[i] = Change{
 			Count: record.Count(record.Key, today), Deleted: !record.Exists(),
@@ -101,19 +106,23 @@ func (s *Service) Changes(ctx context.Context, group, position string, limit int
 	return changes, nil
 }
 
-func (s *Service) everyCounter(ctx context.Context, group string, at *feedCursor, limit int) ([]Record, bool, error) {
-	records, next, err := s.listStored(ctx, group, ByKey, at.key, limit)
+func (r *Reader) everyCounter(
+	ctx context.Context, group string, at *feedCursor, limit int,
+) ([]counter.Record, bool, error) {
+	records, next, err := r.Counters.ListStored(ctx, group, counter.ByKey, at.key, limit)
 	at.key = next
 	return records, next != "", err
 }
 
-func (s *Service) changedOnly(ctx context.Context, group string, at *feedCursor, limit int) ([]Record, bool, error) {
-	ids, more, err := s.changedIDs(ctx, group, at, limit)
+func (r *Reader) changedOnly(
+	ctx context.Context, group string, at *feedCursor, limit int,
+) ([]counter.Record, bool, error) {
+	ids, more, err := r.changedIDs(ctx, group, at, limit)
 	if err != nil {
 		return nil, false, err
 	}
-	stored, err := s.Table.Load(ctx, ids...)
-	var records []Record
+	stored, err := r.Table.Load(ctx, ids...)
+	var records []counter.Record
 	for _, id := range ids {
 		// A flush may have written a finished day's row, and not yet the counter.
 		if record, found := stored[id]; found {
@@ -124,23 +133,22 @@ func (s *Service) changedOnly(ctx context.Context, group string, at *feedCursor,
 }
 
 // changedIDs looks through the rows of the days that have been opened since the last round, and moves the cursor on.
-func (s *Service) changedIDs(ctx context.Context, group string, at *feedCursor, limit int) ([]ID, bool, error) {
-	days, err := s.Table.GroupDays(ctx, group, at.date, "")
+func (r *Reader) changedIDs(
+	ctx context.Context, group string, at *feedCursor, limit int,
+) ([]counter.ID, bool, error) {
+	since := time.UnixMilli(at.previous).Add(-FeedOverlap)
+	days, err := r.daysOpenedSince(ctx, group, at.date, since.Add(-openingLife))
 	if err != nil {
 		return nil, false, err
 	}
-	since := time.UnixMilli(at.previous).Add(-FeedOverlap)
-	var ids []ID
-	listed, looked := map[ID]bool{}, 0
+	var ids []counter.ID
+	listed, looked := map[counter.ID]bool{}, 0
 	for _, day := range days {
-		if day.OpenedAt.Before(since.Add(-renewEvery)) {
-			continue
-		}
 		var after string
 		if day.Date == at.date {
 			after = at.key
 		}
-		for row, err := range s.Table.DayRows(ctx, group, day.Date, after, limit) {
+		for row, err := range r.Table.DayRows(ctx, group, day.Date, after, limit) {
 			changed := !row.Stamp.Before(since) && !listed[row.ID]
 			if err != nil || changed && len(ids) == limit || looked == maxRowsPerPage {
 				return ids, true, err
@@ -152,4 +160,17 @@ func (s *Service) changedIDs(ctx context.Context, group string, at *feedCursor, 
 		}
 	}
 	return ids, false, nil
+}
+
+// daysOpenedSince gives those of a group's days from a date on that were opened at some time or later.
+func (r *Reader) daysOpenedSince(ctx context.Context, id string, from counter.Date, since time.Time) ([]Day, error) {
+	group, err := r.Table.Group(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if group.OpenedAt.Before(since) {
+		from = max(from, group.rest())
+	}
+	days, err := r.Table.GroupDays(ctx, id, from, "")
+	return slices.DeleteFunc(days, func(day Day) bool { return day.OpenedAt.Before(since) }), err
 }

@@ -1,4 +1,4 @@
-package counter
+package ledger
 
 import (
 	"context"
@@ -6,158 +6,140 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/sync/semaphore"
 
+	"headcount/shared/counter"
 	"headcount/shared/platform/fault"
 )
 
 const (
-	// keeperWriters is how many counters a keeper mends at once.
-	keeperWriters = 32
-	// summers is how many days are summed at once.
-	summers = 3
+	// quietFor is how long after its last opening a day is sealed. Whoever opened it has long stopped writing.
+	quietFor = 5 * time.Minute
+	// sealEvery is how often a group with an open day is looked at.
+	sealEvery = 10 * time.Minute
 	// clockSkew is how far apart the clocks of two instances may be.
 	clockSkew = 5 * time.Second
+	// rowsAtOnce is how many counters' rows are checked at once.
+	rowsAtOnce = 32
 )
 
-// Keeper looks after the ledgers: it mends what a flush left undone, seals days, and migrates what version 1
-// stored. It needs only the table. Any number of keepers may run at once, and each may be killed at any step.
+// nextSealing rounds a time up. A group's tasks so fall on the same moments, where they become one.
+func nextSealing(after time.Time) time.Time { return after.Truncate(sealEvery).Add(sealEvery) }
+
+// KeeperTable is what a Keeper needs of the table. A conditional write reports fault.ErrStale.
+type KeeperTable interface {
+	DayTable
+	// SealDay stores a day's sums, if it is still at the same version.
+	SealDay(ctx context.Context, day Day) error
+	// SaveGroup stores the next version of a group, if it is still at this one.
+	SaveGroup(ctx context.Context, group Group) error
+	// SealLater adds the task that calls Seal.
+	SealLater(ctx context.Context, group string, at time.Time) error
+
+	Load(ctx context.Context, ids ...counter.ID) (map[counter.ID]counter.Record, error)
+	// Intents gives the intents of all flushes that are running or have died.
+	Intents(ctx context.Context) ([]counter.Intent, error)
+}
+
+// Keeper does the ledgers' tasks. It needs only the table. Any number of keepers may run at once, and each may be
+// killed at any step.
 type Keeper struct {
-	table  Table
-	now    func() time.Time
-	timing fault.Timing
-	zone   *time.Location
-	// migrating lets one goroutine at a time work on the migration.
-	migrating *semaphore.Weighted
+	Table  KeeperTable
+	Writer *Writer
 }
 
-// NewKeeper makes a keeper for a deployment whose days end in zone.
-func NewKeeper(table Table, now func() time.Time, timing fault.Timing, zone *time.Location) *Keeper {
-	return &Keeper{table: table, now: now, timing: timing, zone: zone, migrating: semaphore.NewWeighted(1)}
-}
-
-// Recover writes the rows that abandoned flushes may have left out, and removes their intents. It reads every
-// counter of their groups, and goes on where it stopped if it runs out of time.
-//
-// With running set it also checks the groups of flushes that may still be at work. The ledger then matches every
-// counter that was stored before the call.
-func (k *Keeper) Recover(ctx context.Context, running bool) error {
-	intents, err := k.table.Intents(ctx)
+// Seal sums each of a group's days that nobody has opened for a while, and adds the old ones to the group. It only
+// spares readers that work: the figures are the same without it. While a day stays open, it leaves a task to come back.
+func (k *Keeper) Seal(ctx context.Context, id string) error {
+	group, err := k.Table.Group(ctx, id)
 	if err != nil {
 		return err
 	}
-	abandoned, unfinished := map[string][]Intent{}, map[string]time.Time{}
-	for _, intent := range intents {
-		if k.now().Sub(intent.Renewed) > abandonedAfter {
-			abandoned[intent.Group] = append(abandoned[intent.Group], intent)
-		} else if since, seen := unfinished[intent.Group]; running && (!seen || intent.Since.Before(since)) {
-			unfinished[intent.Group] = intent.Since
-		}
-	}
-	for _, intents := range abandoned {
-		err = errors.Join(err, k.recoverGroup(ctx, intents))
-	}
-	for group, since := range unfinished {
-		ledger := &poster{ledger: k.table, now: k.now}
-		catchUp := func(record Record) error {
-			_, err := ledger.catchUp(ctx, record.rows()...)
-			return err
-		}
-		err = errors.Join(err, k.walk(ctx, Intent{Group: group, Since: since}, catchUp, func(string) error { return nil }))
-	}
-	return err
-}
-
-// recoverGroup folds the abandoned intents of a group into one, and works that off. It writes even the rows that look
-// right, since one may have landed long after its stamp.
-func (k *Keeper) recoverGroup(ctx context.Context, intents []Intent) error {
-	kept := intents[0]
-	for _, other := range intents[1:] {
-		kept.After = min(kept.After, other.After)
-		if other.Since.Before(kept.Since) {
-			kept.Since = other.Since
-		}
-		if err := k.table.SaveIntent(ctx, kept); err != nil {
-			return err
-		}
-		if err := k.table.DropIntent(ctx, other); err != nil {
-			return err
-		}
-	}
-	ledger := &poster{ledger: k.table, now: k.now}
-	err := k.walk(ctx, kept, func(record Record) error { return ledger.post(ctx, record) }, func(after string) error {
-		kept.After = after
-		return k.table.SaveIntent(ctx, kept)
-	})
+	days, err := k.Table.GroupDays(ctx, id, group.rest(), "")
 	if err != nil {
 		return err
 	}
-	return k.table.DropIntent(ctx, kept)
-}
-
-// walk mends each counter that an intent may have stored, and now and then reports the key that it has reached.
-func (k *Keeper) walk(ctx context.Context, intent Intent, mend func(Record) error, reached func(string) error) error {
-	const stride = 5000
-	var writers errgroup.Group
-	writers.SetLimit(keeperWriters)
-	seen := 0
-	for counter, err := range k.table.List(ctx, intent.Group, ByKey, intent.After, stride) {
-		if err != nil {
-			return errors.Join(err, writers.Wait())
-		}
-		if counter.Account.Day != "" && !counter.UpdatedAt.Before(intent.Since.Add(-clockSkew)) {
-			writers.Go(func() error {
-				return fault.RetryDo(ctx, k.timing, func() error { return mend(counter.Record) })
+	now := k.Writer.Now()
+	var sealers errgroup.Group
+	sealers.SetLimit(daysAtOnce)
+	for i, day := range days {
+		if !day.Sealed && now.Sub(day.OpenedAt) > quietFor {
+			sealers.Go(func() (err error) {
+				days[i], err = k.sealDay(ctx, day)
+				return err
 			})
 		}
-		seen++
-		if seen%stride == 0 {
-			if err := writers.Wait(); err != nil {
-				return err
-			}
-			if err := reached(counter.Position); err != nil {
-				return err
-			}
+	}
+	if err := sealers.Wait(); err != nil {
+		return err
+	}
+	if next := group.absorb(days, lastOldDay(now)); next != group {
+		// If the group has changed, a day was opened, and has brought a task of its own.
+		if err := k.Table.SaveGroup(ctx, next); err != nil && !errors.Is(err, fault.ErrStale) {
+			return err
 		}
 	}
-	return writers.Wait()
-}
-
-// SealDays sums each day that nobody has opened for a while. It only spares readers that work: a day that is not
-// sealed reads the same.
-func (k *Keeper) SealDays(ctx context.Context) error {
-	for group, err := range k.table.Groups(ctx, "") {
-		if err == nil {
-			err = k.sealGroup(ctx, group)
-		}
-		if err != nil {
-			return err
+	for _, day := range days {
+		if !day.Sealed {
+			return k.Table.SealLater(ctx, id, nextSealing(now))
 		}
 	}
 	return nil
 }
 
-func (k *Keeper) sealGroup(ctx context.Context, group string) error {
-	days, err := k.table.GroupDays(ctx, group, "", "")
+// sealDay returns the day still open if it was opened again meanwhile.
+func (k *Keeper) sealDay(ctx context.Context, day Day) (Day, error) {
+	sealed, err := sumRows(ctx, k.Table, day)
+	if err != nil {
+		return day, err
+	}
+	sealed.Sealed = true
+	if err = k.Table.SealDay(ctx, sealed); errors.Is(err, fault.ErrStale) {
+		return day, nil
+	}
+	return sealed, err
+}
+
+// FinishFlush writes the rows that a flush which died may have left out. It writes even those that look right, since
+// one may have landed long after its stamp.
+func (k *Keeper) FinishFlush(ctx context.Context, intent counter.Intent) error {
+	return k.eachCounter(ctx, intent, func(stored counter.Record) error {
+		if stored.UpdatedAt.Before(intent.Since.Add(-clockSkew)) {
+			return nil // The flush did not get to it.
+		}
+		return k.Writer.Post(ctx, stored)
+	})
+}
+
+// CatchUp returns once the ledgers match every counter that was stored before the call, whatever became of the flushes
+// that stored them. It reads only the counters that those had in hand, and leaves their intents: they may be running.
+func (k *Keeper) CatchUp(ctx context.Context) error {
+	intents, err := k.Table.Intents(ctx)
+	checked := map[counter.ID]bool{}
+	for _, intent := range intents {
+		var unchecked counter.Intent
+		for _, id := range intent.Counters {
+			if !checked[id] {
+				checked[id], unchecked.Counters = true, append(unchecked.Counters, id)
+			}
+		}
+		err = errors.Join(err, k.eachCounter(ctx, unchecked, func(stored counter.Record) error {
+			_, err := k.Writer.CatchUp(ctx, RowsOf(stored)...)
+			return err
+		}))
+	}
+	return err
+}
+
+// eachCounter works on those of an intent's counters that are stored. One that fails holds up no other.
+func (k *Keeper) eachCounter(ctx context.Context, intent counter.Intent, work func(counter.Record) error) error {
+	records, err := k.Table.Load(ctx, intent.Counters...)
 	if err != nil {
 		return err
 	}
-	sealers, ctx := errgroup.WithContext(ctx)
-	sealers.SetLimit(summers)
-	for _, day := range days {
-		if day.Sealed || k.now().Sub(day.OpenedAt) <= abandonedAfter {
-			continue
-		}
-		sealers.Go(func() error {
-			day, err := sumRows(ctx, k.table, day)
-			if err == nil {
-				err = k.table.SealDay(ctx, day)
-			}
-			if errors.Is(err, fault.ErrStale) {
-				return nil // It was opened again meanwhile.
-			}
-			return err
-		})
+	var workers errgroup.Group
+	workers.SetLimit(rowsAtOnce)
+	for _, stored := range records {
+		workers.Go(func() error { return fault.RetryDo(ctx, k.Writer.Timing, func() error { return work(stored) }) })
 	}
-	return sealers.Wait()
+	return workers.Wait()
 }

@@ -1,4 +1,4 @@
-package counter
+package ledger
 
 import (
 	"cmp"
@@ -11,14 +11,20 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"headcount/shared/counter"
 	"headcount/shared/platform/fault"
 )
+
+// loadBatch is how many counters one call reads from the table.
+const loadBatch = 100
+
+var rankingSpan = counter.Span{Usual: 7, Most: 31}
 
 // Period selects the visits that a ranking goes by. An empty date or device takes its default: the week that ends
 // today, on both devices.
 type Period struct {
-	From, To Date
-	Device   Device
+	From, To counter.Date
+	Device   counter.Device
 }
 
 // score is a counter's visits in a period, within the latest epoch that has a row there.
@@ -35,32 +41,32 @@ func (a score) position() string { return fmt.Sprintf("%d#%s", a.visits, a.key) 
 
 // Rank returns a page of the counters that exist and were visited in a period, most visits first, and the position
 // after which the next page starts, if there is one. It reads only the rows of those days.
-func (s *Service) Rank(ctx context.Context, group string, period Period, after string, limit int) (
-	page []Entry, next string, err error,
+func (r *Reader) Rank(ctx context.Context, group string, period Period, after string, limit int) (
+	page []counter.Entry, next string, err error,
 ) {
-	scores, err := s.scores(ctx, group, period, after)
+	scores, err := r.scores(ctx, group, period, after)
 	if err != nil {
 		return nil, "", err
 	}
-	page, today := []Entry{}, s.today()
+	page, today := []counter.Entry{}, r.Counters.Today()
 	// A counter may have been deleted since the period, and only its own item can tell.
-	for checked := 0; len(page) < limit && checked < len(scores) && checked < limit+maxSkipped; {
+	for checked := 0; len(page) < limit && checked < len(scores) && checked < limit+counter.MaxSkipped; {
 		size := limit - len(page)
 		if checked > 0 {
 			size = max(size, loadBatch)
 		}
 		batch := scores[checked:min(checked+size, len(scores))]
-		ids := make([]ID, len(batch))
+		ids := make([]counter.ID, len(batch))
 		for i, score := range batch {
-			ids[i] = ID{Group: group, Key: score.key}
+			ids[i] = counter.ID{Group: group, Key: score.key}
 		}
-		records, err := s.Table.Load(ctx, ids...)
+		records, err := r.Table.Load(ctx, ids...)
 		if err != nil {
 			return nil, "", err
 		}
 		for i := 0; i < len(batch) && len(page) < limit; i++ {
 			if record := records[ids[i]]; record.Exists() && record.Epoch == batch[i].epoch {
-				entry := record.entry(today)
+				entry := record.Entry(today)
 				entry.Visits = batch[i].visits
 				page = append(page, entry)
 			}
@@ -74,28 +80,28 @@ func (s *Service) Rank(ctx context.Context, group string, period Period, after s
 }
 
 // scores gives the counters with visits in a period that rank below a position, in order.
-func (s *Service) scores(ctx context.Context, group string, period Period, after string) ([]score, error) {
+func (r *Reader) scores(ctx context.Context, group string, period Period, after string) ([]score, error) {
 	last, err := parseScore(after)
 	if err != nil {
 		return nil, err
 	}
-	calendar, err := rankingSpan.days(period.From, period.To, s.today())
+	calendar, err := rankingSpan.Days(period.From, period.To, r.Counters.Today())
 	if err != nil {
 		return nil, err
 	}
-	if err := s.checkReady(ctx); err != nil {
+	if err := r.checkComplete(ctx); err != nil {
 		return nil, err
 	}
-	days, err := s.Table.GroupDays(ctx, group, calendar[0].Date, calendar[len(calendar)-1].Date)
+	days, err := r.Table.GroupDays(ctx, group, calendar[0].Date, calendar[len(calendar)-1].Date)
 	if err != nil {
 		return nil, err
 	}
 	board := scoreboard{device: period.Device, places: map[string]int{}}
 	readers, ctx := errgroup.WithContext(ctx)
-	readers.SetLimit(summers)
+	readers.SetLimit(daysAtOnce)
 	for _, day := range days {
 		readers.Go(func() error {
-			for row, err := range s.Table.DayVisits(ctx, group, day.Date) {
+			for row, err := range r.Table.DayVisits(ctx, group, day.Date) {
 				if err != nil {
 					return err
 				}
@@ -118,14 +124,15 @@ func parseScore(position string) (score, error) {
 	number, key, _ := strings.Cut(cmp.Or(position, "0"), "#")
 	visits, err := strconv.ParseInt(number, 10, 64)
 	if err != nil {
-		return score{}, fault.Invalidf("cursor is not one that this ranking gave out; leave it out to start again")
+		return score{}, fault.InvalidField("cursor",
+			"cursor is not one that this ranking gave out; leave it out to start again")
 	}
 	return score{key: key, visits: visits}, nil
 }
 
 // scoreboard adds up rows that come in any order.
 type scoreboard struct {
-	device Device
+	device counter.Device
 	mu     sync.Mutex
 	places map[string]int
 	scores []score
@@ -134,9 +141,9 @@ type scoreboard struct {
 func (b *scoreboard) add(row Row) {
 	visits := row.Visits.Sum()
 	switch b.device {
-	case PC:
+	case counter.PC:
 		visits = row.Visits.PC
-	case Mobile:
+	case counter.Mobile:
 		visits = row.Visits.Mobile
 	}
 	b.mu.Lock()

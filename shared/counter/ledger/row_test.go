@@ -1,4 +1,4 @@
-package counter
+package ledger
 
 import (
 	"errors"
@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"headcount/shared/counter"
 	"headcount/shared/platform/fault"
 )
 
@@ -13,8 +14,8 @@ import (
 func randomRow(dice *rand.Rand) Row {
 	revision := Revision{Epoch: dice.Int64N(2), Step: dice.Int64N(3)}
 	return Row{
-		Epoch: dice.Int64N(2), Visits: Split{PC: dice.Int64N(3), Mobile: dice.Int64N(3)},
-		Revision: revision, Change: Sums{PC: revision.Step, Other: -revision.Epoch}, Stamp: time.Unix(dice.Int64N(3), 0),
+		Epoch: dice.Int64N(2), Visits: counter.Split{PC: dice.Int64N(3), Mobile: dice.Int64N(3)},
+		Revision: revision, Change: counter.Sums{PC: revision.Step, Other: -revision.Epoch}, Stamp: time.Unix(dice.Int64N(3), 0),
 	}
 }
 
@@ -29,30 +30,6 @@ func TestRowsJoinTheSameInAnyOrder(t *testing.T) {
 		joined.Stamp = a.Stamp
 		if a.covers(b) != (joined == a) {
 			t.Fatalf("covers is %v for %+v and %+v", a.covers(b), a, b)
-		}
-	}
-}
-
-func TestAStateCoversOnlyWhatItWouldNotLose(t *testing.T) {
-	first, second := Day{"2027-03-01", Split{PC: 2}}, Day{"2027-03-02", Split{PC: 1}}
-	stored := State{Epoch: 1, Counted: Split{PC: 2}, BaseVersion: 1, Days: []Day{first}}
-	for name, c := range map[string]struct {
-		change func(*State)
-		covers bool
-	}{
-		"the same":              {func(*State) {}, true},
-		"the next day":          {func(s *State) { s.Counted.PC, s.Days = 3, []Day{first, second} }, true},
-		"a later epoch":         {func(s *State) { *s = State{Epoch: 2} }, true},
-		"an earlier epoch":      {func(s *State) { s.Epoch, s.Counted.PC = 0, 9 }, false},
-		"an older base":         {func(s *State) { s.BaseVersion = 0 }, false},
-		"fewer on one device":   {func(s *State) { s.Counted = Split{PC: 1, Mobile: 9} }, false},
-		"the stored day is cut": {func(s *State) { s.Days = []Day{{first.Date, Split{PC: 1}}, second} }, false},
-		"the stored day lacks":  {func(s *State) { s.Counted.PC, s.Days = 9, []Day{second} }, false},
-	} {
-		live := stored
-		c.change(&live)
-		if live.covers(stored) != c.covers {
-			t.Errorf("%s: covers is %v", name, !c.covers)
 		}
 	}
 }
@@ -77,4 +54,23 @@ func FuzzCursors(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAGroupTakesInOldDaysUpToTheFirstThatIsOpen(t *testing.T) {
+	sealed := func(date counter.Date, opened int64) Day {
+		return Day{Date: date, Sealed: true, Change: counter.Sums{PC: 1}, OpenedAt: time.Unix(opened, 0)}
+	}
+	days := []Day{sealed("2027-02-27", 9), sealed("2027-02-28", 2), {Date: "2027-03-01"}, sealed("2027-03-02", 3)}
+	for through, want := range map[counter.Date]Group{
+		"2027-02-26": {},
+		"2027-02-27": {Through: "2027-02-27", Change: counter.Sums{PC: 1}, OpenedAt: time.Unix(9, 0)},
+		"2027-03-31": {Through: "2027-02-28", Change: counter.Sums{PC: 2}, OpenedAt: time.Unix(9, 0)},
+	} {
+		if got := (Group{}).absorb(days, through); got != want {
+			t.Errorf("through %s: got %+v, want %+v", through, got, want)
+		}
+	}
+	if rest := (Group{Through: "2027-02-28"}).rest(); rest != "2027-03-01" {
+		t.Errorf("the rest begins on %s", rest)
+	}
 }

@@ -1,173 +1,156 @@
-package counter
+// Package steps lists the numbered steps that bring a table to the newest formats, and runs them. It is apart from
+// migrate so that a function which only reads old items links none of the scans.
+//
+// A step goes through the table a page at a time, and its place is stored after each. Any number of processes may run
+// it at once, under traffic, and each may be killed at any point.
+package steps
 
 import (
 	"context"
 	"errors"
+	"fmt"
+	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
+	"headcount/shared/counter/countertable"
+	"headcount/shared/counter/ledger"
+	"headcount/shared/platform/dynamo"
 	"headcount/shared/platform/fault"
 )
 
-const (
-	// carriedOver is the ledger day that takes the sums which counters had under version 1. It is no real day, so
-	// that a ranking or a change feed never reads those rows.
-	carriedOver Date = "1970-01-01"
-	// watchFor is how long the migration goes on looking for writes of version 1 after the last that it found. The
-	// pauses between its scans double from firstPause.
-	watchFor   = time.Hour
-	firstPause = 30 * time.Second
-)
-
-// Stage is how far the migration has come.
-type Stage string
-
-// The stages of the migration, in order.
-const (
-	// Copying gives every counter and day of version 1 its rows, and Sealing sums their days.
-	Copying Stage = ""
-	Sealing Stage = "sealing"
-	// Watching scans again from time to time, because version 1 goes on flushing during a deploy.
-	Watching Stage = "watching"
-	Migrated Stage = "migrated"
-)
-
-// Migration is the progress that all instances share.
-type Migration struct {
-	// Version rises with each save.
-	Version int64
-	Stage   Stage
-	// Position is where the scan goes on, and NotBefore is when.
-	Position  string
-	NotBefore time.Time
-	// Began is the start of the first scan, and Found is when one last came upon the work of version 1.
-	Began, Found time.Time
+// OfCounters is the steps of counters. It needs to scan the table.
+func OfCounters(db *dynamo.Table, now func() time.Time, timing fault.Timing) *Sequence {
+	table := countertable.New(db)
+	rows := &ledger.Writer{Table: table, Now: now, Timing: timing}
+	c := counters{db: db, table: table, keeper: &ledger.Keeper{Table: table, Writer: rows}}
+	return newSequence(db,
+		step{1, "giving counters their rows", c.addRows},
+		step{2, "summing the groups' days", c.sealGroups},
+	)
 }
 
-// Ready is true once the ledgers hold all that was stored before the migration began.
-func (m Migration) Ready() bool { return m.Stage == Watching || m.Stage == Migrated }
-
-// ScanPage is the counters and the finished days in one page of the table.
-type ScanPage struct {
-	Records []Record
-	// Days has only visits.
-	Days []Row
-	// Next is empty after the last page.
-	Next string
+// step is one change of format. Its number is stored, and never used again.
+type step struct {
+	number int
+	name   string
+	page   func(context.Context, request) (next string, done Report, err error)
 }
 
-// Archive is what the migration needs of the table.
-type Archive interface {
-	Scan(ctx context.Context, position string) (ScanPage, error)
-	Migration(ctx context.Context) (Migration, error)
-	// SaveMigration stores the next version, unless somebody else has.
-	SaveMigration(ctx context.Context, next Migration) error
+// request asks a step for the page at a position. The first position is empty, and so is the one after the last page.
+type request struct {
+	position string
+	// thorough asks for the work even if the table says that it is not needed.
+	thorough bool
 }
 
-// MigrationReport is what one call of Migrate did.
-type MigrationReport struct {
+// Report is what some steps did.
+type Report struct {
+	// Counters is those that were looked at, and Updated is the counters and days that were brought into the ledgers.
 	Counters int `json:"counters"`
-	// Updated counts the counters and days that it brought into the ledgers.
-	Updated int `json:"updated"`
+	Updated  int `json:"updated"`
 }
 
-// Migrate brings the ledgers up to date with the whole table, whatever has been done before. It calls progress after
-// each page.
-func (k *Keeper) Migrate(ctx context.Context, progress func()) (report MigrationReport, err error) {
-	count := func(page *pageWork) {
-		report.Updated += page.updated
-		progress()
+// Sequence is steps that run one after another.
+type Sequence struct {
+	db    *dynamo.Table
+	steps []step
+	// running lets one goroutine at a time work on it.
+	running *semaphore.Weighted
+	done    atomic.Bool
+}
+
+func newSequence(db *dynamo.Table, steps ...step) *Sequence {
+	return &Sequence{db: db, steps: steps, running: semaphore.NewWeighted(1)}
+}
+
+// Run goes on from where the steps stand, and returns nil once they are done. From then on it calls nothing.
+func (s *Sequence) Run(ctx context.Context) error {
+	if err := s.running.Acquire(ctx, 1); err != nil {
+		return err
 	}
-	if _, err := k.advance(ctx, Migration.Ready, count); err != nil {
-		return report, err
+	defer s.running.Release(1)
+	if s.done.Load() {
+		return nil
 	}
-	for position := ""; ; {
-		page, err := k.migratePage(ctx, position, &poster{ledger: k.table, now: k.now}, "")
+	for _, step := range s.steps {
+		if _, err := s.finish(ctx, step, false, func(Report) {}); err != nil {
+			return err
+		}
+	}
+	s.done.Store(true)
+	return nil
+}
+
+// Repeat is Run, but goes through the whole table whatever has been done before, and so picks up what an older release
+// has written since. It calls progress after each page.
+func (s *Sequence) Repeat(ctx context.Context, progress func()) (report Report, _ error) {
+	for _, step := range s.steps {
+		before := report
+		count := func(page Report) {
+			report.Counters, report.Updated = report.Counters+page.Counters, report.Updated+page.Updated
+			progress()
+		}
+		whole, err := s.finish(ctx, step, true, count)
+		if !whole {
+			report.Counters = before.Counters
+		}
+		for position := ""; !whole && err == nil; whole = position == "" {
+			var page Report
+			position, page, err = step.run(ctx, request{position: position, thorough: true})
+			count(page)
+		}
 		if err != nil {
 			return report, err
 		}
-		report.Counters += page.counters
-		count(page)
-		position = page.next
-		if position == "" {
-			return report, k.SealDays(ctx)
-		}
 	}
+	return report, nil
 }
 
-// Advance does the part of the migration that is due, and returns where it stands.
-func (k *Keeper) Advance(ctx context.Context) (Migration, error) {
-	nothingDue := func(m Migration) bool { return m.Stage == Migrated || k.now().Before(m.NotBefore) }
-	return k.advance(ctx, nothingDue, func(*pageWork) {})
-}
-
-// Prepare is Advance, but stops as soon as the ledgers can be read.
-func (k *Keeper) Prepare(ctx context.Context) error {
-	if m, err := k.table.Migration(ctx); err != nil || m.Ready() {
-		return err
-	}
-	_, err := k.advance(ctx, Migration.Ready, func(*pageWork) {})
-	return err
-}
-
-func (k *Keeper) advance(ctx context.Context, enough func(Migration) bool, count func(*pageWork)) (Migration, error) {
-	if err := k.migrating.Acquire(ctx, 1); err != nil {
-		return Migration{}, err
-	}
-	defer k.migrating.Release(1)
-	for {
-		m, err := k.table.Migration(ctx)
-		if err != nil || enough(m) {
-			return m, err
-		}
-		next, err := k.step(ctx, m, count)
-		if err != nil {
-			return m, err
-		}
-		next.Version++
-		// If another instance saved first, this one goes on from there.
-		if err := k.table.SaveMigration(ctx, next); err != nil && !errors.Is(err, fault.ErrStale) {
-			return m, err
-		}
-	}
-}
-
-// step does one piece of the migration, and returns the progress to save.
-func (k *Keeper) step(ctx context.Context, m Migration, count func(*pageWork)) (Migration, error) {
-	if m.Stage == Sealing {
-		return m.afterScan(k.now()), k.SealDays(ctx)
-	}
-	var firstDay Date
-	if m.Stage == Watching {
-		// Version 1 can have finished only recent days since the first scan.
-		firstDay = DateOf(m.Began.AddDate(0, 0, -2))
-	} else if m.Began.IsZero() {
-		m.Began = k.now()
-	}
-	page, err := k.migratePage(ctx, m.Position, &poster{ledger: k.table, now: k.now, backfill: !m.Ready()}, firstDay)
+func (s step) run(ctx context.Context, r request) (string, Report, error) {
+	next, done, err := s.page(ctx, r)
 	if err != nil {
-		return m, err
+		err = fmt.Errorf("step %d, %s: %w", s.number, s.name, err)
 	}
-	count(page)
-	m.Position = page.next
-	if page.legacy {
-		m.Found = k.now()
-	}
-	if m.Position != "" {
-		return m, nil
-	}
-	if m.Stage == Copying {
-		m.Stage = Sealing
-		return m, nil
-	}
-	return m.afterScan(k.now()), nil
+	return next, done, err
 }
 
-// afterScan ends the migration, or sets the time of its next scan.
-func (m Migration) afterScan(now time.Time) Migration {
-	if quiet := now.Sub(m.Found); quiet < watchFor {
-		m.Stage, m.NotBefore = Watching, now.Add(max(quiet, firstPause))
-	} else {
-		m.Stage = Migrated
+// place is how far a step has come.
+type place struct {
+	// Pages rises with each save.
+	Pages    int    `dynamodbav:"pages"`
+	Position string `dynamodbav:"next_position,omitempty"`
+}
+
+func (p place) done() bool { return p.Pages > 0 && p.Position == "" }
+
+var placeKind = dynamo.NewKind[place]("step of the migration", 1)
+
+// finish does what is left of a step, and reports whether that was the whole of it.
+func (s *Sequence) finish(ctx context.Context, step step, thorough bool, count func(Report)) (whole bool, _ error) {
+	key := dynamo.Key{PK: "migration", SK: fmt.Sprintf("step#%03d", step.number)}
+	for ours := 0; ; {
+		item, err := s.db.Get(ctx, key)
+		if err != nil {
+			return false, err
+		}
+		at, err := placeKind.Decode(item)
+		if err != nil || at.done() {
+			return ours == at.Pages, err
+		}
+		next, done, err := step.run(ctx, request{position: at.Position, thorough: thorough})
+		if err != nil {
+			return false, err
+		}
+		count(done)
+		save := new(dynamo.Edit).RequireCount("pages", at.Pages).On(key)
+		save.Put = placeKind.Encode(place{Pages: at.Pages + 1, Position: next})
+		// If another process saved first, this one goes on from there.
+		if err := s.db.Put(ctx, save); err == nil {
+			ours++
+		} else if !errors.Is(err, fault.ErrStale) {
+			return false, err
+		}
 	}
-	return m
 }

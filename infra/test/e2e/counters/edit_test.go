@@ -1,10 +1,11 @@
+//go:build !real
+
 package counters_test
 
 import (
 	"strings"
 	"testing"
 
-	"headcount/infra/test/contention"
 	"headcount/infra/test/testbed"
 	"headcount/shared/counter"
 )
@@ -46,34 +47,6 @@ func TestABadBaseIsRefused(t *testing.T) {
 	testbed.Equal(t, "items", len(s.Items()), 0)
 }
 
-func TestMovingInDuringTrafficLosesNoVisit(t *testing.T) {
-	t.Parallel()
-	s := newSite(t)
-	stopFlushing := whileRunning(func() { _, _ = s.tryFlush() })
-	stopMoving := whileRunning(func() {
-		s.setBase("/a", `{"pc": 5}`).Want("200")
-		s.setBase("/a", `{"pc": 1000}`).Want("200")
-	})
-	testbed.AtOnce(10, func(int) bool { s.visits(30, "/a"); return true })
-	stopMoving()
-	stopFlushing()
-	s.Flush()
-	testbed.Equal(t, "stored", s.stored("/a").Total, 1300)
-}
-
-func TestAFlushFromARewoundRedisKeepsTheNewerBase(t *testing.T) {
-	t.Parallel()
-	s := march(t)
-	s.setBase("/a", `{"pc": 900}`).Want("200")
-	rewind := s.Redis.Snapshot()
-	s.setBase("/a", `{"pc": 100}`).Want("200")
-	rewind()
-	s.visits(1, "/a")
-	s.Flush()
-	testbed.Equal(t, "live", s.live("/a").Total, 101)
-	testbed.Equal(t, "stored", s.stored("/a").Total, 101)
-}
-
 func TestADeleteTakesBaseHistoryAndUnflushedVisits(t *testing.T) {
 	t.Parallel()
 	s := march(t)
@@ -92,59 +65,4 @@ func TestADeleteTakesBaseHistoryAndUnflushedVisits(t *testing.T) {
 	testbed.Equal(t, "a known visitor", s.visited("/a", "&once_per=24h&visitor=v").Total, 1)
 	s.wantLiveAndStored(days{"2027-03-04": 1})
 	s.delete("/never-seen")
-}
-
-func TestAFlushInFlightCannotUndoADelete(t *testing.T) {
-	t.Parallel()
-	s := march(t)
-	s.visits(5, "/a")
-	s.Advance(day)
-	s.visits(5, "/a")
-	s.Dynamo.Plant(t, contention.Call.Writes, contention.Fault{Before: func() {
-		s.delete("/a")
-		s.visits(1, "/a")
-	}})
-	s.Flush()
-	s.wantLiveAndStored(days{"2027-03-02": 1})
-	testbed.Equal(t, "stored", s.stored("/a").Total, 1)
-}
-
-func TestASeedingInFlightCannotUndoADelete(t *testing.T) {
-	t.Parallel()
-	s := march(t)
-	s.visits(5, "/a")
-	s.Flush()
-	s.Redis.Empty()
-	s.Dynamo.Plant(t, readsCounter, contention.Fault{After: func() { s.delete("/a") }})
-	testbed.Equal(t, "live", s.visited("/a", "").Total, 1)
-	s.Flush()
-	testbed.Equal(t, "stored", s.stored("/a").Total, 1)
-}
-
-func TestASlowDeleteSparesVisitsMadeAfterAnother(t *testing.T) {
-	t.Parallel()
-	s := march(t)
-	s.visits(5, "/a")
-	s.Dynamo.Plant(t, writesCounter, contention.Fault{Before: func() {
-		s.delete("/a")
-		s.visits(2, "/a")
-		s.Flush()
-	}})
-	s.delete("/a")
-	testbed.Equal(t, "live", s.live("/a").Total, 2)
-	testbed.Equal(t, "stored", s.stored("/a").Total, 2)
-}
-
-func TestARewindToBeforeADeleteIsRepairedByTheNextFlush(t *testing.T) {
-	t.Parallel()
-	s := march(t)
-	s.visits(5, "/a")
-	rewind := s.Redis.Snapshot()
-	s.delete("/a")
-	s.visits(2, "/a")
-	s.Flush()
-	rewind()
-	s.Flush()
-	testbed.Equal(t, "live", s.visited("/a", "").Total, 3)
-	s.wantLiveAndStored(days{"2027-03-01": 3})
 }

@@ -1,7 +1,6 @@
 package counters_test
 
 import (
-	"fmt"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -26,7 +25,7 @@ func TestAFlushWhoseEveryWriteIsRefusedFails(t *testing.T) {
 	s.visits(1, "/a")
 	s.Flush()
 	s.visits(1, "/a")
-	// Just before each write, version 1 sets a base, and so the write's condition fails.
+	// Just before each write, somebody sets a base, and so the write's condition fails.
 	var version atomic.Int64
 	s.Dynamo.Intercept(func(call contention.Call) contention.Fault {
 		if writesCounter(call) && call.Operation == "PutItem" {
@@ -44,7 +43,7 @@ func TestAFlushWhoseEveryWriteIsRefusedFails(t *testing.T) {
 func TestACounterThatThisReleaseCannotReadIsLeftAlone(t *testing.T) {
 	t.Parallel()
 	for attribute, value := range map[string]dynamo.Item{
-		"v": {":value": dynamo.N(2)}, "pc": {":value": dynamo.S("many")}, "day_date": {":value": dynamo.N(20270301)},
+		"v": {":value": dynamo.N(99)}, "pc": {":value": dynamo.S("many")}, "day_date": {":value": dynamo.N(20270301)},
 	} {
 		t.Run(attribute, func(t *testing.T) {
 			t.Parallel()
@@ -69,33 +68,6 @@ func TestACounterThatThisReleaseCannotReadIsLeftAlone(t *testing.T) {
 	}
 }
 
-func TestAPageOfAListPassesOverDeletedCountersInFewCalls(t *testing.T) {
-	t.Parallel()
-	s := march(t)
-	var writes []dynamo.Write
-	for i := range 1000 {
-		writes = append(writes, oldTombstone(fmt.Sprint("/", i)))
-	}
-	version1{s}.write(append(writes, oldBase("/last", 1))...)
-	s.Dynamo.TakeUsage()
-	testbed.Equal(t, "listed", s.list("all", 1), []string{"/last=1"})
-	testbed.Equal(t, "queries, two for each partition", s.Dynamo.TakeUsage().Calls["Query"], 32)
-}
-
-func TestOneDayOfALongHistoryReadsOnlyThatDay(t *testing.T) {
-	t.Parallel()
-	s := march(t)
-	var writes []dynamo.Write
-	for i := range 400 {
-		date := counter.DateOf(s.Now().AddDate(0, 0, -i-1))
-		writes = append(writes, oldDay("/a", 0, counter.Day{Date: date, Split: counter.Split{PC: 1}}))
-	}
-	version1{s}.write(writes...)
-	s.Dynamo.TakeUsage()
-	testbed.Equal(t, "history", s.history("/a", "2026-02-01", "2026-02-01"), days{"2026-02-01": 1})
-	testbed.Equal(t, "read units, for the counter and the day", s.Dynamo.TakeUsage().ReadUnits, 2)
-}
-
 // Four times as many readers as Redis may have calls in flight would wait four timeouts, if each had its own.
 func TestReadersWhoQueueForASilentRedisGiveUpTogether(t *testing.T) {
 	const timeout = time.Second
@@ -111,23 +83,4 @@ func TestReadersWhoQueueForASilentRedisGiveUpTogether(t *testing.T) {
 	if longest := slices.Max(waits); longest > 3*timeout {
 		t.Errorf("a reader waited %v, with a timeout of %v", longest, timeout)
 	}
-}
-
-func TestVisitsThatShareACallAreEachToldTheirOwnNumber(t *testing.T) {
-	t.Parallel()
-	const visits = 200
-	s := march(t)
-	s.URLs = s.URLs[1:]
-	s.visit("/a", "", withKey...).Want("200")
-	counts := testbed.AtOnce(visits, func(i int) counter.Count {
-		return s.visited("/a", "&device="+[]string{"pc", "mobile"}[i%2]).Count
-	})
-	slices.SortFunc(counts, func(a, b counter.Count) int { return int(a.Total - b.Total) })
-	for i, count := range counts {
-		testbed.Equal(t, "total and today", []int64{count.Total, count.Today}, []int64{int64(i + 2), int64(i + 2)})
-	}
-	if calls := len(s.Redis.Keys("*:request:*")); calls > visits {
-		t.Errorf("%d visits took %d calls", visits+1, calls)
-	}
-	testbed.Equal(t, "live", s.live("/a"), counter.Count{Key: "/a", Total: 201, PC: 101, Mobile: 100, Today: 201})
 }

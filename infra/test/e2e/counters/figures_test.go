@@ -1,13 +1,13 @@
 package counters_test
 
 import (
-	"context"
 	"fmt"
-	"iter"
+	"time"
 
 	"headcount/infra/test/testbed"
 	"headcount/shared/counter"
 	"headcount/shared/counter/counterapi"
+	"headcount/shared/counter/ledger"
 )
 
 // These read a group's figures as the backend does.
@@ -17,25 +17,18 @@ func (s site) flushNow() {
 	s.Backend("POST /v1/flush", "").Want("200")
 }
 
-// pass runs the scheduled work once.
-func (s site) pass() {
-	s.T.Helper()
-	_, err := s.Apps[0].Upkeep.Pass(s.T.Context())
-	testbed.Must(s.T, err)
-}
-
-func asCount(t counter.Totals) counter.Count {
+func asCount(t ledger.Totals) counter.Count {
 	return counter.Count{Total: t.Total, PC: t.PC, Mobile: t.Mobile, Other: t.Other, Today: t.Today}
 }
 
 func (s site) totals(group string) counter.Count {
 	s.T.Helper()
-	return asCount(testbed.Decode[counter.Totals](s.Backend("GET /v1/counters/"+group+"/totals", "")))
+	return asCount(testbed.Decode[ledger.Totals](s.Backend("GET /v1/counters/"+group+"/totals", "")))
 }
 
-func (s site) publicTotals() counter.Totals {
+func (s site) publicTotals() ledger.Totals {
 	s.T.Helper()
-	return testbed.Decode[counter.Totals](s.Do("GET /v1/counters/blog/totals", ""))
+	return testbed.Decode[ledger.Totals](s.Do("GET /v1/counters/blog/totals", ""))
 }
 
 func daysWithVisits(response testbed.Response) days {
@@ -137,12 +130,9 @@ func (m *mirror) wantExact() {
 	testbed.Equal(m.T, "mirror", m.rows, rows)
 }
 
-// oneGroup hides a table's other groups.
-type oneGroup struct {
-	counter.Table
-	group string
-}
-
-func (g oneGroup) Groups(context.Context, string) iter.Seq2[string, error] {
-	return func(yield func(string, error) bool) { yield(g.group, nil) }
+// later lets time pass, and runs the tasks that are then due.
+func (s site) later(by time.Duration) {
+	s.T.Helper()
+	s.Advance(by)
+	s.RunTasks()
 }

@@ -75,3 +75,60 @@ func TestALateFlushWithAHigherDayLowersNoTotal(t *testing.T) {
 	s.Flush()
 	testbed.Equal(t, "stored", s.stored("/a").Total, 10)
 }
+
+func TestAFlushInFlightCannotUndoADelete(t *testing.T) {
+	t.Parallel()
+	s := march(t)
+	s.visits(5, "/a")
+	s.Advance(day)
+	s.visits(5, "/a")
+	s.Dynamo.Plant(t, contention.Call.Writes, contention.Fault{Before: func() {
+		s.delete("/a")
+		s.visits(1, "/a")
+	}})
+	s.Flush()
+	s.wantLiveAndStored(days{"2027-03-02": 1})
+	testbed.Equal(t, "stored", s.stored("/a").Total, 1)
+}
+
+func TestASeedingInFlightCannotUndoADelete(t *testing.T) {
+	t.Parallel()
+	s := march(t)
+	s.visits(5, "/a")
+	s.Flush()
+	s.Redis.Empty()
+	s.Dynamo.Plant(t, readsCounter, contention.Fault{After: func() { s.delete("/a") }})
+	testbed.Equal(t, "live", s.visited("/a", "").Total, 1)
+	s.Flush()
+	testbed.Equal(t, "stored", s.stored("/a").Total, 1)
+}
+
+func TestASlowDeleteSparesVisitsMadeAfterAnother(t *testing.T) {
+	t.Parallel()
+	s := march(t)
+	s.visits(5, "/a")
+	s.Dynamo.Plant(t, writesCounter, contention.Fault{Before: func() {
+		s.delete("/a")
+		s.visits(2, "/a")
+		s.Flush()
+	}})
+	s.delete("/a")
+	testbed.Equal(t, "live", s.live("/a").Total, 2)
+	testbed.Equal(t, "stored", s.stored("/a").Total, 2)
+}
+
+// Reading the days first would miss one that moves out of the counter's item meanwhile.
+func TestHistorySeesADayThatMovesDuringTheRead(t *testing.T) {
+	t.Parallel()
+	s := march(t)
+	s.visits(3, "/a")
+	s.Flush()
+	s.Redis.Empty()
+	s.Advance(day)
+	moved := s.Dynamo.Plant(t, func(contention.Call) bool { return true }, contention.Fault{After: func() {
+		s.visits(1, "/a")
+		s.Flush()
+	}})
+	testbed.Equal(t, "the finished day", s.march()["2027-03-01"], 3)
+	testbed.Equal(t, "moved", moved(), true)
+}

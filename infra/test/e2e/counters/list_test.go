@@ -1,3 +1,5 @@
+//go:build !real
+
 package counters_test
 
 import (
@@ -8,25 +10,6 @@ import (
 	"headcount/infra/test/testbed"
 	"headcount/shared/counter/counterapi"
 )
-
-// list follows a list to its end, and gives each counter as "key=total".
-func (s site) list(route string, limit int, betweenPages ...func()) (entries []string) {
-	s.T.Helper()
-	for cursor := ""; ; {
-		request := fmt.Sprintf("GET /v1/counters/blog/%s?limit=%d&cursor=%s", route, limit, cursor)
-		page := testbed.Decode[counterapi.Listing](s.Backend(request, ""))
-		for _, entry := range page.Counters {
-			entries = append(entries, fmt.Sprintf("%s=%d", entry.Key, entry.Total))
-		}
-		cursor = page.Next.Next
-		if cursor == "" {
-			return entries
-		}
-		for _, work := range betweenPages {
-			work()
-		}
-	}
-}
 
 func TestTopRanksByNumberAsOfTheLastFlush(t *testing.T) {
 	t.Parallel()

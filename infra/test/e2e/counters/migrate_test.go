@@ -13,30 +13,26 @@ import (
 	"headcount/infra/test/testbed"
 	"headcount/shared/app/visit"
 	"headcount/shared/counter"
-	"headcount/shared/platform/dynamo"
-	"headcount/shared/web/opsapi"
+	"headcount/shared/migrate/steps"
 )
 
-func (s site) migrate() counter.MigrationReport {
+// migration is that of a process which has just started.
+func (s site) migration() *steps.Sequence { return steps.OfCounters(s.Apps[1].Table, s.Now, s.Timing) }
+
+// migrate is `headcount migrate`.
+func (s site) migrate() steps.Report {
 	s.T.Helper()
-	report, err := s.Apps[0].Counters.Keeper.Migrate(s.T.Context(), func() {})
+	report, err := s.migration().Repeat(s.T.Context(), func() {})
 	testbed.Must(s.T, err)
 	return report
 }
 
-func (s site) advanceMigration() counter.Stage {
+func (s site) migrateInBackground() {
 	s.T.Helper()
-	migration, err := s.Apps[1].Counters.Keeper.Advance(s.T.Context())
-	testbed.Must(s.T, err)
-	return migration.Stage
+	testbed.Must(s.T, s.migration().Run(s.T.Context()))
 }
 
-func (s site) status() *opsapi.CounterStatus {
-	s.T.Helper()
-	return testbed.Decode[opsapi.Status](s.Backend("GET /v1/status", "")).Counters
-}
-
-// wantFilled checks the figures of what version1.fill stored.
+// wantFilled checks the figures of what release1.fill stored.
 func (s site) wantFilled(n int64) {
 	s.T.Helper()
 	testbed.Equal(s.T, "totals", s.totals("blog"), counter.Count{Total: 3*n + 100, PC: 2 * n, Mobile: n, Other: 100})
@@ -46,10 +42,10 @@ func (s site) wantFilled(n int64) {
 	s.newMirror("blog", 1000).wantExact()
 }
 
-func TestWhatVersion1StoredIsInEveryGroupFigure(t *testing.T) {
+func TestWhatRelease1StoredIsInEveryGroupFigure(t *testing.T) {
 	t.Parallel()
 	s := march(t)
-	version1{s}.fill(3)
+	release1{s}.fill(3)
 	function, err := visit.Open(t.Context(), s.Host())
 	testbed.Must(t, err)
 	statusOf := func(path string) int {
@@ -61,7 +57,7 @@ func TestWhatVersion1StoredIsInEveryGroupFigure(t *testing.T) {
 		[]int{503, 200})
 	testbed.Equal(t, "migrating", s.status().Migrating, true)
 
-	testbed.Equal(t, "report", s.migrate(), counter.MigrationReport{Counters: 4, Updated: 7})
+	testbed.Equal(t, "report", s.migrate(), steps.Report{Counters: 4, Updated: 7})
 	testbed.Equal(t, "totals, after", statusOf("/v1/counters/blog/totals"), 200)
 	testbed.Equal(t, "migrating", s.status().Migrating, false)
 	s.wantFilled(3)
@@ -72,7 +68,7 @@ func TestAMigrationKilledAtAnyWriteGoesOn(t *testing.T) {
 	t.Parallel()
 	for allowed := int32(0); ; allowed += 3 {
 		s := march(t)
-		version1{s}.fill(2)
+		release1{s}.fill(2)
 		ctx, kill := context.WithCancel(t.Context())
 		var writes atomic.Int32
 		s.Dynamo.Intercept(func(call contention.Call) contention.Fault {
@@ -81,10 +77,10 @@ func TestAMigrationKilledAtAnyWriteGoesOn(t *testing.T) {
 			}
 			return contention.Fault{}
 		})
-		_, err := s.Apps[1].Counters.Keeper.Migrate(ctx, func() {})
+		err := s.migration().Run(ctx)
 		kill()
 		s.Dynamo.Intercept(nil)
-		testbed.Equal(t, "stage", s.advanceMigration(), counter.Watching)
+		s.migrateInBackground()
 		s.wantFilled(2)
 		if err == nil {
 			testbed.Equal(t, "it was killed several times", allowed > 12, true)
@@ -93,33 +89,11 @@ func TestAMigrationKilledAtAnyWriteGoesOn(t *testing.T) {
 	}
 }
 
-func TestAMigrationGoesOnFromThePageThatItReached(t *testing.T) {
-	t.Parallel()
-	s := march(t)
-	writes := []dynamo.Write{oldBase("/a", 1)}
-	for i := range 600 {
-		writes = append(writes, oldTombstone(""))
-		writes[i+1].Key = dynamo.Key{PK: fmt.Sprint("other#", i), SK: "item"}
-	}
-	version1{s}.write(writes...)
-	ctx, kill := context.WithCancel(t.Context())
-	defer kill()
-	var scans atomic.Int32
-	s.failing(func(call contention.Call) bool { return call.Operation == "Scan" && scans.Add(1) == 2 },
-		contention.Fault{Before: kill, Fail: true})
-	if _, err := s.Apps[0].Counters.Keeper.Advance(ctx); err == nil {
-		t.Fatal("the migration was not stopped")
-	}
-	s.advanceMigration()
-	testbed.Equal(t, "scans", scans.Load(), 3)
-	testbed.Equal(t, "total", s.totals("blog").Total, 1)
-}
-
 func TestTwoMigrationsUnderTrafficLoseNothing(t *testing.T) {
 	t.Parallel()
 	const counters = 12
 	s := march(t)
-	version1{s}.fill(counters)
+	release1{s}.fill(counters)
 	var visits atomic.Int64
 	traffic := func() {
 		s.visits(1, fmt.Sprint("/", visits.Add(1)%counters))
@@ -128,7 +102,7 @@ func TestTwoMigrationsUnderTrafficLoseNothing(t *testing.T) {
 	// Both have their page in hand before the traffic changes it.
 	s.failing(func(call contention.Call) bool { return call.Operation == "Scan" }, contention.Fault{After: traffic})
 	stop := whileRunning(traffic)
-	testbed.Together(func() { s.migrate() }, func() { s.advanceMigration() }, func() {
+	testbed.Together(func() { s.migrate() }, func() { s.migrateInBackground() }, func() {
 		s.setBase("/moved", `{"other": 50}`).Want("200")
 	})
 	stop()
@@ -140,57 +114,62 @@ func TestTwoMigrationsUnderTrafficLoseNothing(t *testing.T) {
 	s.newMirror("blog", 100).wantExact()
 }
 
-func TestWhatVersion1WritesDuringTheDeployIsMended(t *testing.T) {
+func TestTheCommandPicksUpWhatRelease1WroteAfterTheScan(t *testing.T) {
 	t.Parallel()
-	for name, mend := range map[string]func(site){
-		"by the command":    func(s site) { s.migrate() },
-		"in the background": func(s site) { s.Advance(time.Minute); s.advanceMigration() },
-	} {
+	s := march(t)
+	old := release1{s}
+	old.fill(5)
+	s.migrateInBackground()
+	s.visits(1, "/1")
+	s.visits(1, "/2")
+	s.Flush()
+	s.Advance(time.Minute)
+	feed := s.newMirror("blog", 100)
+	feed.wantExact()
+
+	// Each of these writes was on its way when its counter was migrated.
+	for _, key := range []string{"/0", "/1", "/new", "/4"} {
+		s.visits(2, key)
+		old.flush(key)
+	}
+	old.write(oldTombstone("/2"), oldTombstone("/3"))
+	s.Redis.Empty()
+	s.visits(1, "/4")
+	s.Flush()
+	s.migrate()
+	feed.wantExact()
+	testbed.Equal(t, "total", s.totals("blog").Total, 100+5+6+0+0+6+2)
+	testbed.Equal(t, "days", s.groupDays("blog", ""), days{"2027-02-27": 10, "2027-02-28": 5, "2027-03-01": 10})
+}
+
+func TestWhatRelease2LeftUnfinishedIsFinished(t *testing.T) {
+	t.Parallel()
+	for name, died := range map[string]bool{"after a flush that ended": false, "after a flush that died": true} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := march(t)
-			old := version1{s}
-			old.fill(5)
-			s.advanceMigration()
-			s.visits(1, "/1")
-			s.visits(1, "/2")
+			s.visits(2, "/a")
 			s.Flush()
-			s.Advance(time.Minute)
-			feed := s.newMirror("blog", 100)
-			feed.wantExact()
-
-			for _, key := range []string{"/0", "/1", "/new", "/4"} {
-				s.visits(2, key)
-				old.flush(key)
-			}
-			old.write(oldTombstone("/2"), oldTombstone("/3"))
+			s.Advance(20 * day)
+			s.visits(3, "/a")
+			s.failing(func(call contention.Call) bool { return died && writesRow(call) }, contention.Fault{Fail: true})
+			_, err := s.tryFlush()
+			testbed.Equal(t, "the flush died", err != nil, died)
+			s.Dynamo.Intercept(nil)
 			s.Redis.Empty()
-			// The new flush comes to these before the migration does.
-			s.visits(1, "/3")
-			s.visits(1, "/4")
-			s.Flush()
-			mend(s)
-			feed.wantExact()
-			testbed.Equal(t, "total", s.totals("blog").Total, 100+5+6+0+1+6+2)
-			testbed.Equal(t, "days", s.groupDays("blog", ""), days{"2027-02-27": 10, "2027-02-28": 5, "2027-03-01": 11})
+			s.asRelease2()
+			testbed.Equal(t, "migrating", s.status().Migrating, false)
+
+			s.Dynamo.TakeUsage()
+			s.flushNow()
+			s.migrateInBackground()
+			testbed.Equal(t, "it scanned", s.Dynamo.TakeUsage().Calls["Scan"] > 0, died)
+			s.newMirror("blog", 10).wantExact()
+			s.later(time.Hour)
+			testbed.Equal(t, "intents and tasks", s.items("counter-flushes")+s.items("task#"), 0)
+			s.Dynamo.TakeUsage()
+			testbed.Equal(t, "total", s.totals("blog").Total, 5)
+			testbed.Equal(t, "its queries, with every day sealed", s.Dynamo.TakeUsage().Calls["Query"], 1)
 		})
 	}
-}
-
-func TestTheMigrationStopsScanningAnHourAfterVersion1(t *testing.T) {
-	t.Parallel()
-	s := march(t)
-	version1{s}.fill(1)
-	began := s.Now()
-	s.Dynamo.TakeUsage()
-	for s.advanceMigration() != counter.Migrated && s.Now().Sub(began) < day {
-		s.Advance(4 * time.Minute)
-	}
-	testbed.Equal(t, "scans", s.Dynamo.TakeUsage().Calls["Scan"], 6)
-	testbed.Equal(t, "watched for", s.Now().Sub(began), 64*time.Minute)
-
-	fresh := march(t)
-	fresh.visits(1, "/a")
-	fresh.Flush()
-	testbed.Equal(t, "a table that version 1 never had", fresh.advanceMigration(), counter.Migrated)
 }

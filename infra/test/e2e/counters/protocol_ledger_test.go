@@ -13,7 +13,7 @@ import (
 // stall lets more time pass than the change feed overlaps by.
 func (g *game) stall() { g.Advance(2 * time.Minute) }
 
-// crash kills a flush at some step and then empties Redis, which loses the mark that would have finished its work.
+// crash kills a flush at some step and then empties Redis, which loses the dirty entry that would have finished its work.
 func (g *game) crash() {
 	g.startFlush()
 	flush := g.requests[len(g.requests)-1].task
@@ -34,16 +34,13 @@ func (g *game) keepLedger() {
 		return
 	}
 	g.t.Logf("%d: the ledger is recovered and sealed", g.turn)
-	stores := g.Apps[0].Counters
-	keeper := counter.NewKeeper(oneGroup{stores.Table, g.id.Group}, g.Now, g.Timing, time.UTC)
-	testbed.Must(g.T, keeper.Recover(g.t.Context(), false))
-	testbed.Must(g.T, keeper.SealDays(g.t.Context()))
+	g.RunTasks()
 }
 
 func (g *game) checkTheGroup() {
-	testbed.Must(g.T, g.Apps[0].Counters.Keeper.Recover(g.t.Context(), true))
+	testbed.Must(g.T, g.Apps[0].Counters.Keeper().CatchUp(g.t.Context()))
 	g.checkTotals("after a flush")
-	g.Advance(10 * time.Minute)
+	g.Advance(20 * time.Minute)
 	g.keepLedger()
 	g.checkTotals("once sealed")
 

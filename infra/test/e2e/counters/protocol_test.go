@@ -2,17 +2,22 @@ package counters_test
 
 import (
 	"crypto/rand"
+	"fmt"
 	"math"
 	"os"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
 	"pgregory.net/rapid"
 
 	"headcount/infra/test/testbed"
+	"headcount/shared/app/counting"
 	"headcount/shared/counter"
-	"headcount/shared/counter/counterapi"
+	"headcount/shared/counter/ledger"
+	"headcount/shared/platform/fault"
+	"headcount/shared/platform/name"
 )
 
 func TestMain(m *testing.M) {
@@ -20,12 +25,15 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// Visits, flushes, bases and deletes take turns at the real stores one call at a time, while calls fail, are sent
-// twice, and days end. A mirror follows the change feed meanwhile, and days are sealed.
+// Visits, batches, flushes, bases and deletes take turns at the real stores one call at a time, while calls fail, are
+// sent twice, and days end. A mirror follows the change feed meanwhile, and days are sealed.
 func TestAnyInterleavingCountsEachVisitOnce(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	rapid.Check(t, func(t *rapid.T) { play(t, s, false) })
+	report, err := counting.Rebuild(t.Context(), s.Host(), s.Apps[0].Table, func(int) {})
+	testbed.Must(t, err)
+	testbed.Equal(t, "what a rebuild finds wrong afterwards", report.Repaired, 0)
 }
 
 // The same, while Redis is also emptied and rewound.
@@ -46,16 +54,20 @@ type request struct {
 	start, end int
 	task       *testbed.Task
 	base       int64
+	// visits is what a visit or a batch adds to the counter.
+	visits int
 }
 
-// game is one run on one counter.
+// game is one run on one counter. A batch also visits a neighbour, in a group of its own.
 type game struct {
 	site
-	t        *rapid.T
-	pick     func(n int) int
-	id       counter.ID
-	turn     int
-	requests []*request
+	t               *rapid.T
+	pick            func(n int) int
+	id              counter.ID
+	neighbour       counter.ID
+	neighbourVisits int64
+	turn            int
+	requests        []*request
 
 	// forgotten bounds the visits that Redis has lost, and unsure those that
 	// may be sent again after their ids were lost.
@@ -73,15 +85,20 @@ func play(t *rapid.T, s site, lossy bool) {
 	s.Redis.Empty()
 	s.SetTime("2027-03-01T12:00:00Z")
 	g := &game{site: s, t: t, pick: testbed.Dice(rapid.Uint64().Draw(t, "schedule"))}
-	g.id = counter.ID{Group: rand.Text(), Key: "/a"}
+	g.id = counter.ID{Group: g.newGroup(), Key: "/a"}
+	g.neighbour = counter.ID{Group: g.newGroup(), Key: "/b"}
 	g.mirror = s.newMirror(g.id.Group, 10)
 	moves := slices.Concat(
 		slices.Repeat([]func(){g.step}, 18), slices.Repeat([]func(){g.finishOne, g.startVisit}, 4),
 		slices.Repeat([]func(){g.startFlush}, 3),
 		[]func(){g.midnight, g.midnight, g.stall, g.startHistory, g.startBase, g.mirror.follow, g.keepLedger},
+		[]func(){g.startBatch, g.startBatch},
 	)
 	if rapid.Bool().Draw(t, "with deletes") {
 		moves = append(moves, g.startDelete)
+	}
+	if rapid.Bool().Draw(t, "with a long pause") {
+		moves = append(moves, sync.OnceFunc(func() { g.Advance(9 * day) }))
 	}
 	if lossy {
 		moves = append(moves, g.empty, g.snapshot, g.failOver, g.crash)
@@ -105,8 +122,12 @@ func (g *game) start(kind string, attempt func(*counter.Service) error) *request
 	r := &request{kind: kind, start: g.turn, end: unfinished}
 	g.requests = append(g.requests, r)
 	r.task = testbed.StartTask(func(task *testbed.Task) {
-		stores := g.stores(task)
-		service := &counter.Service{Cache: stores, Table: stores, Now: g.Now, Zone: time.UTC, Timing: g.Timing}
+		direct := g.Apps[0].Counters
+		stores := stepped{Cache: direct.Cache, Table: direct.Table, task: task}
+		service := &counter.Service{
+			Cache: stores, Table: stores, Ledger: &ledger.Writer{Table: stores, Now: g.Now}, Now: g.Now, Zone: time.UTC,
+			Timing: fault.Timing{TableCall: time.Hour},
+		}
 		for attempt(service) != nil {
 			g.t.Logf("%s is sent again", kind)
 		}
@@ -116,20 +137,29 @@ func (g *game) start(kind string, attempt func(*counter.Service) error) *request
 	return r
 }
 
-func (g *game) stores(task *testbed.Task) stepped {
-	stores := g.Apps[0].Counters
-	return stepped{Cache: stores.Cache, Marks: stores.Cache, Table: stores.Table, task: task}
+func (g *game) someVisits() counter.Split {
+	return []counter.Device{counter.PC, counter.Mobile}[g.pick(2)].Visits(int64(1 + g.pick(3)))
 }
 
 func (g *game) startVisit() {
-	visit := counter.Visit{
-		ID: g.id, By: []counter.Device{counter.PC, counter.Mobile}[g.pick(2)].Visits(1),
-		Request: counter.Token{Value: rand.Text(), Life: time.Hour},
-	}
+	visit := counter.Visit{ID: g.id, By: g.someVisits(), Request: counter.Token{Value: rand.Text(), Life: time.Hour}}
 	g.start("visit", func(s *counter.Service) error {
 		_, err := s.Visit(g.t.Context(), visit)
 		return err
-	})
+	}).visits = int(visit.By.Sum())
+}
+
+// startBatch names the counter twice, and the neighbour before or between, so a failure can leave either uncounted.
+func (g *game) startBatch() {
+	key := counter.Token{Value: rand.Text(), Life: time.Hour}
+	first, second, other := g.someVisits(), g.someVisits(), g.someVisits()
+	batch := slices.Insert([]counter.Visit{{ID: g.id, By: first, Request: key}, {ID: g.id, By: second, Request: key}},
+		g.pick(2), counter.Visit{ID: g.neighbour, By: other, Request: key})
+	g.neighbourVisits += other.Sum()
+	g.start("visit", func(s *counter.Service) error {
+		_, err := s.VisitAll(g.t.Context(), batch)
+		return err
+	}).visits = int(first.Sum() + second.Sum())
 }
 
 func (g *game) startBase() {
@@ -146,15 +176,17 @@ func (g *game) startDelete() {
 
 // startFlush begins a flush, which the first call that fails kills.
 func (g *game) startFlush() {
-	// Listing 64 shards is slow in the embedded Redis, and there is one counter.
-	var marks []counter.Mark
-	if len(g.Redis.Keys("*:changed")) > 0 {
-		marks = []counter.Mark{{ID: g.id, Since: time.Now(), Seen: time.Now()}}
+	// Listing 64 shards is slow in the embedded Redis, and there are two counters at most.
+	var dirty []counter.DirtyEntry
+	for _, id := range []counter.ID{g.id, g.neighbour} {
+		if len(g.Redis.Keys(fmt.Sprintf("*{%02d}*:changed", name.Shard(id.Group+":"+id.Key, 64)))) > 0 {
+			dirty = append(dirty, counter.DirtyEntry{ID: id, Since: time.Now(), Seen: time.Now()})
+		}
 	}
 	g.start("flush", func(s *counter.Service) error {
 		stores, _ := s.Cache.(stepped)
-		stores.marks = marks
-		flusher := &counter.Flusher{Cache: stores, Marks: stores, Table: stores, Now: g.Now, Writers: 1}
+		stores.dirty = dirty
+		flusher := &counter.Flusher{Cache: stores, Table: stores, Ledger: s.Ledger, Now: g.Now, Writers: 1}
 		_, _ = flusher.Flush(g.t.Context())
 		return nil
 	})
@@ -238,96 +270,22 @@ func (g *game) lose(since, visits int, lose func()) {
 	}
 	// Going back to before a delete also loses the visits until the next flush.
 	if g.count("delete", func(r *request) bool { return r.end > since }) > 0 {
-		visits = len(g.requests) + 100
+		visits = math.MaxInt32
 	}
 	g.forgotten, g.lost = g.forgotten+visits, true
 	g.unsure += g.count("visit", func(r *request) bool { return r.end == unfinished })
 	lose()
 }
 
+// count adds up the visits of the requests that match, or counts those of another kind.
 func (g *game) count(kind string, match func(*request) bool) (n int) {
 	for _, r := range g.requests {
 		if r.kind == kind && match(r) {
-			n++
+			n += max(1, r.visits)
 		}
 	}
 	return n
 }
 
-// checkTheTable holds that within an epoch no stored number ever goes down.
-func (g *game) checkTheTable() {
-	table := g.Apps[0].Counters.Table
-	records, err := table.Load(g.t.Context(), g.id)
-	testbed.Must(g.T, err)
-	stored := records[g.id].State
-	days, err := table.Days(g.t.Context(), g.id, stored.Epoch, "2027-03-01", "2027-05-31")
-	testbed.Must(g.T, err)
-	if i := slices.IndexFunc(days, func(d counter.Day) bool { return d.Date == stored.CurrentDay().Date }); i >= 0 {
-		days[i].Split = days[i].Max(stored.CurrentDay().Split)
-	} else {
-		days = append(days, stored.Days...)
-	}
-	if stored.Epoch <= g.lastStored.Epoch {
-		lowered := stored.Epoch < g.lastStored.Epoch || stored.Counted.Max(g.lastStored.Counted) != stored.Counted
-		for _, last := range g.lastDays {
-			lowered = lowered || !slices.ContainsFunc(days, func(d counter.Day) bool {
-				return d.Date == last.Date && d.Max(last.Split) == d.Split
-			})
-		}
-		if lowered {
-			g.t.Fatalf("the table went from %+v %v to %+v %v", g.lastStored, g.lastDays, stored, days)
-		}
-	}
-	g.lastStored, g.lastDays = stored, days
-}
-
-func (g *game) checkTheEnd() {
-	g.startFlush()
-	g.finishRequests()
-	if marks := g.Redis.Keys("*:changed"); len(marks) > 0 {
-		g.t.Fatal("a flush that ran alone left the counter pending")
-	}
-	visits, days := int(g.lastStored.Counted.Sum()), int(sum(g.lastDays))
-	// A visit that overlaps a delete may fall on either side of it.
-	least := g.count("visit", func(v *request) bool {
-		return g.count("delete", func(d *request) bool { return d.end > v.start }) == 0
-	})
-	most := g.count("visit", func(v *request) bool {
-		return g.count("delete", func(d *request) bool { return d.start > v.end }) == 0
-	})
-	if visits < least-g.forgotten || visits > most+g.unsure {
-		g.t.Fatalf("%d visits are stored; want %d to %d, less %d forgotten and plus %d unsure", visits, least, most,
-			g.forgotten, g.unsure)
-	}
-	if days < visits || days > visits && !g.lost || days > most+g.unsure {
-		g.t.Fatalf("the days have %d visits, and the total %d", days, visits)
-	}
-	if bases := g.possibleBases(); !slices.Contains(bases, g.lastStored.Base.Other) {
-		g.t.Fatalf("the base is %d, want one of %v", g.lastStored.Base.Other, bases)
-	}
-	stored := g.lastStored.Count(g.id.Key, counter.DateOf(g.Now()))
-	live := testbed.Decode[counterapi.Counts](g.Backend("GET /v1/counters/"+g.id.Group+"?key="+g.id.Key, "")).Counters
-	if !g.lost && !slices.Equal(live, []counter.Count{stored}) {
-		g.t.Fatalf("the live count is %+v, and the stored one %+v", live, g.lastStored)
-	}
-	g.checkTheGroup()
-}
-
-// possibleBases lists the base of each edit that no other edit came wholly after.
-func (g *game) possibleBases() (bases []int64) {
-	edits := append(slices.Clone(g.requests), &request{kind: "base"})
-	edits = slices.DeleteFunc(edits, func(r *request) bool { return r.kind != "base" && r.kind != "delete" })
-	for _, edit := range edits {
-		if !slices.ContainsFunc(edits, func(later *request) bool { return later.start > edit.end }) {
-			bases = append(bases, edit.base)
-		}
-	}
-	return bases
-}
-
-func sum(days []counter.Day) (visits int64) {
-	for _, d := range days {
-		visits += d.Sum()
-	}
-	return visits
-}
+// newGroup is a name that no earlier game has used, and that a seed repeats.
+func (g *game) newGroup() string { return g.Host().Random.Text() }

@@ -2,11 +2,14 @@ package counters_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
+	"headcount/infra/test/contention"
 	"headcount/infra/test/testbed"
 	"headcount/shared/counter"
+	"headcount/shared/counter/counterapi"
 )
 
 func TestAVisitWhoseRedisReplyIsLostCountsOnce(t *testing.T) {
@@ -34,34 +37,6 @@ func TestAnEmptiedRedisGoesOnFromTheTable(t *testing.T) {
 	s.visits(1, "/a")
 	s.Flush()
 	testbed.Equal(t, "stored", s.stored("/a"), counter.Count{Key: "/a", Total: 101, PC: 101, Today: 101})
-}
-
-func TestAStampedeOnAColdCounterAddsToWhatIsStored(t *testing.T) {
-	s := newSite(t)
-	s.visits(7, "/a")
-	s.Flush()
-	s.Redis.Empty()
-	s.Dynamo.Model(true)
-	testbed.Equal(t, "outcomes", testbed.Outcomes(testbed.AtOnce(300, func(int) testbed.Response {
-		return s.visit("/a", "")
-	})), map[string]int{"200": 300})
-	s.Flush()
-	testbed.Equal(t, "stored", s.stored("/a").Total, 307)
-}
-
-func TestARewoundRedisNeverLowersTheTable(t *testing.T) {
-	t.Parallel()
-	s := march(t)
-	s.visits(10, "/a")
-	rewind := s.Redis.Snapshot()
-	s.visits(10, "/a")
-	s.Flush()
-	rewind()
-	s.visit("/a", "&device=mobile").Want("200")
-	testbed.Equal(t, "repairs", s.Flush().Repaired, 1)
-	want := counter.Count{Key: "/a", Total: 21, PC: 20, Mobile: 1, Today: 21}
-	testbed.Equal(t, "live", s.live("/a"), want)
-	testbed.Equal(t, "stored", s.stored("/a"), want)
 }
 
 func TestARedisThatForgetsItsScriptsIsTaughtThemAgain(t *testing.T) {
@@ -123,4 +98,42 @@ func TestWithoutRedisReadsAndPollsWork(t *testing.T) {
 			testbed.Equal(t, "after the outage", s.visited("/a", "", "Idempotency-Key", "k").Total, 5)
 		})
 	}
+}
+
+func TestARepeatOfABatchThatCountedAPartCountsTheRest(t *testing.T) {
+	t.Parallel()
+	s := march(t)
+	s.visits(1, "/warm")
+	entries := []counterapi.BatchEntry{{Key: "/warm", By: 10}, {Key: "/cold", By: 10}, {Key: "/warm"}}
+	s.always(contention.Fault{Fail: true})
+	wantUnavailable(t, s.batch(entries, "Idempotency-Key", "k"))
+	s.Dynamo.Intercept(nil)
+	testbed.Equal(t, "the part", []int64{s.live("/warm").Total, s.live("/cold").Total}, []int64{12, 0})
+	s.Redis.Do("SCRIPT", "FLUSH")
+	for range 2 {
+		s.batch(entries, "Idempotency-Key", "k").Want("200")
+	}
+	testbed.Equal(t, "the whole", []int64{s.live("/warm").Total, s.live("/cold").Total}, []int64{12, 10})
+	s.Redis.Wire.LoseNextReply()
+	s.batch(entries).Want("200")
+	testbed.Equal(t, "with a reply lost", []int64{s.live("/warm").Total, s.live("/cold").Total}, []int64{23, 20})
+}
+
+func TestAFrozenRedisIsWaitedForOnlyAFewTimes(t *testing.T) {
+	t.Parallel()
+	s := march(t, testbed.Timing{CacheCall: time.Second})
+	s.visits(2, "/a")
+	s.Flush()
+	s.Redis.Wire.Set(testbed.Silent)
+	read := func() error {
+		_, err := s.Apps[0].Counters.Cache.Read(t.Context(), counter.ID{Group: "blog", Key: "/a"})
+		return err
+	}
+	var unsent []bool
+	for range 5 {
+		unsent = append(unsent, strings.Contains(fmt.Sprint(read()), "stopped answering"))
+	}
+	testbed.Equal(t, "calls that failed without being sent", unsent, []bool{false, false, true, true, true})
+	s.Redis.Wire.Set(testbed.Up)
+	testbed.Eventually(t, "Redis to be used again", func() bool { return read() == nil })
 }

@@ -41,19 +41,6 @@ func TestRedisFromAnOldSnapshotSwallowsNoVisit(t *testing.T) {
 	}
 }
 
-func TestACounterIsCheckedOnlyWhenNothingElseHasDoneSo(t *testing.T) {
-	t.Parallel()
-	s := march(t)
-	s.visits(1, "/busy")
-	s.visits(1, "/idle")
-	for range 4 {
-		s.Flush()
-		s.Advance(time.Minute)
-		testbed.Equal(t, "reads for a counter that is flushed", s.counterReads(func() { s.visits(1, "/busy") }), 0)
-	}
-	testbed.Equal(t, "reads for an idle one", s.counterReads(func() { s.live("/idle"); s.visits(2, "/idle") }), 1)
-}
-
 func TestAStaleCounterServesAsItIsWithoutTheTable(t *testing.T) {
 	t.Parallel()
 	s := march(t, impatient)
@@ -71,21 +58,60 @@ func TestAStaleCounterServesAsItIsWithoutTheTable(t *testing.T) {
 	testbed.Equal(t, "the table was silent", s.Dynamo.Faults() > 0, true)
 }
 
-func TestARepeatOfABatchThatCountedAPartCountsTheRest(t *testing.T) {
+func TestAFlushFromARewoundRedisKeepsTheNewerBase(t *testing.T) {
 	t.Parallel()
 	s := march(t)
-	s.visits(1, "/warm")
-	entries := []counterapi.BatchEntry{{Key: "/warm", By: 10}, {Key: "/cold", By: 10}, {Key: "/warm"}}
-	s.always(contention.Fault{Fail: true})
-	wantUnavailable(t, s.batch(entries, "Idempotency-Key", "k"))
-	s.Dynamo.Intercept(nil)
-	testbed.Equal(t, "the part", []int64{s.live("/warm").Total, s.live("/cold").Total}, []int64{12, 0})
-	s.Redis.Do("SCRIPT", "FLUSH")
-	for range 2 {
-		s.batch(entries, "Idempotency-Key", "k").Want("200")
-	}
-	testbed.Equal(t, "the whole", []int64{s.live("/warm").Total, s.live("/cold").Total}, []int64{12, 10})
-	s.Redis.Wire.LoseNextReply()
-	s.batch(entries).Want("200")
-	testbed.Equal(t, "with a reply lost", []int64{s.live("/warm").Total, s.live("/cold").Total}, []int64{23, 20})
+	s.setBase("/a", `{"pc": 900}`).Want("200")
+	rewind := s.Redis.Snapshot()
+	s.setBase("/a", `{"pc": 100}`).Want("200")
+	rewind()
+	s.visits(1, "/a")
+	s.Flush()
+	testbed.Equal(t, "live", s.live("/a").Total, 101)
+	testbed.Equal(t, "stored", s.stored("/a").Total, 101)
+}
+
+func TestARewindToBeforeADeleteIsRepairedByTheNextFlush(t *testing.T) {
+	t.Parallel()
+	s := march(t)
+	s.visits(5, "/a")
+	rewind := s.Redis.Snapshot()
+	s.delete("/a")
+	s.visits(2, "/a")
+	s.Flush()
+	rewind()
+	s.Flush()
+	testbed.Equal(t, "live", s.visited("/a", "").Total, 3)
+	s.wantLiveAndStored(days{"2027-03-01": 3})
+}
+
+// The obvious flush overwrites the stored day, which only the table still knew.
+func TestAStoredDaySurvivesARewindAcrossMidnight(t *testing.T) {
+	t.Parallel()
+	s := march(t)
+	s.visits(1, "/a")
+	rewind := s.Redis.Snapshot()
+	s.Advance(day)
+	s.visits(2, "/a")
+	s.Flush()
+	rewind()
+	s.Advance(day)
+	s.visits(5, "/a")
+	s.Flush()
+	s.wantLiveAndStored(days{"2027-03-01": 1, "2027-03-02": 2, "2027-03-03": 5})
+}
+
+func TestARewoundRedisNeverLowersTheTable(t *testing.T) {
+	t.Parallel()
+	s := march(t)
+	s.visits(10, "/a")
+	rewind := s.Redis.Snapshot()
+	s.visits(10, "/a")
+	s.Flush()
+	rewind()
+	s.visit("/a", "&device=mobile").Want("200")
+	testbed.Equal(t, "repairs", s.Flush().Repaired, 1)
+	want := counter.Count{Key: "/a", Total: 21, PC: 20, Mobile: 1, Today: 21}
+	testbed.Equal(t, "live", s.live("/a"), want)
+	testbed.Equal(t, "stored", s.stored("/a"), want)
 }

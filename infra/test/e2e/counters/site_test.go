@@ -1,9 +1,12 @@
 // Package counters_test drives counters through HTTP, on two instances that
 // share their stores. Tests run in parallel, apart from the few whose crowds would starve the others.
+//
+// The rushes and the faults also run on the real stores. The rest is built only without the tag "real".
 package counters_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -14,8 +17,27 @@ import (
 
 	"headcount/infra/test/contention"
 	"headcount/infra/test/testbed"
+	"headcount/shared/app/opsapi"
 	"headcount/shared/counter"
 	"headcount/shared/counter/counterapi"
+)
+
+type days = map[counter.Date]int64
+
+const (
+	day     = 24 * time.Hour
+	inMarch = "from=2027-03-01&to=2027-03-31"
+)
+
+var withKey = testbed.Bearer(testbed.APIKey)
+
+const (
+	iPhone = "Mozilla/5.0 (iPhone; CPU iPhone OS 17_5 like Mac OS X) " +
+		"AppleWebKit/605.1.15 (KHTML, like Gecko) Mobile/15E148"
+	naverApp = iPhone + " Safari/605.1 NAVER(inapp; search; 2000; 12.6.4; 15PRO)"
+	cubot    = "Mozilla/5.0 (Linux; Android 13; CUBOT KingKong 9) " +
+		"AppleWebKit/537.36 (KHTML, like Gecko) Chrome/126.0.0.0 Mobile Safari/537.36"
+	naverYeti = "Mozilla/5.0 (compatible; Yeti/1.1; +https://naver.me/spd)"
 )
 
 // site is a deployment, as the group "blog" sees it.
@@ -176,4 +198,63 @@ func wantUnavailable(t *testing.T, response testbed.Response) {
 	if response.Status == http.StatusServiceUnavailable {
 		testbed.Lacks(t, response.Body, "127.0.0.1", "redis", "Dynamo", "test-", "proxy")
 	}
+}
+
+func march(t *testing.T, options ...testbed.Option) site {
+	t.Helper()
+	s := newSite(t, options...)
+	s.SetTime("2027-03-01T12:00:00Z")
+	return s
+}
+
+func (s site) march() days {
+	s.T.Helper()
+	return s.history("/a", "2027-03-01", "2027-03-31")
+}
+
+func (s site) wantLiveAndStored(want days) {
+	s.T.Helper()
+	testbed.Equal(s.T, "live days", s.march(), want)
+	s.Flush()
+	testbed.Equal(s.T, "pending", s.Pending(), 0)
+	s.Redis.Empty()
+	testbed.Equal(s.T, "stored days", s.march(), want)
+}
+
+// list follows a list to its end, and gives each counter as "key=total".
+func (s site) list(route string, limit int, betweenPages ...func()) (entries []string) {
+	s.T.Helper()
+	for cursor := ""; ; {
+		request := fmt.Sprintf("GET /v1/counters/blog/%s?limit=%d&cursor=%s", route, limit, cursor)
+		page := testbed.Decode[counterapi.Listing](s.Backend(request, ""))
+		for _, entry := range page.Counters {
+			entries = append(entries, fmt.Sprintf("%s=%d", entry.Key, entry.Total))
+		}
+		cursor = page.Next.Next
+		if cursor == "" {
+			return entries
+		}
+		for _, work := range betweenPages {
+			work()
+		}
+	}
+}
+
+// counterReads counts the reads that some work makes of counters. Queries name no item.
+func (s site) counterReads(work func()) int {
+	var reads atomic.Int64
+	s.Dynamo.Intercept(func(call contention.Call) contention.Fault {
+		if !call.Writes() && call.Touches("counters#") {
+			reads.Add(int64(len(call.Keys)))
+		}
+		return contention.Fault{}
+	})
+	defer s.Dynamo.Intercept(nil)
+	work()
+	return int(reads.Load())
+}
+
+func (s site) status() *opsapi.CounterStatus {
+	s.T.Helper()
+	return testbed.Decode[opsapi.Status](s.Backend("GET /v1/status", "")).Counters
 }

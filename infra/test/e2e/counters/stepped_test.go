@@ -6,23 +6,25 @@ import (
 	"time"
 
 	"headcount/infra/test/testbed"
+	"headcount/shared/app/counting"
 	"headcount/shared/counter"
+	"headcount/shared/counter/countertable"
+	"headcount/shared/counter/ledger"
 )
 
 // stepped is the real stores, with a stop before each call whose order or failure can matter.
 type stepped struct {
-	counter.Cache
-	counter.Marks
-	counter.Table
+	counting.Cache
+	*countertable.Table
 	task *testbed.Task
-	// marks is what a flush finds pending.
-	marks []counter.Mark
+	// dirty is what a flush finds.
+	dirty []counter.DirtyEntry
 }
 
-func (s stepped) Pending(context.Context) iter.Seq2[counter.Mark, error] {
-	return func(yield func(counter.Mark, error) bool) {
-		for _, mark := range s.marks {
-			if !yield(mark, nil) {
+func (s stepped) Dirty(context.Context) iter.Seq2[counter.DirtyEntry, error] {
+	return func(yield func(counter.DirtyEntry, error) bool) {
+		for _, entry := range s.dirty {
+			if !yield(entry, nil) {
 				return
 			}
 		}
@@ -30,7 +32,9 @@ func (s stepped) Pending(context.Context) iter.Seq2[counter.Mark, error] {
 }
 
 // Count is one step for each counter, since a batch reaches each shard by a script of its own.
-func (s stepped) Count(ctx context.Context, at counter.Moment, visits ...counter.Visit) (all []counter.Result, _ error) {
+func (s stepped) Count(
+	ctx context.Context, at counter.Moment, visits ...counter.Visit,
+) (all []counter.Result, _ error) {
 	for _, visit := range visits {
 		results, err := testbed.Call(s.task, func() ([]counter.Result, error) { return s.Cache.Count(ctx, at, visit) })
 		if err != nil {
@@ -52,8 +56,8 @@ func (s stepped) Merge(ctx context.Context, loadedAt time.Time, stored ...counte
 	return testbed.Call(s.task, func() ([]counter.Merged, error) { return s.Cache.Merge(ctx, loadedAt, stored...) })
 }
 
-func (s stepped) Settle(ctx context.Context, mark counter.Mark, written counter.Cached) error {
-	return s.task.Do(func() error { return s.Marks.Settle(ctx, mark, written) })
+func (s stepped) Settle(ctx context.Context, entry counter.DirtyEntry, written counter.Cached) error {
+	return s.task.Do(func() error { return s.Cache.Settle(ctx, entry, written) })
 }
 
 func (s stepped) Load(ctx context.Context, ids ...counter.ID) (map[counter.ID]counter.Record, error) {
@@ -64,16 +68,20 @@ func (s stepped) Save(ctx context.Context, read, next counter.Record) error {
 	return s.task.Do(func() error { return s.Table.Save(ctx, read, next) })
 }
 
-func (s stepped) SaveWithRow(ctx context.Context, read, next counter.Record, row counter.Row) error {
+func (s stepped) SaveWithRow(ctx context.Context, read, next counter.Record, row ledger.Row) error {
 	return s.task.Do(func() error { return s.Table.SaveWithRow(ctx, read, next, row) })
 }
 
-func (s stepped) SaveRow(ctx context.Context, row counter.Row) error {
+func (s stepped) SaveRow(ctx context.Context, row ledger.Row) error {
 	return s.task.Do(func() error { return s.Table.SaveRow(ctx, row) })
 }
 
-func (s stepped) OpenDay(ctx context.Context, group string, date counter.Date, at time.Time) error {
-	return s.task.Do(func() error { return s.Table.OpenDay(ctx, group, date, at) })
+func (s stepped) OpenDay(ctx context.Context, group ledger.Group, day ledger.Day, sealAt time.Time) error {
+	return s.task.Do(func() error { return s.Table.OpenDay(ctx, group, day, sealAt) })
+}
+
+func (s stepped) RenewDay(ctx context.Context, day ledger.Day) error {
+	return s.task.Do(func() error { return s.Table.RenewDay(ctx, day) })
 }
 
 func (s stepped) RaiseDay(ctx context.Context, id counter.ID, epoch int64, day counter.Day) error {

@@ -1,3 +1,5 @@
+//go:build !real
+
 package counters_test
 
 import (
@@ -9,8 +11,6 @@ import (
 	"headcount/infra/test/testbed"
 	"headcount/shared/counter"
 )
-
-var withKey = testbed.Bearer(testbed.APIKey)
 
 func (s site) wantLimits(limits ...counter.Limit) {
 	s.T.Helper()

@@ -1,3 +1,5 @@
+//go:build !real
+
 package counters_test
 
 import (
@@ -10,15 +12,6 @@ import (
 	"headcount/infra/test/testbed"
 	"headcount/shared/counter"
 	"headcount/shared/counter/counterapi"
-)
-
-const (
-	iPhone = "Mozilla/5.0 (iPhone; CPU iPhone OS 17_5 like Mac OS X) " +
-		"AppleWebKit/605.1.15 (KHTML, like Gecko) Mobile/15E148"
-	naverApp = iPhone + " Safari/605.1 NAVER(inapp; search; 2000; 12.6.4; 15PRO)"
-	cubot    = "Mozilla/5.0 (Linux; Android 13; CUBOT KingKong 9) " +
-		"AppleWebKit/537.36 (KHTML, like Gecko) Chrome/126.0.0.0 Mobile Safari/537.36"
-	naverYeti = "Mozilla/5.0 (compatible; Yeti/1.1; +https://naver.me/spd)"
 )
 
 func TestEachKeyIsOneCounterAndComesBackUnchanged(t *testing.T) {
