@@ -38,7 +38,7 @@ func TestTheConsoleRanksCountersAndChartsTheirDaysInTheDeploymentsZone(t *testin
 		s.visit(fmt.Sprint("/", i), "pc", 1)
 	}
 	s.flushGroups()
-	narrow := operatorsPhone
+	narrow := smallPhone
 	narrow.zone = "America/Los_Angeles"
 	b := s.console("", narrow)
 	b.click("#top li a")
@@ -60,7 +60,6 @@ func TestTheConsoleRanksCountersAndChartsTheirDaysInTheDeploymentsZone(t *testin
 	b.until(find(".days") + ".children.length === 365")
 	testbed.Equal(t, "the axis", b.texts(".axis span"), []string{"Mar 3, 2026", "Sep 1, 2026", "Mar 2, 2027"})
 	b.wantNoSidewaysScroll()
-	b.screenshot("console-counter-phone")
 
 	b.set("#groups", "+")
 	b.enter("[name=group]", "shop")
@@ -101,23 +100,96 @@ func TestTheConsoleListsGroupsAndShowsASitesTotalAndEachPeriodsTop(t *testing.T)
 	b.sees("#top", "cart 1")
 }
 
-func TestEachSnippetCountsTheKeyThatItWasCopiedFor(t *testing.T) {
+func TestTheCounterBoxFindsAnAddressAsTheTagCountsIt(t *testing.T) {
+	s := newSite(t)
+	s.visit("/about", "pc", 3)
+	s.visit("/exact/", "pc", 2)
+	s.visit("/#/inbox", "pc", 1)
+	b := s.console("", device{})
+	for _, typed := range []struct{ text, key, total string }{
+		{"/about/", "/about", "3"},
+		{"https://blog.example/about/index.html?utm=" + strings.Repeat("x", 600) + "#top", "/about", "3"},
+		{"/exact/", "/exact/", "2"},
+		{"blog.example/about", "/about", "3"},
+		{"https://blog.example/#/inbox", "/#/inbox", "1"},
+		{"team/readme", "team/readme", "0"},
+	} {
+		b.enter(named("counter"), typed.text)
+		b.press(kb.Enter)
+		b.settle()
+		b.sees("#counter", "Total "+typed.total)
+		testbed.Equal(t, "the key for "+typed.text, b.text("#counter h2"), typed.key)
+	}
+}
+
+func TestAPeriodsRankingSaysHowOldItIs(t *testing.T) {
+	s := newSite(t)
+	s.visit("/a", "pc", 1)
+	s.flushGroups()
+	b := s.console("&period=today", device{})
+	b.sees("#top", "flushed by 3:00", "/a 1")
+	s.visit("/a", "pc", 1)
+	s.flushGroups()
+	b.run("clock.hideTab(true)")
+	b.elapse(4 * time.Minute)
+	b.sees("#top", "flushed by 3:00", "/a 1")
+	b.run("clock.hideTab(false)")
+	b.sees("#top", "flushed by 3:04", "/a 2")
+
+	s.visit("/a", "pc", 1)
+	s.flushGroups()
+	b.click("#refresh")
+	b.sees("#top", "/a 3")
+}
+
+// snippets lists what the console offers for a use.
+func (b *tab) snippets(use string) []string {
+	b.t.Helper()
+	b.click("#snippets [value=" + use + "]")
+	b.until(find("#snippets [aria-pressed=true][value=" + use + "]"))
+	return b.texts("#snippets pre")
+}
+
+func TestEachSnippetCountsTheKeyThatItWasCopiedForOnce(t *testing.T) {
 	b := newBlog(t)
 	key := markup + " (50%) 글 😀"
 	b.visit(b.site.URL + "/console#key=" + testbed.APIKey + "&counter=" + url.QueryEscape(key))
-	b.sees("#snippets", "curl")
-	snippets := b.texts("#snippets pre")
+	tag, badges, curl := b.snippets("page")[0], b.snippets("badge"), b.snippets("backend")[0]
 	b.run("navigator.clipboard.writeText = async (text) => { globalThis.copied = text }")
-	b.click("#snippets .copyable:last-of-type button")
+	b.click("#snippets .copyable button")
 	b.sees("#snippets", "Copied")
-	testbed.Equal(t, "copied", eval[string](b.tab, "copied"), snippets[2])
+	testbed.Equal(t, "copied", eval[string](b.tab, "copied"), curl)
 	// ASCII reads the same in a page that names no charset.
-	beyondASCII := strings.ContainsFunc(snippets[0], func(r rune) bool { return r > unicode.MaxASCII })
-	testbed.Equal(t, "the tag needs a charset", beyondASCII, false)
+	testbed.Equal(t, "the tag needs a charset", strings.ContainsFunc(tag, func(r rune) bool { return r > unicode.MaxASCII }),
+		false)
 
-	b.load("/", snippets[0])
-	badge, _, _ := strings.Cut(strings.TrimPrefix(snippets[1], "![visits]("+b.site.URL), ")")
-	b.site.Do("GET "+badge, "").Want("200")
-	b.site.Do("POST "+strings.TrimPrefix(strings.Split(snippets[2], "'")[1], b.site.URL), "").Want("200")
+	fetch := func(badge string) {
+		path, _, _ := strings.Cut(strings.TrimPrefix(badge, "![visits]("+b.site.URL), ")")
+		b.site.Do("GET "+path, "").Want("200")
+	}
+	b.load("/", tag)
+	fetch(badges[0])
+	testbed.Equal(t, "visits of a page with the tag and its badge", b.site.count(key).Total, 1)
+	fetch(badges[1])
+	b.site.Do("POST "+strings.TrimPrefix(strings.Split(curl, "'")[1], b.site.URL), "").Want("200")
 	testbed.Equal(t, "total", b.site.count(key).Total, 3)
+}
+
+func TestTheWholeSitesSnippetsShowListsAndTotalsAndCountRoutes(t *testing.T) {
+	b := newBlog(t)
+	b.site.setBase("/about", 40)
+	b.site.setBase("/other", 2)
+	b.site.flushGroups()
+	b.visit(b.site.URL + "/console#key=" + testbed.APIKey)
+	testbed.Equal(t, "badges, which would count a made-up key", len(b.snippets("badge")), 0)
+	testbed.Contains(t, b.snippets("backend")[0], "$PAGE")
+	list, total, app := b.snippets("list")[0], b.snippets("site")[0], b.snippets("app")[0]
+
+	b.load("/total", total)
+	b.sees("[data-headcount]", "42")
+	b.load("/list", list)
+	b.sees("[data-headcount]", "40")
+	b.load("/app", app)
+	b.run(`history.pushState(null, "", "/inbox")`)
+	b.await("the route's visit", func() bool { return b.site.count("/inbox").Total == 1 })
 }

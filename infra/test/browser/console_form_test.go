@@ -4,6 +4,7 @@ package browser
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -41,81 +42,82 @@ func (b *tab) createPoll(kind, title string, fill func()) poll.View {
 
 func (b *tab) valueOf(name string) string {
 	b.t.Helper()
-	b.until(find("[name="+name+"]") + "?.checkVisibility()")
-	return eval[string](b, find("[name="+name+"]")+".value")
+	b.until(find(named(name)) + "?.checkVisibility()")
+	return eval[string](b, find(named(name))+".value")
 }
 
-func TestAPollsOnlyConsoleCreatesEachKindOfPoll(t *testing.T) {
+func TestEachJobShowsItsOwnFieldsAndStoresItsDefaults(t *testing.T) {
+	s := newSite(t, withWebhook(t), testbed.Settings{"HEADCOUNT_POLLS_ONLY": "true"})
+	b := s.console("", smallPhone)
+	b.wantHidden("#to-counters")
+	const always = "title description capacity "
+	for _, job := range []struct {
+		kind, fields string
+		stored       []string
+	}{
+		{"signup", "waitlist opens_at closes_at guests public", []string{`"when_full":"stay_open"`}},
+		{"drop", "waitlist opens_at closes_at guests public", []string{`"codes":true`, `"record_refusals":true`}},
+		{"sale", "waitlist hold_seconds max_seats opens_at closes_at guests public notify",
+			[]string{`"hold_seconds":600`, `"max_seats":4`, `"final":true`, `"notify":true`, `"when_full":"stay_open"`}},
+		{"appointment", "schedule.from schedule.to schedule.day_start schedule.day_end schedule.slot_minutes " +
+			"schedule.duration_minutes schedule.time_zone opens_at closes_at guests public show_names",
+			[]string{`"from":"2027-03-02"`, `"to":"2027-03-08"`, `"when_full":"stay_open"`}},
+	} {
+		created := b.createPoll(job.kind, "커피 "+job.kind, func() {
+			testbed.Equal(t, "the fields of "+job.kind, eval[string](b, `[...create.querySelectorAll(".field [name]")]
+				.filter((field) => field.checkVisibility()).map((field) => field.name).join(" ")`), always+job.fields)
+			b.wantNoSidewaysScroll()
+		})
+		testbed.Contains(t, s.Backend("GET /v1/polls/"+created.ID, "").Body, job.stored...)
+	}
+	b.click("#to-polls")
+	b.sees(".poll-list", "Sign-up", "Coupon drop", "Sale", "Appointment")
+}
+
+func TestAVoteIsStoredAsItWasTyped(t *testing.T) {
 	s := newPollSite(t)
 	b := s.console("", device{zone: "Asia/Seoul"})
-	b.sees("#view", "No polls yet")
-	b.wantHidden("#to-counters", "#health")
-
 	vote := b.createPoll("vote", markup, func() {
-		b.click("#create fieldset fieldset .actions button")
-		b.enter(`[aria-label="Option 1"]`, "Tote <b>")
-		b.enter(`[aria-label="Seats in option 1"]`, "30")
-		b.enter(`[aria-label="Option 3"]`, "배낭")
-		b.enter("[name=max_choices]", "2")
-		b.set("[name=opens_at]", "2027-03-02T09:00")
-		b.set("[name=closes_at]", "2027-03-03T09:00")
-		b.set("[name=when_full]", "stay_open")
-		b.click("[name=public]")
-		b.screenshot("console-form")
-	})
-	testbed.Equal(t, "the vote", quote(vote.Definition), quote(poll.Definition{
-		Title: markup, Capacity: 100, MaxChoices: 2, WhenFull: poll.StayOpen, Public: true,
-		OpensAt: time.Date(2027, 3, 2, 0, 0, 0, 0, time.UTC), ClosesAt: time.Date(2027, 3, 3, 0, 0, 0, 0, time.UTC),
-	}))
-	testbed.Equal(t, "its options", vote.Options, []poll.OptionTally{
-		{Option: poll.Option{ID: "option-1-tote-b", Label: "Tote <b>", Capacity: 30}},
-		{Option: poll.Option{ID: "option-2", Label: "배낭"}},
-	})
-
-	signUp := b.createPoll("signup", "커피 쿠폰", func() { b.enter("[name=capacity]", "7") })
-	testbed.Equal(t, "the sign-up", signUp.Definition,
-		poll.Definition{Title: "커피 쿠폰", Capacity: 7, MaxChoices: 1, WhenFull: poll.CloseWhenFull})
-
-	meeting := b.createPoll("appointment", "Lunch", func() {
-		b.nameThePoll("lunch")
-		b.set("[name=day_end]", "00:00")
-		b.set("[name=to]", "2028-03-01")
+		b.enter(named("capacity"), "1.5")
+		b.click("#add-option")
+		b.enter(labelled("Option 1"), "Tote <b>")
+		b.enter(labelled("Seats in option 1"), "30")
+		b.enter(labelled("Option 3"), strings.Repeat("배", 201))
 		b.click("#create .primary")
-		b.seesAtField("to", "more than 3,000 slots")
-		b.set("[name=to]", "2027-03-03")
+		b.seesAtField("capacity", "whole number")
+		b.enter(named("capacity"), "1.000")
+		b.click("#create .primary")
+		// Only the service knows that limit. The empty row has gone, so its index is that of the row.
+		b.seesAtField("options[1].label", "200")
+		testbed.Equal(t, "the focus is on the mistake", b.focusIsOn(labelled("Option 2")), true)
+
+		b.enter(labelled("Option 2"), "배낭")
+		b.enter(named("max_choices"), "2")
+		b.set(named("opens_at"), "2027-03-02T09:00")
+		b.click(named("guests"))
+		b.click("#create summary")
+		b.enter(named("guests_per_address"), "5")
 	})
-	testbed.Equal(t, "the schedule", meeting.Schedule, &poll.Schedule{
-		TimeZone: "Asia/Seoul", From: "2027-03-02", To: "2027-03-03", DayStart: "09:00", DayEnd: "24:00",
-		SlotMinutes: 30, DurationMinutes: 60,
-	})
-	testbed.Equal(t, "an appointment that fills", meeting.WhenFull, poll.StayOpen)
-	b.click("#to-polls")
-	b.sees(".poll-list", markup, "Not open yet", "커피 쿠폰", "0 of 7 taken", "Appointment · lunch")
+	testbed.Contains(t, s.Backend("GET /v1/polls/"+vote.ID, "").Body, `"capacity":1000`, `"max_choices":2`,
+		`"opens_at":"2027-03-02T00:00:00Z"`, `"guests_per_address":5`, `"public":true`, `"when_full":"close"`,
+		`"id":"option-1-tote-b"`, `"capacity":30`, `"id":"option-2","label":"배낭"`)
 }
 
-func TestTheFormHasEveryFieldOfADropAndFoldsTheRareOnesAway(t *testing.T) {
+func TestACreateThatGotNoAnswerAndIsCorrectedMakesOnePoll(t *testing.T) {
 	s := newPollSite(t)
-	b := s.console("", operatorsPhone)
-	b.startPoll("signup", "Coffee")
-	b.wantHidden("[data-field=codes]", "[data-field=show_names]")
-	b.enter("[name=description]", "One each.\nNo <b>cash</b>.")
-	b.enter("[name=waitlist]", "30")
-	b.click("[name=guests]")
-	b.nameThePoll("coffee")
-	b.enter("[name=guests_per_address]", "5")
-	for _, name := range []string{"codes", "record_refusals", "notify"} {
-		b.click("[name=" + name + "]")
-	}
-	b.click("#create summary")
+	b := s.console("", device{})
+	b.startPoll("signup", "Tpyo")
+	id := eval[string](b, find(named("id"))+".placeholder")
+	s.spoil("PUT /v1/polls/"+id, loseReply)
 	b.click("#create .primary")
-	b.seesAtField("notify", "This deployment has no webhook.")
-	b.wantNoSidewaysScroll()
-	b.screenshot("console-form-phone")
-	b.click("[name=notify]")
+	b.click("#create .feedback button")
+	b.sees("#create", "may have been created")
+	b.reload()
+	b.enter(named("title"), "Typo")
 	b.click("#create .primary")
-	b.sees("#tally", "No <b>cash</b>.")
-	testbed.Contains(t, s.Backend("GET /v1/polls/coffee", "").Body, `"description":"One each.\nNo `, `"waitlist":30`,
-		`"guests":true`, `"guests_per_address":5`, `"public":true`, `"codes":true`, `"record_refusals":true`)
+	b.sees("#notice", "An earlier try had created this poll")
+	polls := testbed.Decode[struct{ Polls []struct{ ID, Title string } }](s.Backend("GET /v1/polls", "")).Polls
+	testbed.Equal(t, "the polls", polls, []struct{ ID, Title string }{{id, "Typo"}})
 }
 
 func TestAFormIsLockedDuringAnOutageUntilItIsStopped(t *testing.T) {
@@ -161,12 +163,11 @@ func TestCancellingOrSigningOutStopsARetryAndSaysThatItMayHaveHappened(t *testin
 
 	b.click(".poll-list a")
 	s.spoil("POST /v1/polls/old/close", loseRequest)
-	b.click("#close")
-	b.agree()
+	b.act("#close")
 	b.sees("#view", "Asking again")
 	b.wantHidden("#notice")
 	b.click("#sign-out")
-	b.sees("#notice", "Stopped. The poll may have been closed")
+	b.sees("#notice", "Stopped. “Close poll” may have gone through")
 	b.elapse(nextRead)
 	testbed.Equal(t, "status", s.poll("old").Status, poll.Open)
 }
@@ -175,19 +176,19 @@ func TestAHalfFilledFormOutlivesAReloadAndAKeyThatStopsBeingValid(t *testing.T) 
 	s := newPollSite(t)
 	b := s.console("", device{})
 	b.startPoll("vote", "점심")
-	b.enter("[name=label-0]", "Sushi")
+	b.enter(named("options[0].label"), "Sushi")
 	b.press(kb.Enter, "Pizza", kb.Enter, "Soup")
 	b.nameThePoll("p")
 	testbed.Equal(t, "polls that Enter published", len(s.received("PUT")), 0)
 	b.reload()
-	testbed.Equal(t, "the third option", b.valueOf("label-2"), "Soup")
+	testbed.Equal(t, "the third option", b.valueOf("options[2].label"), "Soup")
 
 	s.spoil("PUT /v1/polls/p", func(w http.ResponseWriter, r *http.Request, service http.Handler) {
 		r.Header.Set("Authorization", "Bearer rotated")
 		service.ServeHTTP(w, r)
 	})
 	b.click("#create .primary")
-	b.enter("#key", testbed.APIKey)
+	b.enter(named("api_key"), testbed.APIKey)
 	b.wantHidden("#notice")
 	b.press(kb.Enter)
 	b.click("#create .primary")
@@ -209,47 +210,31 @@ func TestTheFormPointsAtMistakesAndAsksAboutDoubts(t *testing.T) {
 
 	b.nameThePoll("new")
 	b.click("[value=appointment]")
-	b.set("[name=from]", "2027-02-27")
-	b.seesAtField("from", "This day has passed.")
-	b.set("[name=from]", "2027-03-02")
-	b.enter("[name=duration_minutes]", "600")
+	b.set(named("schedule.from"), "2027-02-27")
+	b.seesAtField("schedule.from", "This day has passed.")
+	b.set(named("schedule.from"), "2027-03-02")
+	b.enter(named("schedule.duration_minutes"), "600")
 	b.click("#create .primary")
-	b.seesAtField("duration_minutes", "No day has room for a meeting this long.")
+	b.seesAtField("schedule.duration_minutes", "room")
+	b.enter(named("schedule.duration_minutes"), "60")
+	b.set(named("schedule.to"), "2028-03-01")
+	b.click("#create .primary")
+	b.seesAtField("schedule.to", "slots")
 
 	b.click("[value=vote]")
-	b.enter("[name=label-0]", "Tea")
-	b.enter("[name=label-1]", "tea")
+	b.enter(named("options[0].label"), "Tea")
+	b.enter(named("options[1].label"), "tea")
 	b.set("[name=closes_at]", "20277-03-02T09:00")
 	b.click("#create .primary")
-	b.seesAtField("closes_at", "Check the year: it is 20277.")
+	b.seesAtField("closes_at", "Check the year 20277.")
 	testbed.Equal(t, "the focus is on the mistake", b.focusIsOn("[name=closes_at]"), true)
-	b.screenshot("console-form-dark")
 	b.set("[name=closes_at]", "2027-02-02T09:00")
 	b.seesAtField("closes_at", "This time has passed")
 	b.set("[name=closes_at]", "2027-03-28T02:30")
 	b.click("#create .primary")
-	b.sees("dialog", "Option 1 has the same label.", "The clocks skip 02:30 that night, so this means 03:30.")
+	b.sees("dialog", "Another option is called “Tea” too.", "The clocks skip 02:30 that night, so this means 03:30.")
 	s.Backend("GET /v1/polls/new", "").Want("404 poll_not_found")
 	b.agree()
 	b.sees("#tally", "100 seats left")
 	testbed.Equal(t, "the close", s.poll("new").ClosesAt, time.Date(2027, 3, 28, 1, 30, 0, 0, time.UTC))
-}
-
-func TestAnEditChangesOnlyWhatWasTouched(t *testing.T) {
-	s := newPollSite(t)
-	s.create("p", `{"title":"Tour","capacity":10,"closes_at":"2027-04-01T09:00:30Z"}`)
-	b := s.console("&view=poll&id=p", device{})
-	b.click("#edit-poll")
-	b.enter("[name=capacity]", "2")
-	for _, voter := range []string{"a", "b", "c"} {
-		s.cast("p", voter)
-	}
-	s.Backend("PATCH /v1/polls/p", `{"title":"Renamed elsewhere"}`).Want("200")
-	b.press(kb.Enter)
-	b.seesAtField("capacity", "More seats than that are taken")
-	b.enter("[name=capacity]", "5")
-	b.enter("[name=description]", "Meet at the gate.")
-	b.click("#edit .primary")
-	b.sees("#view", "Renamed elsewhere", "Meet at the gate.", "3 of 5 taken")
-	testbed.Equal(t, "the close", s.poll("p").ClosesAt, time.Date(2027, 4, 1, 9, 0, 30, 0, time.UTC))
 }

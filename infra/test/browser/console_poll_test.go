@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"image/png"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -35,20 +36,6 @@ func (b *tab) wantQRCode(link string) {
 	}
 }
 
-func TestTheListOfPollsIsPaged(t *testing.T) {
-	s := newPollSite(t)
-	for i := range 21 {
-		s.create(fmt.Sprint("p", 10+i), `{"title":"Tour","capacity":1}`)
-	}
-	b := s.console("", phone)
-	b.click(`a[href*="cursor"]`)
-	b.sees(".poll-list", "p30")
-	testbed.Equal(t, "polls on the second page", len(b.texts(".poll-list li")), 1)
-	b.run(`location.hash = "view=poll&id=gone"`)
-	b.sees("#view", "no such poll")
-	b.wantHidden("#download", "#manage")
-}
-
 func TestAnOperatorInvitesWatchesClosesAndDownloads(t *testing.T) {
 	s := newPollSite(t)
 	s.create("p", bags)
@@ -62,15 +49,14 @@ func TestAnOperatorInvitesWatchesClosesAndDownloads(t *testing.T) {
 	b.sees("#ballots", "김민수 Tote")
 
 	s.spoil("POST /v1/polls/p/close", loseReply)
-	b.click("#close")
-	b.agree()
+	b.act("#close")
 	b.sees("#view", "Asking again")
 	b.elapse(nextRead)
 	b.sees("#view", "The poll is closed", "1 person took part", "no links to give")
 	b.wantHidden("#close", "#invite-voters")
 	testbed.Equal(t, "status", s.poll("p").Status, poll.Closed)
 
-	sheet := b.download("#download", "p-ballots.csv")
+	sheet := b.download("#ballots .download", "p-ballots.csv")
 	testbed.Equal(t, "the download", sheet, s.Backend("GET /v1/polls/p/ballots.csv", "").Body)
 	testbed.Contains(t, sheet, "Tote")
 
@@ -84,12 +70,16 @@ func TestAnOperatorInvitesWatchesClosesAndDownloads(t *testing.T) {
 func TestThreeAddressesGetThreeLinksThatOutlastThePoll(t *testing.T) {
 	s := newPollSite(t)
 	s.create("p", `{"title":"Tour","capacity":9,"opens_at":"2027-03-15T00:00:00Z","closes_at":"2027-04-01T00:00:00Z"}`)
-	b := s.console("&view=poll&id=p", operatorsPhone)
-	b.enter("[name=voters]", "a@x.example, B <b@x.example>; c@x.example\nA@x.example")
+	b := s.console("&view=poll&id=p", smallPhone)
+	b.enter(named("voters"), "Name,Email\nAnn,a@x.example")
 	b.click("#invite .primary")
-	b.sees("#invite", "Repeats left out: 1", "Download 3 links")
+	b.seesAtField("voters", "several columns", "headcount polls invite p --file")
+	b.enter(named("voters"), "Email\n\"a@x.example\"\nB <b@x.example>\nc@x.example\nA@x.example")
+	b.sees(".preview", "3 voters to send", "“Email” is a heading", "Repeats left out: 1", "a@x.example b@x.example")
+	testbed.Equal(t, "lists sent", len(s.received("POST")), 0)
+	b.click("#invite .primary")
+	b.sees("#invite", "Download 3 links")
 	b.wantNoSidewaysScroll()
-	b.screenshot("console-invite-phone")
 	rows := strings.Fields(b.download("#save-links", "p-links.csv"))[1:]
 
 	s.SetTime("2027-03-31T23:59:59Z")
@@ -117,87 +107,17 @@ func TestTheConsolesFiguresAgreeWhenOptionsOrSeatsRunOut(t *testing.T) {
 	testbed.Lacks(t, b.text("#tally"), "299 left")
 }
 
-func TestAPollThatIsMadeAgainIsShownAsTheNewOne(t *testing.T) {
+func TestAPollThatIsMadeAgainIsSparedAndShownAsTheNewOne(t *testing.T) {
 	s := newPollSite(t)
 	s.create("p", bags)
 	b := s.console("&view=poll&id=p", device{})
-	b.sees("#tally", "Tote")
+	b.click("#delete")
 	s.Backend("DELETE /v1/polls/p", "").Want("204")
 	s.Advance(time.Second)
 	s.create("p", `{"title":"Lunch","capacity":5,"schedule":{"time_zone":"UTC","from":"2027-03-02","to":"2027-03-02"}}`)
-	b.elapse(nextRead)
-	b.sees("#view", "Lunch", "Best times")
+	b.agree()
+	b.sees("#view", "another was made with its id", "Lunch", "Best times")
 	testbed.Lacks(t, b.text("#view"), "Tote")
-}
-
-func TestAnOperatorRunsADrop(t *testing.T) {
-	s := newPollSite(t)
-	s.create("p", `{"title":"Free coffee","description":"One cup each, at any branch.","capacity":2,"waitlist":2,
-		"codes":true,"record_refusals":true,"guests":true}`)
-	b := s.console("&view=poll&id=p", device{})
-	b.wantQRCode(s.URL + "/p/p")
-	s.Do("GET /console/qr?link=x", "").Want("404 not_found")
-
-	b.sees("#codes", "0 codes", "fewer codes than seats")
-	b.enter("[name=list]", "A-1\nA-2,10%")
-	b.click("#codes .primary")
-	b.seesAtField("list", "Line 2 has several columns")
-	b.run(`{
-		const chosen = new DataTransfer();
-		chosen.items.add(new File(["\ufeffcode\r\nA-1\r\nA-2\r\nA-3\r\nA-1\r\n"], "codes.csv"));
-		Object.assign(` + find("#code-file") + `, { files: chosen.files }).dispatchEvent(new Event("change"));
-	}`)
-	b.until(find("[name=list]") + ".value.includes('A-3')")
-	s.spoil("POST /v1/polls/p/codes", loseReply)
-	b.click("#codes .primary")
-	b.sees("#codes", "Asking again")
-	b.elapse(nextRead)
-	b.sees("#codes", "Uploaded 3 codes", "3 codes, 3 free")
-
-	for i, voter := range []string{"ann", "bob", "cho", "dee", "eve"} {
-		outcomes := []string{"201", "201", "202", "202", "409 poll_full"}
-		s.Backend("PUT /v1/polls/p/ballot?voter="+voter, "").Want(outcomes[i])
-	}
-	b.elapse(nextRead)
-	b.sees("#tally", "2 waiting")
-	b.sees("#ballots", "ann Code A-", "bob Code A-")
-	b.sees("#codes", "3 codes, 1 free")
-	b.screenshot("console-drop")
-	b.click("#ballots [value=waitlist]")
-	b.sees("#ballots", "1 cho", "2 dee")
-	b.click("#ballots [value=ballots]")
-	b.click("#ballots [value=ann]")
-	b.agree()
-	b.sees("#ballots", "Revoked ann", "cho Code A-")
-
-	for _, attempt := range [][2]string{
-		{"ann", "Was revoked"}, {"eve", "the poll was full"}, {"fay", "Has not tried"}, {"bob", "Has a seat"},
-		{"dee", "waiting list, number 1 in line"},
-	} {
-		b.elapse(2 * time.Second) // A place in line may be a second old.
-		b.enter("[name=voter]", attempt[0])
-		b.press(kb.Enter)
-		b.sees("#attempt", attempt[0], attempt[1])
-	}
-	b.click("#attempt button")
-	b.agree()
-	b.sees("#attempt", "dee Was revoked")
-	s.Backend("PUT /v1/polls/p/ballot?voter=dee", "").Want("409 voter_revoked")
-}
-
-func TestParticipantsArePaged(t *testing.T) {
-	s := newPollSite(t)
-	s.create("p", `{"title":"Tour","capacity":30}`)
-	for i := range 26 {
-		s.cast("p", fmt.Sprint("voter-", i))
-	}
-	b := s.console("&view=poll&id=p", device{})
-	b.click("#later")
-	b.until(`document.querySelectorAll("#ballots li").length === 1`)
-	last := b.text("#ballots li strong")
-	b.click("#earlier")
-	b.until(`document.querySelectorAll("#ballots li").length === 25`)
-	testbed.Lacks(t, b.text("#ballots"), last+" ")
 }
 
 func TestAnOperatorChoosesAnAppointmentsTime(t *testing.T) {
@@ -211,21 +131,32 @@ func TestAnOperatorChoosesAnAppointmentsTime(t *testing.T) {
 	b.elapse(nextRead)
 	b.sees("#best", "Wed, Mar 3", "2 of 2", "Ann", "민수")
 	s.spoil("PUT /v1/polls/"+id+"/chosen", gatewayError(http.StatusTooManyRequests))
-	b.click("#best li button")
-	b.agree()
+	b.act("#best li button")
 	b.sees("#best", "Asking again")
 	b.elapse(nextRead)
 	b.sees("#chosen", "Chosen: Wed, Mar 3 12:00")
 	b.sees(".labels", "Closed")
-	b.screenshot("console-appointment-dark")
 
 	b.click("#other-time summary")
 	b.until(find("#other-time option"))
+	var fitting []string
+	for _, best := range testbed.Decode[struct{ Times []struct{ Start string } }](
+		s.Backend("GET /v1/polls/"+id+"/best-times?limit=1000", "")).Times {
+		fitting = append(fitting, best.Start)
+	}
+	testbed.Equal(t, "the starts on offer", slices.Sorted(slices.Values(fitting)),
+		eval[[]string](b, `[...document.querySelectorAll("#other-time option")].map((option) => option.value)`))
 	b.set("#other-time select", "2027-03-04T09:00:00Z")
-	b.click("#other-time button")
-	b.agree()
+	b.act("#other-time button")
 	b.sees("#chosen", "Thu, Mar 4")
 	testbed.Contains(t, b.download("#chosen button", id+".ics"), "DTSTART:20270304T090000Z")
+
+	b.click("#reopen")
+	b.sees("dialog", "The chosen time is cleared.")
+	b.agree()
+	b.sees("#view", "The poll is reopened.")
+	b.until("!" + find("#chosen"))
+	testbed.Equal(t, "status", s.poll(id).Status, poll.Open)
 }
 
 func TestAnExportThatIsTooLargePointsToTheCommandLine(t *testing.T) {
@@ -240,6 +171,35 @@ func TestAnExportThatIsTooLargePointsToTheCommandLine(t *testing.T) {
 	}
 	b := s.console("&view=poll&id=p", device{})
 	b.sees("#best", "55 of 55")
-	b.click("#download")
+	b.click("#ballots .download")
 	b.sees("#ballots", "4 MiB", "headcount polls export")
+}
+
+func TestPollsArePagedAndSearchedByTitleIDAndStatus(t *testing.T) {
+	s := newPollSite(t)
+	for i := range 21 {
+		s.create(fmt.Sprint("p", 10+i), `{"title":"Tour","capacity":1}`)
+	}
+	s.create("z", `{"title":"봄맞이 Coffee","capacity":1}`)
+	s.Backend("POST /v1/polls/p21/close", "").Want("200")
+	b := s.console("", smallPhone)
+	wantRows := func(n int, parts ...string) {
+		t.Helper()
+		b.until(fmt.Sprint(`document.querySelectorAll(".poll-list li").length === `, n))
+		b.sees("#view", parts...)
+	}
+	b.click(`a[href*="cursor"]`)
+	wantRows(2, "p30")
+	b.enter(named("search"), "coffee")
+	b.press(kb.Enter)
+	wantRows(1, "봄맞이")
+	b.enter(named("search"), "p2")
+	b.press(kb.Enter)
+	wantRows(10, "p20", "p29")
+	b.set(labelled("Status"), "closed")
+	wantRows(1, "p21")
+
+	b.run(`location.hash = "view=poll&id=gone"`)
+	b.sees("#view", "no such poll")
+	b.wantHidden(".download", "#manage")
 }

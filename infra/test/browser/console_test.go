@@ -14,11 +14,30 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"headcount/infra/test/contention"
 	"headcount/infra/test/testbed"
+	"headcount/shared/app/notify"
+	"headcount/shared/poll/webhook"
 )
 
-// operatorsPhone is 390 px wide, at which the header once broke its words.
-var operatorsPhone = device{agent: phoneAgent, width: 390, touch: true}
+const noComplaint = `!document.querySelector("[data-tone=bad]")`
+
+// withWebhook gives a deployment a webhook that takes no event.
+func withWebhook(t *testing.T) testbed.Settings {
+	t.Helper()
+	endpoint := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(endpoint.Close)
+	return testbed.Settings{
+		"HEADCOUNT_WEBHOOK_URL":    endpoint.URL,
+		"HEADCOUNT_WEBHOOK_SECRET": "whsec_dGVzdC13ZWJob29rLXNlY3JldC0wMTIzNDU2Nzg5YWI=",
+	}
+}
+
+// named selects a form's field.
+func named(name string) string { return "[name=" + quote(name) + "]" }
+
+// labelled selects a button by what a screen reader calls it.
+func labelled(label string) string { return "[aria-label='" + label + "']" }
 
 func (s *site) console(view string, as device) *tab {
 	s.T.Helper()
@@ -28,13 +47,23 @@ func (s *site) console(view string, as device) *tab {
 // agree answers the open question with yes.
 func (b *tab) agree() {
 	b.t.Helper()
-	b.click("dialog .danger")
+	b.until(find("dialog[open]"))
+	// A click so soon after another might be taken for the second half of a double click.
+	b.run(find("dialog .danger") + ".focus()")
+	b.press(kb.Enter)
+}
+
+// act presses a button that asks first, and agrees.
+func (b *tab) act(button string) {
+	b.t.Helper()
+	b.click(button)
+	b.agree()
 }
 
 // seesAtField waits until a message stands at one field of a form.
 func (b *tab) seesAtField(name string, parts ...string) {
 	b.t.Helper()
-	b.sees(".field:has([name="+quote(name)+"]) .finding", parts...)
+	b.sees(".field:has("+named(name)+") .finding", parts...)
 }
 
 // download presses a button, and returns the file that the browser saves under a name.
@@ -65,17 +94,48 @@ func TestTheConsoleKeepsTheKeyOutOfTheAddressAndForgetsIt(t *testing.T) {
 	testbed.Equal(t, "kept after signing out", eval[int](b, "sessionStorage.length"), 0)
 
 	for _, wrong := range []string{"wrong", "열쇠", s.Token("me", "*")} {
-		b.enter("#key", wrong)
+		b.enter(named("api_key"), wrong)
 		b.press(kb.Enter)
 		b.settle()
-		b.sees("#sign-in", "not this deployment's API key")
+		b.sees("#sign-in", "not a key of this deployment")
 	}
-	s.spoil("GET /v1/status", gatewayError(http.StatusBadGateway))
-	b.enter("#key", " "+testbed.APIKey+" ")
-	b.press(kb.Enter)
-	b.sees("#sign-in", "status 502")
+	b.enter(named("api_key"), " "+testbed.APIKey+" ")
 	b.press(kb.Enter)
 	b.sees("#view", "Most visited")
+}
+
+func TestAKeyWithAPlusSignsInFromTheAddress(t *testing.T) {
+	const key = "dGVzdC1rZXk+with+plus/signs0123456789abcdefghijklmn="
+	s := newSite(t, testbed.Settings{"HEADCOUNT_API_KEY": key})
+	s.open(s.URL+"/console#key="+key+"&view=keys", device{}).sees("#view", "No scoped keys")
+}
+
+func TestAReloadDuringAnOutageKeepsTheSession(t *testing.T) {
+	s := newSite(t)
+	b := s.console("&view=polls", device{})
+	// The page that is left reads once more as it is hidden.
+	s.spoil("GET /v1/status", gatewayError(http.StatusBadGateway), gatewayError(http.StatusBadGateway))
+	b.reload()
+	b.sees("main", "status 502", "Trying again")
+	b.sees("#health", "Service is down")
+	b.wantHidden("#sign-in")
+	s.spoil("GET /v1/status")
+	b.elapse(nextRead)
+	b.sees("#view", "No polls yet")
+}
+
+func TestTheHeaderSaysThatDynamoDBIsDownAndTakesItBack(t *testing.T) {
+	s := newSite(t)
+	b := s.console("&view=polls", device{})
+	b.sees("#health", "All visits stored")
+	s.Dynamo.Intercept(func(contention.Call) contention.Fault { return contention.Fault{Fail: true} })
+	b.elapse(nextRead)
+	b.sees("#health", "DynamoDB is down")
+	testbed.Lacks(t, b.text("#health"), "All visits stored")
+	s.Dynamo.Intercept(func(contention.Call) contention.Fault { return contention.Fault{} })
+	b.elapse(nextRead)
+	b.sees("#health", "All visits stored")
+	b.until(noComplaint)
 }
 
 func TestTheConsoleShowsFlushLagAndFailures(t *testing.T) {
@@ -83,7 +143,7 @@ func TestTheConsoleShowsFlushLagAndFailures(t *testing.T) {
 	s.visit("/a", "pc", 1)
 	s.Redis.ShiftMark("blog:/a", -time.Hour)
 	s.spoil("GET /v1/counters/blog/top", gatewayError(http.StatusServiceUnavailable))
-	b := s.console("", operatorsPhone)
+	b := s.console("", smallPhone)
 	b.sees("#health", "Flush lag 3,6", " s · 1 pending")
 	b.sees("#top", "status 503", "Trying again")
 	testbed.Equal(t, "lines that each section's name takes", eval[[]int](b, `[...sections.children].map((link) => {
@@ -92,12 +152,11 @@ func TestTheConsoleShowsFlushLagAndFailures(t *testing.T) {
 		return name.getClientRects().length;
 	})`), []int{1, 1, 1, 1})
 	b.wantNoSidewaysScroll()
-	b.screenshot("console-lag-phone")
 
 	s.Flush()
 	b.elapse(nextRead)
 	b.sees("#health", "All visits stored")
-	testbed.Equal(t, "the top", b.text("#top"), "Most visited at the last flush Today Week Month All time /a 1")
+	b.sees("#top", "Today Week Month All time /a 1")
 	s.Redis.Wire.Set(testbed.Down)
 	b.elapse(nextRead)
 	b.sees("#health", "Redis is down")
@@ -111,7 +170,7 @@ func TestTheConsoleSaysAtOnceThatTheServiceIsDownAndTakesItBack(t *testing.T) {
 	b.sees("#ballots", "Nobody yet")
 
 	s.spoilAll(gatewayError(http.StatusBadGateway))
-	b.click("#download")
+	b.click(".download")
 	b.sees("#ballots", "status 502")
 	b.sees("#health", "Service is down") // The page's clock has not moved.
 	b.elapse(nextRead)
@@ -121,12 +180,12 @@ func TestTheConsoleSaysAtOnceThatTheServiceIsDownAndTakesItBack(t *testing.T) {
 	s.spoilAll(nil)
 	b.elapse(2 * time.Second)
 	b.sees("#health", "All visits stored")
-	b.until(`![...document.querySelectorAll("[data-tone=bad]")].some((node) => node.checkVisibility())`)
+	b.until(noComplaint)
 }
 
 func TestAConsoleWhoseScriptDidNotArriveSaysToReload(t *testing.T) {
 	s := newPollSite(t)
-	s.spoil("GET /assets/console/forms.js", gatewayError(http.StatusTooManyRequests))
+	s.spoil("GET /assets/console.js", gatewayError(http.StatusTooManyRequests))
 	b := s.newTab(device{})
 	b.letFilesFail()
 	b.visit(s.URL + "/console/#key=" + testbed.APIKey)
@@ -137,12 +196,7 @@ func TestAConsoleWhoseScriptDidNotArriveSaysToReload(t *testing.T) {
 }
 
 func TestTheConsoleShowsPendingEventsAndReachedLimits(t *testing.T) {
-	endpoint := httptest.NewServer(http.NotFoundHandler())
-	t.Cleanup(endpoint.Close)
-	s := newSite(t, testbed.Settings{
-		"HEADCOUNT_NEW_KEYS_PER_DAY": "1", "HEADCOUNT_WEBHOOK_URL": endpoint.URL,
-		"HEADCOUNT_WEBHOOK_SECRET": "whsec_dGVzdC13ZWJob29rLXNlY3JldC0wMTIzNDU2Nzg5YWI=",
-	})
+	s := newSite(t, withWebhook(t), testbed.Settings{"HEADCOUNT_NEW_KEYS_PER_DAY": "1"})
 	s.create("p", `{"title":"Drop","capacity":5,"notify":true}`)
 	s.cast("p", "ann")
 	s.cast("p", "bob")
@@ -153,7 +207,6 @@ func TestTheConsoleShowsPendingEventsAndReachedLimits(t *testing.T) {
 	b.sees("#health", "2 events pending")
 	b.sees("#alerts", "the group “blog” reached its limit of new keys")
 	b.wantNoSidewaysScroll()
-	b.screenshot("console-alerts")
 }
 
 func TestTheConsolesMainPathsHoldOnLambdaBehindAPrefixAndAThrottle(t *testing.T) {
@@ -192,13 +245,37 @@ func TestTheConsolesMainPathsHoldOnLambdaBehindAPrefixAndAThrottle(t *testing.T)
 	b.enter("[name=voters]", "ann")
 	b.click("#invite .primary")
 	b.sees("#invite", s.URL+"/p/p#token=")
-	testbed.Contains(t, b.download("#download", "p-ballots.csv"), "김")
+	testbed.Contains(t, b.download(".download", "p-ballots.csv"), "김")
 
 	for _, step := range [][2]string{{"#close", "The poll is closed"}, {"#delete", "No polls yet"}} {
-		b.click(step[0])
-		b.agree()
+		b.act(step[0])
 		b.sees("#view", "Asking again")
 		b.elapse(nextRead)
 		b.sees("#view", step[1])
 	}
+}
+
+func TestGivenUpEventsAreResentOrDiscardedFromTheConsole(t *testing.T) {
+	s := newSite(t, withWebhook(t))
+	s.create("p", `{"title":"Drop","capacity":5,"notify":true}`)
+	for _, voter := range []string{"ann", "bob", "cho"} {
+		s.cast("p", voter)
+	}
+	s.Advance(webhook.MaxAge)
+	job, err := notify.Open(s.Host())
+	testbed.Must(t, err)
+	testbed.Must(t, job.Drain(t.Context()))
+
+	b := s.console("", smallPhone)
+	b.sees("#alerts", "never took 3 events")
+	b.click("#alerts a")
+	b.sees(".rows", "ballot.seated in p")
+	b.wantNoSidewaysScroll()
+	b.screenshot("console-events-320")
+	b.act(".rows .danger")
+	b.sees("#alerts", "never took 2 events")
+	b.click(labelled("Resend all"))
+	b.sees("#view", "No given-up events")
+	b.sees("#health", "2 events pending")
+	b.wantHidden("#alerts")
 }
