@@ -10,10 +10,10 @@ import (
 	"headcount/shared/app/counting"
 	"headcount/shared/app/host"
 	"headcount/shared/app/opsapi"
+	"headcount/shared/app/polling"
 	"headcount/shared/app/serving"
 	"headcount/shared/app/upkeep"
 	"headcount/shared/platform/dynamo"
-	"headcount/shared/poll"
 	"headcount/shared/task"
 	"headcount/shared/web"
 	"headcount/shared/web/pages"
@@ -24,7 +24,7 @@ type App struct {
 	Server *web.Server
 	Upkeep *upkeep.Job
 	Table  *dynamo.Table
-	Polls  *poll.Service
+	Polls  polling.Services
 	// Counters is nil in a deployment of polls only.
 	Counters *counting.Stores
 	// Background is the work that `serve` and `dev` run beside the routes, each until its context ends.

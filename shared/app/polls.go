@@ -8,7 +8,7 @@ import (
 )
 
 func (a *App) addPolls(h host.Host) {
-	a.Polls = polling.Service(h, a.Table)
+	a.Polls = polling.New(h, a.Table)
 	vote.AddRoutes(a.Server, a.Polls)
-	pollapi.AddAdminRoutes(a.Server, a.Polls)
+	pollapi.AddAdminRoutes(a.Server, vote.ForRoutes(a.Polls))
 }

@@ -14,7 +14,7 @@ func (a *App) addWebhook(h host.Host) error {
 	if err != nil || job == nil {
 		return err
 	}
-	a.Polls.HasWebhook = true
+	a.Polls.Polls.HasWebhook = true
 	a.Background = append(a.Background, job.Run)
 	a.Reporters = append(a.Reporters, opsapi.ReportWebhook(job.Outbox, h.Now))
 	return nil

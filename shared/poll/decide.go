@@ -3,98 +3,153 @@ package poll
 import (
 	"slices"
 	"time"
+
+	"headcount/shared/platform/fault"
+	"headcount/shared/poll/seats"
 )
 
-// wish is what a voter wants: a ballot with these choices, or none.
-type wish struct {
-	withdraw bool
-	choices  Choices
-	// name is nil to keep the name that the ballot has.
-	name *string
+// Situation is all that the rules need to answer a voter.
+type Situation struct {
+	Poll Poll
+	Now  time.Time
+	// Ballot is not overdue.
+	Ballot Ballot
+	Room   seats.Room
 }
 
-// situation is all that the rules need to answer a voter.
-type situation struct {
-	poll Poll
-	now  time.Time
-	held *Ballot
-	// full lists the pools that are known to be full.
-	full []Pool
-}
+// Action is what becomes of a voter's ballot.
+type Action int
 
-// action is what becomes of a voter's ballot.
-type action int
-
+// The actions. Keep and Refuse change nothing.
 const (
-	keep action = iota
-	refuse
-	seat
-	join
-	change
-	withdraw
+	Keep Action = iota
+	Refuse
+	Admit
+	Join
+	Change
+	Withdraw
 )
 
-// verdict is the answer of the rules.
-type verdict struct {
-	action  action
-	refusal error
-	// needs lists the pools in which the move takes room.
-	needs []Pool
-	// restsOn lists the full pools without which the verdict would be another.
-	restsOn []Pool
-	// needsFreeSeat is set if the verdict would be another on a full poll, and takes no seat to prove that it is not.
-	needsFreeSeat bool
+// Verdict is the answer of the rules.
+type Verdict struct {
+	Action  Action
+	Refusal error
+	// Needs is the room that the move takes.
+	Needs []seats.Need
+	// RestsOn lists the pools without whose lack of room the verdict would be another.
+	RestsOn []seats.PoolID
+	// MustHaveRoom lists room that the verdict assumes, and that no move of its own takes and so proves.
+	MustHaveRoom []seats.Need
 }
 
-// decide applies the rules of a poll to one wish. It reads nothing and writes nothing.
-func decide(s situation, w wish) verdict {
+func refuse(refusal error) Verdict { return Verdict{Action: Refuse, Refusal: refusal} }
+
+// Decide applies the rules of a poll to one wish. It reads nothing and writes nothing.
+func Decide(s Situation, w Wish) Verdict {
+	has, wants := s.Ballot, w.Granted(s.Ballot)
+	sameSeats := has.State.Live() && !w.Withdraw && slices.Equal(has.Choices, wants.Choices) && has.Seats == wants.Seats
 	switch {
-	case w.withdraw && (s.held == nil || s.held.is(Revoked)):
-		return verdict{action: keep}
-	case w.withdraw && s.held.is(Waiting):
-		return verdict{action: withdraw}
-	case s.held.is(Revoked):
-		return verdict{action: refuse, refusal: ErrRevoked}
+	case sameSeats && has.Name == wants.Name, w.Withdraw && !has.State.Live():
+		return Verdict{Action: Keep}
+	case !w.matches(has):
+		return refuse(ErrChanged)
+	case has.State.Bar() != nil:
+		return refuse(has.State.Bar())
+	case w.Withdraw && has.State != Seated:
+		return Verdict{Action: Withdraw}
 	}
-	v := decideMove(s, w)
+	v := s.decideMove(w, wants)
 	// The same choices again succeed in every status. A new name with them is stored only where a change could be.
-	sameChoices := s.held != nil && !w.withdraw && slices.Equal(s.held.Choices, w.choices)
-	if sameChoices && (v.action == refuse || w.name == nil || *w.name == s.held.Name) {
-		return verdict{action: keep}
+	if sameSeats && v.Action == Refuse {
+		return Verdict{Action: Keep}
 	}
 	return v
 }
 
-func decideMove(s situation, w wish) verdict {
-	p, newcomer := s.poll, s.held == nil
-	isFull := func(pool Pool) bool { return slices.Contains(s.full, pool) }
-	// Under CloseWhenFull the last seat freezes the seated ballots too.
-	stoppedByLastSeat := newcomer || p.endsWhenFull()
+func (s Situation) decideMove(w Wish, wants Ballot) Verdict {
+	p, needs := s.Poll, s.Poll.NeedsOf(wants.Choices, wants.Seats)
 	switch {
-	case p.Final && s.held.is(Seated):
-		return verdict{action: refuse, refusal: ErrFinal}
-	case p.shut(s.now) != nil:
-		return verdict{action: refuse, refusal: p.shut(s.now)}
-	case s.held.is(Waiting):
-		return verdict{action: change}
-	case newcomer && isFull(Seats) && p.Waitlist > 0 && !isFull(Places):
-		return verdict{action: join, needs: []Pool{Places}, restsOn: []Pool{Seats}}
-	case newcomer && isFull(Seats):
-		return verdict{action: refuse, refusal: ErrFull, restsOn: p.gatedPools()}
-	case stoppedByLastSeat && isFull(Seats):
-		return verdict{action: refuse, refusal: ErrFull, restsOn: []Pool{Seats}}
-	case w.withdraw:
-		return verdict{action: withdraw, needsFreeSeat: stoppedByLastSeat}
+	case wants.Seats > 1 && wants.Seats*(len(needs)-1) > maxCappedSeats:
+		return refuse(fault.InvalidField("seats",
+			"seats times the chosen options that have a cap may be %d at most; ask for fewer of either", maxCappedSeats))
+	case p.Final && s.Ballot.State == Seated:
+		return refuse(ErrFinal)
+	case p.Shut(s.Now) != nil:
+		return refuse(p.Shut(s.Now))
+	case s.Ballot.State == Waiting:
+		return Verdict{Action: Change}
+	case !s.Ballot.State.Live():
+		return s.decideNewcomer(w, needs)
 	}
-	needs := slices.DeleteFunc(p.poolsOf(w.choices), func(pool Pool) bool {
-		return !newcomer && slices.Contains(s.held.Choices, int(pool))
-	})
-	switch i := slices.IndexFunc(needs, isFull); {
-	case i >= 0:
-		return verdict{action: refuse, refusal: ErrOptionFull, restsOn: needs[i : i+1], needsFreeSeat: stoppedByLastSeat}
-	case newcomer:
-		return verdict{action: seat, needs: append(needs, Seats)}
-	default:
-		return verdict{action: change, needs: needs, needsFreeSeat: stoppedByLastSeat}
+	var v Verdict
+	if w.Withdraw {
+		v.Action = Withdraw
+	} else {
+		v = s.take(Change, beyond(needs, p.NeedsOf(s.Ballot.Choices, s.Ballot.Seats)))
 	}
+	// Under CloseWhenFull the last seat also freezes the seated ballots.
+	if p.WhenFull == CloseWhenFull && s.Ballot.State == Seated {
+		anySeat := seats.Need{Pool: SeatPool, Seats: 1}
+		if s.Room.Lacks(anySeat) {
+			return s.lacking(anySeat)
+		}
+		v.MustHaveRoom = append(v.MustHaveRoom, anySeat)
+	}
+	return v
+}
+
+func (s Situation) decideNewcomer(w Wish, needs []seats.Need) Verdict {
+	v := s.take(Admit, needs)
+	if v.Action == Admit || !s.Poll.MayWaitFor(v.RestsOn[0], w) {
+		return v
+	}
+	if s.Room.Lacks(Place) {
+		v.RestsOn = append(v.RestsOn, WaitlistPool)
+		return v
+	}
+	return Verdict{Action: Join, Needs: []seats.Need{Place}, RestsOn: v.RestsOn}
+}
+
+// MayWaitFor is true if a newcomer who finds too little room in a pool goes to the list.
+func (d Definition) MayWaitFor(pool seats.PoolID, w Wish) bool {
+	return d.Waitlist > 0 && (pool == SeatPool || pool != WaitlistPool && w.Wait)
+}
+
+// take grants an action unless one of its needs cannot be met. Too few seats in the poll outrank too few in an option.
+func (s Situation) take(action Action, needs []seats.Need) Verdict {
+	i := slices.IndexFunc(needs, s.Room.Lacks)
+	if i < 0 {
+		return Verdict{Action: action, Needs: needs}
+	}
+	v := s.lacking(needs[i])
+	if i > 0 && needs[0].Pool == SeatPool {
+		v.MustHaveRoom = append(v.MustHaveRoom, needs[0])
+	}
+	return v
+}
+
+func (s Situation) lacking(need seats.Need) Verdict {
+	v := Verdict{Action: Refuse, Refusal: ErrFull, RestsOn: []seats.PoolID{need.Pool}}
+	switch {
+	case !s.Room.Full(need.Pool):
+		v.Refusal, v.MustHaveRoom = ErrTooFew, []seats.Need{{Pool: need.Pool, Seats: 1}}
+	case need.Pool != SeatPool:
+		v.Refusal = ErrOptionFull
+	case s.Poll.EndsWhenFull():
+		v.Refusal = ErrEnded
+	}
+	return v
+}
+
+// beyond is what some needs ask for over and above those that are met already.
+func beyond(needs, met []seats.Need) (more []seats.Need) {
+	for _, need := range needs {
+		if i := slices.IndexFunc(met, func(m seats.Need) bool { return m.Pool == need.Pool }); i >= 0 {
+			need.Seats -= met[i].Seats
+		}
+		if need.Seats > 0 {
+			more = append(more, need)
+		}
+	}
+	return more
 }

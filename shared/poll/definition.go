@@ -2,6 +2,7 @@ package poll
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +11,7 @@ import (
 
 	"headcount/shared/platform/fault"
 	"headcount/shared/platform/name"
+	"headcount/shared/poll/schedule"
 )
 
 const (
@@ -20,6 +22,8 @@ const (
 	maxLabelChars           = 200
 	maxDescriptionChars     = 2000
 	maxWaitlist             = 10_000
+	maxHoldSeconds          = 7 * 24 * 60 * 60
+	maxPartySeats           = 10
 	defaultGuestsPerAddress = 50
 )
 
@@ -36,18 +40,20 @@ const (
 // appointment (Schedule) or a plain sign-up (neither).
 // The table keeps it in a form of its own.
 type Definition struct {
-	Title      string    `json:"title" doc:"One line of up to 500 characters."`
-	Capacity   int       `json:"capacity" minimum:"1" maximum:"1000000" doc:"Seats in all; 1,000 at most for an appointment."`
-	Options    []Option  `json:"options,omitempty" maxItems:"50"`
-	Schedule   *Schedule `json:"schedule,omitempty"`
-	MaxChoices int       `json:"max_choices,omitempty" minimum:"1" doc:"1 by default, and unlimited for an appointment."`
-	OpensAt    time.Time `json:"opens_at,omitzero" required:"false"`
-	ClosesAt   time.Time `json:"closes_at,omitzero" required:"false"`
-	WhenFull   WhenFull  `json:"when_full" required:"false" enum:"close,stay_open" doc:"close (the default) lets the last seat end the poll. With stay_open, changes and withdrawals go on."`
-	Public     bool      `json:"public" required:"false" doc:"Whether anyone may read the poll."`
+	Title      string             `json:"title" doc:"One line of up to 500 characters."`
+	Capacity   int                `json:"capacity" minimum:"1" maximum:"1000000" doc:"Seats in all; 1,000 at most for an appointment."`
+	Options    []Option           `json:"options,omitempty" maxItems:"50"`
+	Schedule   *schedule.Schedule `json:"schedule,omitempty"`
+	MaxChoices int                `json:"max_choices,omitempty" minimum:"1" doc:"1 by default, and unlimited for an appointment."`
+	OpensAt    time.Time          `json:"opens_at,omitzero" required:"false"`
+	ClosesAt   time.Time          `json:"closes_at,omitzero" required:"false"`
+	WhenFull   WhenFull           `json:"when_full" required:"false" enum:"close,stay_open" doc:"With close, seated voters can neither change nor withdraw while the poll is full, and the last seat ends a poll that has no list and no holds. With stay_open they can. The default is stay_open with waitlist, hold_seconds or schedule, and otherwise close."`
+	Public     bool               `json:"public" required:"false" doc:"Whether anyone may read the poll."`
 
 	Description      string `json:"description,omitempty" doc:"Plain text of up to 2,000 characters, with line breaks."`
 	Waitlist         int    `json:"waitlist,omitempty" minimum:"0" maximum:"10000" doc:"How many may wait for a seat. Not for appointments."`
+	HoldSeconds      int    `json:"hold_seconds,omitempty" minimum:"1" maximum:"604800" doc:"Each new seat is held for this long, and given back unless the backend confirms it. Not for appointments."`
+	MaxSeats         int    `json:"max_seats,omitempty" minimum:"1" maximum:"10" doc:"The most seats on one ballot; 1 by default. Not for appointments."`
 	Final            bool   `json:"final,omitempty" doc:"A seated voter can neither change nor withdraw."`
 	Codes            bool   `json:"codes,omitempty" doc:"Each seated voter gets one code from an uploaded list. Implies final."`
 	RecordRefusals   bool   `json:"record_refusals,omitempty" doc:"Keeps each voter's first refusal after the opening, at one write each."`
@@ -61,7 +67,7 @@ type Definition struct {
 type Option struct {
 	ID       string `json:"id"`
 	Label    string `json:"label" required:"false" doc:"One line of up to 200 characters; the id by default."`
-	Capacity int    `json:"capacity,omitempty" minimum:"1" maximum:"1000000" doc:"The most ballots that may choose this option."`
+	Capacity int    `json:"capacity,omitempty" minimum:"1" maximum:"1000000" doc:"The most seats that may choose this option."`
 }
 
 // Normalized fills in the defaults, so that two spellings of one poll are equal.
@@ -71,14 +77,17 @@ func (d Definition) Normalized() Definition {
 	if d.Guests {
 		d.GuestsPerAddress = cmp.Or(d.GuestsPerAddress, defaultGuestsPerAddress)
 	}
-	d.WhenFull = cmp.Or(d.WhenFull, CloseWhenFull)
+	if d.Waitlist > 0 || d.HoldSeconds > 0 || d.Schedule != nil {
+		d.WhenFull = cmp.Or(d.WhenFull, StayOpen)
+	}
+	d.WhenFull, d.MaxSeats = cmp.Or(d.WhenFull, CloseWhenFull), cmp.Or(d.MaxSeats, 1)
 	d.OpensAt, d.ClosesAt = d.OpensAt.UTC(), d.ClosesAt.UTC()
 	d.Options = append([]Option(nil), d.Options...)
 	for i := range d.Options {
 		d.Options[i].Label = cmp.Or(d.Options[i].Label, d.Options[i].ID)
 	}
 	if d.Schedule != nil {
-		d.Schedule = new(d.Schedule.normalized())
+		d.Schedule = new(d.Schedule.Normalized())
 	} else {
 		d.MaxChoices = cmp.Or(d.MaxChoices, 1)
 	}
@@ -90,43 +99,64 @@ func (d Definition) Normalized() Definition {
 func (d Definition) check() error {
 	switch {
 	case d.Capacity < 1 || d.Capacity > maxCapacity:
-		return fault.Invalidf("capacity must be from 1 to %d", maxCapacity)
+		return fault.InvalidField("capacity", "capacity must be from 1 to %d", maxCapacity)
 	case d.Schedule != nil && d.Capacity > maxAppointmentCapacity:
-		return fault.Invalidf("an appointment's capacity must be %d or less", maxAppointmentCapacity)
+		return fault.InvalidField("capacity", "an appointment's capacity must be %d or less", maxAppointmentCapacity)
 	case d.Schedule != nil && len(d.Options) > 0:
-		return fault.Invalidf("send options for a vote or schedule for an appointment, not both")
+		return fault.InvalidField("options", "send options for a vote or schedule for an appointment, not both")
 	case len(d.Options) > maxOptions:
-		return fault.Invalidf("a poll takes %d options at most", maxOptions)
-	case d.OpensAt.Year() > 9999 || d.ClosesAt.Year() > 9999 || d.OpensAt.Year() < 1 || d.ClosesAt.Year() < 1:
-		return fault.Invalidf("opens_at and closes_at must fall in the years 1 to 9999 in UTC")
+		return fault.InvalidField("options", "a poll takes %d options at most", maxOptions)
 	case !d.OpensAt.IsZero() && !d.ClosesAt.IsZero() && !d.OpensAt.Before(d.ClosesAt):
-		return fault.Invalidf("closes_at must be after opens_at")
+		return fault.InvalidField("closes_at", "closes_at must be after opens_at")
 	}
 	for i, option := range d.Options {
-		labelErr := checkLine("the label of option "+option.ID, option.Label, maxLabelChars)
-		if err := cmp.Or(name.CheckID("option id", option.ID), labelErr); err != nil {
+		if err := option.check(i, d.optionIndex(option.ID)); err != nil {
 			return err
 		}
-		if d.optionIndex(option.ID) != i {
-			return fault.Invalidf("option id %q appears twice; give each option its own id", option.ID)
-		}
 	}
-	return cmp.Or(checkLine("title", d.Title, maxTitleChars), checkDescription(d.Description), d.checkFeatures())
+	return cmp.Or(checkYear("opens_at", d.OpensAt), checkYear("closes_at", d.ClosesAt),
+		checkLine("title", d.Title, maxTitleChars), checkDescription(d.Description), d.checkFeatures())
+}
+
+// check is given the option's index in the request, and that of the first with its id.
+func (o Option) check(index, first int) error {
+	if first != index {
+		return fault.InvalidField(optionField(index, "id"), "option id %.80q appears twice; give each its own", o.ID)
+	}
+	return cmp.Or(name.CheckID(optionField(index, "id"), o.ID),
+		checkLine(optionField(index, "label"), o.Label, maxLabelChars))
+}
+
+func optionField(index int, field string) string { return fmt.Sprintf("options[%d].%s", index, field) }
+
+func checkYear(field string, t time.Time) error {
+	if t.Year() < 1 || t.Year() > 9999 {
+		return fault.InvalidField(field, "%s must fall in the years 1 to 9999 in UTC", field)
+	}
+	return nil
 }
 
 // checkFeatures refuses optional features that do not go together.
 func (d Definition) checkFeatures() error {
 	switch {
 	case d.Waitlist < 0 || d.Waitlist > maxWaitlist:
-		return fault.Invalidf("waitlist must be from 0 to %d", maxWaitlist)
+		return fault.InvalidField("waitlist", "waitlist must be from 0 to %d", maxWaitlist)
 	case d.Waitlist > 0 && d.Schedule != nil:
-		return fault.Invalidf("an appointment cannot have a waitlist; remove waitlist or schedule")
+		return fault.InvalidField("waitlist", "an appointment cannot have a waitlist; remove waitlist or schedule")
+	case d.HoldSeconds < 0 || d.HoldSeconds > maxHoldSeconds:
+		return fault.InvalidField("hold_seconds", "hold_seconds must be from 1 to %d", maxHoldSeconds)
+	case d.HoldSeconds > 0 && d.Schedule != nil:
+		return fault.InvalidField("hold_seconds", "an appointment cannot have holds; remove hold_seconds or schedule")
+	case d.MaxSeats < 1 || d.MaxSeats > maxPartySeats:
+		return fault.InvalidField("max_seats", "max_seats must be from 1 to %d", maxPartySeats)
+	case d.MaxSeats > 1 && d.Schedule != nil:
+		return fault.InvalidField("max_seats", "an appointment's ballot is for one person; remove max_seats or schedule")
 	case d.Waitlist > 0 && d.MaxChoices != 1 && len(d.cappedPools()) > 0:
-		return fault.Invalidf("with a waitlist and options that have a capacity, max_choices must be 1")
+		return fault.InvalidField("max_choices", "with a waitlist and options that have a capacity, max_choices must be 1")
 	case d.GuestsPerAddress != 0 && !d.Guests:
-		return fault.Invalidf("guests_per_address needs guests; set guests to true, or remove it")
+		return fault.InvalidField("guests_per_address", "guests_per_address needs guests; set guests to true, or remove it")
 	case d.ShowNames && d.Schedule == nil:
-		return fault.Invalidf("show_names is for an appointment; add a schedule, or remove it")
+		return fault.InvalidField("show_names", "show_names is for an appointment; add a schedule, or remove it")
 	}
 	return nil
 }
@@ -134,7 +164,8 @@ func (d Definition) checkFeatures() error {
 func checkDescription(text string) error {
 	forbidden := func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }
 	if utf8.RuneCountInString(text) > maxDescriptionChars || strings.ContainsFunc(text, forbidden) {
-		return fault.Invalidf("description must be plain text of up to %d characters", maxDescriptionChars)
+		return fault.InvalidField("description", "description must be plain text of up to %d characters",
+			maxDescriptionChars)
 	}
 	return nil
 }
@@ -146,7 +177,7 @@ func (d Definition) optionIndex(id string) int {
 func checkLine(field, text string, maxChars int) error {
 	tooLong := utf8.RuneCountInString(text) > maxChars
 	if strings.TrimSpace(text) == "" || tooLong || strings.ContainsFunc(text, unicode.IsControl) {
-		return fault.Invalidf("%s must be one line of 1 to %d characters", field, maxChars)
+		return fault.InvalidField(field, "%s must be one line of 1 to %d characters", field, maxChars)
 	}
 	return nil
 }

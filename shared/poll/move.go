@@ -1,172 +1,194 @@
 package poll
 
 import (
-	"crypto/rand"
+	"fmt"
 	"slices"
+	"strconv"
 	"time"
+
+	"headcount/shared/poll/seats"
 )
 
-// Move is one transaction. It takes a voter from one ballot to another, with the seats, votes, codes and events that
-// go with that. From is nil for a voter who is new, To is nil for one who leaves, and both are nil for a move that
-// only promotes.
+// What a block tallies of the ballots whose home it is, besides their votes.
+const (
+	HeldSeats  = "held"
+	CodesOwed  = "codes_owed"
+	CodesGiven = "codes_given"
+)
+
+// Votes names the tally of the seats that chose an option.
+func Votes(option int) string { return "votes_" + strconv.Itoa(option) }
+
+// Move is one transaction. It takes some voters from one state to another, with the seats, votes, codes, events and
+// tasks that go with that.
 //
-// It commits only if every stored ballot is still as it was read, every gated block that it touches is on the poll's
-// terms, and every block that gains a ballot has room.
+// It commits only if every ballot is still as it was read, every block that it touches is on the poll's generation,
+// and every block from which it takes seats has them.
 type Move struct {
-	From, To *Ballot
-	At       time.Time
-	// Promotions seat voters from the waiting list.
-	Promotions []Step
-	// Picks holds the blocks that were chosen for To.
-	Picks []Pick
-	// HadRoom lists blocks of From that had room when they were read.
-	HadRoom []BlockID
-	// Witness, if set, must have room too. It proves that the poll has not been ended by its last seat.
-	Witness *BlockID
-	// Retire removes From's seat together with the ballot, so that a poll which has ended stays full.
+	Stamp
+	Steps []Step
+	// Picks holds the blocks from which the steps take seats.
+	Picks []seats.Pick
+	// Roomy lists blocks to which the steps give seats back, and which had room for the largest party when read.
+	Roomy []seats.BlockID
+	// MustHaveRoom, if set, is a block whose free seat proves that the poll is not full.
+	MustHaveRoom *seats.BlockID
+	Claims       []Claim
+}
+
+// Step is the part of a move that concerns one ballot.
+type Step struct {
+	From, To Ballot
+	// Retire takes the seats that the step gives up out of use, so that a poll which has ended stays as it was.
 	Retire bool
-	// Forget keeps the voter and the name out of the move's event.
-	Forget bool
-	// Claims gives out codes.
-	Claims []Claim
 }
 
-// Step is the part of a move that concerns one voter.
-type Step struct{ From, To *Ballot }
-
-// Pick is a block as it was read when it was chosen, and the chooser's turn at it, if they hold a ticket.
-type Pick struct {
-	Block
-	OwnTurn int
+// FreeCode is a code that nobody has. Free codes are dealt out over shelves, one for each seat block. The voters of one
+// block take turns, so they do not reach for the same code.
+type FreeCode struct {
+	Text  string
+	Shelf int
 }
 
-// Steps lists every ballot that the move changes.
-func (m Move) Steps() []Step {
-	if m.From == nil && m.To == nil {
-		return m.Promotions
+// Claim gives a free code to a receipt, for good.
+type Claim struct {
+	FreeCode
+	Receipt string
+}
+
+// Check refuses a move that the table of states does not have.
+func (m Move) Check() error {
+	for _, step := range m.Steps {
+		if _, allowed := transitions[step.From.State][step.To.State]; !allowed {
+			return fmt.Errorf("a ballot cannot move from %q to %q", step.From.State, step.To.State)
+		}
 	}
-	return append([]Step{{From: m.From, To: m.To}}, m.Promotions...)
+	return nil
 }
 
-// BlockChange is the net effect of a move on one block, and what the move requires of it.
-type BlockChange struct {
-	BlockID
-	// Taken, Seats and Votes are added.
-	Taken, Seats int
-	Votes        map[int]int
-	// Turn is stored, unless it is zero.
-	Turn      int
-	NeedsRoom bool
-	// NeedsVersion, if set, is the version that the block must still have.
-	NeedsVersion *int
+// Counts is what a ballot adds to the tallies of its home.
+func (p Poll) Counts(b Ballot) map[string]int {
+	counts := map[string]int{}
+	// An appointment is tallied from its ballots: thousands of slots would not fit in an update of a block.
+	if b.State.HasSeat() && p.Schedule == nil {
+		for _, option := range b.Choices {
+			counts[Votes(option)] = b.Seats
+		}
+	}
+	if b.State == Held {
+		counts[HeldSeats] = b.Seats
+	}
+	if p.OwesCode(b) {
+		counts[CodesOwed] = 1
+	}
+	return counts
 }
 
-// GainsRoom is true if the block is left with more room than it had.
-func (c BlockChange) GainsRoom() bool { return c.Taken < c.Seats }
-
-// BlockChanges adds up a move block by block. A seat that is handed over nets to nothing, so it never shows as free.
-func (m Move) BlockChanges(p Poll) []*BlockChange {
-	var changes []*BlockChange
-	at := func(id BlockID) *BlockChange {
-		i := slices.IndexFunc(changes, func(c *BlockChange) bool { return c.BlockID == id })
+// Changes adds up a move block by block. It has at least one, or the move could commit on an outdated poll, and leave
+// an orphan after the poll is deleted.
+func (m Move) Changes(p Poll) []seats.Change {
+	var changes []seats.Change
+	at := func(id seats.BlockID) *seats.Change {
+		i := slices.IndexFunc(changes, func(c seats.Change) bool { return c.BlockID == id })
 		if i < 0 {
-			i, changes = len(changes), append(changes, &BlockChange{BlockID: id, Votes: map[int]int{}})
+			i, changes = len(changes), append(changes, seats.Change{BlockID: id, Counts: map[string]int{}})
 		}
-		return changes[i]
+		return &changes[i]
 	}
-	count := func(b *Ballot, delta int) {
-		for _, id := range b.blocks() {
-			at(id).Taken += delta
-		}
-		// An appointment is tallied from its ballots: thousands of slots would not fit in an update of a block.
-		if b.is(Seated) && p.Schedule == nil {
-			for _, option := range b.Choices {
-				at(b.Seat).Votes[option] += delta
+	count := func(b Ballot, sign int, retire bool) {
+		for _, share := range b.Shares {
+			c := at(share.BlockID)
+			c.Taken += sign * share.Seats
+			if !retire {
+				c.Room -= sign * share.Seats
 			}
 		}
+		for name, n := range p.Counts(b) {
+			at(b.Shares[0].BlockID).Counts[name] += sign * n
+		}
 	}
-	for _, step := range m.Steps() {
-		count(step.From, -1)
-		count(step.To, 1)
-	}
-	if m.Retire {
-		at(m.From.Seat).Seats--
-	}
-	for _, c := range changes {
-		c.NeedsRoom = c.Taken > 0 || c.GainsRoom() && slices.Contains(m.HadRoom, c.BlockID)
-	}
-	if m.Witness != nil {
-		at(*m.Witness).NeedsRoom = true
-	}
-	for _, pick := range m.Picks {
-		at(pick.BlockID).Turn = pick.OwnTurn
-		if p.refillsSeats() && pick.Pool != Places {
-			at(pick.BlockID).NeedsVersion = &pick.Version
+	for _, step := range m.Steps {
+		count(step.From, -1, step.Retire)
+		count(step.To, 1, false)
+		if slices.ContainsFunc(m.Claims, func(c Claim) bool { return c.Receipt == step.To.ID }) {
+			at(step.To.Shares[0].BlockID).Counts[CodesGiven]++
 		}
 	}
 	if len(changes) == 0 {
-		at(p.anyBlock(Seats)) // Every move checks a gated block, or it could write behind the sweep of a deleted poll.
+		at(seats.BlockID{Pool: SeatPool})
 	}
-	return slices.DeleteFunc(changes, func(c *BlockChange) bool { return !c.Pool.Gated() && c.Taken == 0 })
+	// A party's other blocks are left alone by a move that changes nothing there.
+	changes = append(changes[:1], slices.DeleteFunc(changes[1:], func(c seats.Change) bool {
+		return c.Taken == 0 && len(c.Counts) == 0
+	})...)
+	for i, c := range changes {
+		changes[i].MinRoom = max(0, -c.Room)
+		if c.Room > 0 && slices.Contains(m.Roomy, c.BlockID) {
+			changes[i].MinRoom = p.Layout.Pool(c.Pool).MaxTake
+		}
+	}
+	if m.MustHaveRoom != nil {
+		c := at(*m.MustHaveRoom)
+		c.MinRoom = max(c.MinRoom, 1)
+	}
+	for _, pick := range m.Picks {
+		c := at(pick.BlockID)
+		c.Turn = max(c.Turn, pick.Turn)
+		// Room that has come back since the block was read may be due to someone who waits.
+		if p.Waitlist > 0 && pick.Pool != WaitlistPool {
+			c.Version = &pick.Seen.Version
+		}
+	}
+	return changes
 }
 
-// EventType says what happened to a ballot.
-type EventType string
+// transactionItems is the most items that DynamoDB takes in one transaction.
+const transactionItems = 100
 
-// The types of event.
-const (
-	EventSeated    EventType = "ballot.seated"
-	EventWaiting   EventType = "ballot.waiting"
-	EventChanged   EventType = "ballot.changed"
-	EventWithdrawn EventType = "ballot.withdrawn"
-	EventRevoked   EventType = "ballot.revoked"
-)
+// Fits is true if the move is small enough for one transaction, even if each of its steps gains a code.
+func (m Move) Fits(p Poll) bool {
+	perStep := 1 // The ballot, and then its place on the list, its expiry and its event.
+	for _, hasItem := range []bool{p.Waitlist > 0, p.HoldSeconds > 0, p.Notify} {
+		if hasItem {
+			perStep++
+		}
+	}
+	if p.Codes {
+		perStep += 3
+	}
+	return len(m.Changes(p))+perStep*len(m.Steps)+p.Layout.Copies+1 <= transactionItems
+}
+
+// LeavesWork is true if a promotion or a code may be outstanding after the move, should its request die.
+func (m Move) LeavesWork(p Poll, freed []seats.PoolID) bool {
+	makesRoom := slices.ContainsFunc(freed, func(pool seats.PoolID) bool { return pool != WaitlistPool })
+	return p.Waitlist > 0 && makesRoom || slices.ContainsFunc(m.Steps, func(s Step) bool {
+		return s.From.State == Waiting && s.To.State == Waiting || p.OwesCode(s.To) && !p.OwesCode(s.From)
+	})
+}
 
 // Event tells the backend of one step that committed.
 type Event struct {
-	ID     string
-	Type   EventType
-	At     time.Time
-	PollID string
-	// Ballot is as the step left it, or as it last was if the step removed it.
+	Type EventType
+	At   time.Time
+	// Ballot is as the step left it.
 	Ballot   Receipt
 	Sequence int
 }
 
-// Events is what the move's own transaction must put into the outbox. Each call makes new ids.
-func (m Move) Events(p Poll) []Event {
-	var events []Event
-	for _, step := range m.Steps() {
-		kind, ballot := step.event(m.At)
-		if !p.Notify || ballot == nil {
+// Events is what the move's own transaction must put into the outbox.
+func (m Move) Events(p Poll) (events []Event) {
+	for _, step := range m.Steps {
+		kind, ballot := transitions[step.From.State][step.To.State], step.To
+		anonymousCopy := step.From.State == Unknown && ballot.Voter == ""
+		if !p.Notify || kind == noEvent || anonymousCopy {
 			continue
 		}
-		receipt := p.receipt(*ballot)
-		if m.Forget {
-			receipt.Voter, receipt.Name = nil, ""
+		if ballot.State == Unknown { // One who waited has been erased.
+			ballot = step.From.Moved(Withdrawn, m.Stamp)
+			ballot.Voter, ballot.Name = "", ""
 		}
-		events = append(events, Event{
-			ID: "msg_" + rand.Text(), Type: kind, At: m.At, PollID: p.ID, Ballot: receipt, Sequence: ballot.Sequence,
-		})
+		events = append(events, Event{Type: kind, At: m.At, Ballot: p.Receipt(ballot), Sequence: ballot.Sequence})
 	}
 	return events
-}
-
-// event has no ballot for a step that only sets or lifts a bar.
-func (s Step) event(now time.Time) (EventType, *Ballot) {
-	hadBallot := s.From.is(Seated) || s.From.is(Waiting)
-	switch {
-	case s.To.is(Seated) && !s.From.is(Seated):
-		return EventSeated, s.To
-	case s.To.is(Waiting) && !hadBallot:
-		return EventWaiting, s.To
-	case !hadBallot:
-		return "", nil
-	case s.To == nil:
-		return EventWithdrawn, s.From.revised(now)
-	case s.To.is(Revoked):
-		return EventRevoked, s.From.revised(now)
-	default:
-		return EventChanged, s.To
-	}
 }

@@ -1,49 +1,15 @@
-// Package poll holds the rules and the protocols of first-come polls.
-//
-// A poll's seats are split over blocks, so that voters in a rush rarely touch the same item. A ballot and its seats
-// move in one conditional transaction, and nothing is ever locked. Tickets tell voters which block to try and when,
-// but only the transaction seats anyone. docs/architecture.md defines the terms.
+// Package poll holds the rules of first-come polls: what a poll and a ballot are, what a request does to them, and what
+// one transaction must change. It does no I/O. The packages beneath it run those rules against a store.
 package poll
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
+	"reflect"
 	"time"
 
-	"headcount/shared/platform/fault"
+	"headcount/shared/poll/seats"
 )
-
-// The refusals that callers can switch on.
-var (
-	ErrNotFound  = missing("poll_not_found", "there is no such poll; check its id")
-	ErrNoBallot  = missing("ballot_not_found", "this voter holds no ballot in the poll; cast one with PUT")
-	ErrNoAttempt = missing("attempt_not_found",
-		"this voter has no ballot, no bar and no recorded refusal; only a poll with record_refusals keeps refusals")
-	ErrNotChosen = missing("time_not_chosen", "no time has been chosen for this appointment yet")
-
-	ErrExists = conflict("poll_exists",
-		"a poll with this id was made from another definition; choose another id, or change that poll with PATCH")
-	ErrReplaced   = conflict("poll_replaced", "the poll was deleted and made again; read it, and choose again")
-	ErrClosed     = conflict("poll_closed", "the poll is closed and takes no more changes; do not retry")
-	ErrNotOpen    = conflict("poll_not_open", "the poll has not opened yet; try again from its opens_at")
-	ErrFull       = conflict("poll_full", "every seat in the poll is taken; try again only if its when_full is stay_open")
-	ErrOptionFull = conflict("option_full", "a chosen option has no seat left; read the poll and choose another")
-	ErrFinal      = conflict("ballot_final", "a seat in this poll can be neither changed nor given up; do not retry")
-	ErrRevoked    = conflict("voter_revoked", "this voter has been barred from the poll; do not retry")
-	ErrBelowTaken = conflict("capacity_below_taken",
-		"more seats than that are taken, and nobody is removed; set a capacity of at least the poll's taken")
-
-	ErrGuestLimit = &fault.Refusal{
-		Kind: fault.Limited, Code: "guest_limit",
-		Detail: "too many guests have joined this poll from your address; use another network, or ask for a link",
-	}
-)
-
-func missing(code, detail string) *fault.Refusal {
-	return &fault.Refusal{Kind: fault.NotFound, Code: code, Detail: detail}
-}
-
-func conflict(code, detail string) *fault.Refusal {
-	return &fault.Refusal{Kind: fault.Conflict, Code: code, Detail: detail}
-}
 
 // Poll is a stored poll, without its seats and ballots.
 type Poll struct {
@@ -51,33 +17,85 @@ type Poll struct {
 	// Incarnation is random, and is in the key of everything that belongs to the poll. So what a deleted or half-made
 	// poll left behind cannot leak into a later poll with the same id.
 	Incarnation string
-	Definition
-	// Original is the definition as it was created.
-	Original Definition
-	// Slots is an appointment's slot starts, in its zone. They are fixed at creation, so that a change of zone rules
-	// cannot move what voters chose.
-	Slots     []time.Time
-	CreatedAt time.Time
+	CreatedAt   time.Time
+	// Original is the definition as it was created. ImpliedWhenFull is set if leaving out when_full meant something
+	// else then.
+	Original        Definition
+	ImpliedWhenFull WhenFull
 
-	// Terms is a generation number that rises with each change of capacity or times. Every seat block has a copy, so
-	// a ballot that was judged by old terms cannot commit.
-	Terms int
-	// SeatBlocks is how many blocks the poll's seats are in. It never falls.
-	SeatBlocks int
-	// MarkCopies is how many copies of the Marks the poll has. A poll that version 1 made has none, and no lanes.
-	MarkCopies int
-	// LineSeats is how many seats the tickets of the Seats pool stand for: those that were free when Terms last rose.
-	LineSeats int
-	// Filled records that somebody found every seat taken. Under CloseWhenFull that is final. Otherwise it is a hint
-	// to read the blocks before writing.
-	Filled bool
-	// Closing is set when a close by hand begins, and ClosedAt once every block is closed.
-	Closing  bool
-	ClosedAt time.Time
-	// Deleting is set when a delete begins.
-	Deleting bool
+	Settings
+	// Layout is the poll's pools. Its generation rises with each change of the rules, so a ballot that was judged by
+	// old rules cannot commit.
+	Layout seats.Layout
+
+	// A change of the rules takes two steps. While Next is set, the blocks are being frozen so that it can be judged.
+	// While Dealing is set, they are being given their new room. Deleting freezes them for good.
+	Next              *Settings
+	Dealing, Deleting bool
+	// Version counts the writes of the poll's item, for optimistic concurrency.
+	Version int
+}
+
+// Settings is all of a poll that its owner can change.
+type Settings struct {
+	Definition
+	// Slots is an appointment's slot starts, in its zone. They are stored, so that a change of zone rules cannot move
+	// what voters chose.
+	Slots []time.Time
+	// Closed is set by a close by hand, which took effect at ClosedAt.
+	Closed              bool
+	ClosedAt, ResizedAt time.Time
 	// ChosenStart is the time on which an appointment was settled, and ChosenAt is when that was last done.
 	ChosenStart, ChosenAt time.Time
+	Revision              Revision
+}
+
+// New checks a definition, and lays out a poll that has no seat taken.
+func New(id, incarnation string, definition Definition, now time.Time) (p Poll, err error) {
+	definition = definition.Normalized()
+	if err := definition.check(); err != nil {
+		return p, err
+	}
+	p = Poll{ID: id, Incarnation: incarnation, CreatedAt: now, Original: definition}
+	p.Definition = definition
+	p.Layout = seats.Layout{Owner: incarnation}.Next(definition.pools())
+	if definition.Schedule != nil {
+		p.Slots, err = definition.Schedule.Slots()
+	}
+	return p, err
+}
+
+// MadeFrom is true if this is the definition that the poll was created with.
+func (p Poll) MadeFrom(definition Definition) bool {
+	implied := definition
+	if implied.WhenFull == "" {
+		implied.WhenFull = p.ImpliedWhenFull
+	}
+	return reflect.DeepEqual(p.Original, definition.Normalized()) || reflect.DeepEqual(p.Original, implied.Normalized())
+}
+
+// Settled is false while a change or a delete is under way. Nothing may be answered from such a poll.
+func (p Poll) Settled() bool { return p.Next == nil && !p.Dealing && !p.Deleting }
+
+// TokenScope goes into the tokens that we sign, and ties them to this poll and no later one with its id.
+func (p Poll) TokenScope() string {
+	sum := sha256.Sum256([]byte("token " + p.Incarnation))
+	return hex.EncodeToString(sum[:8])
+}
+
+// Voter is whom a request is about.
+type Voter struct {
+	ID string
+	// TokenScope is set if the request came with a token that we signed.
+	TokenScope string
+}
+
+// CheckToken refuses a token that was signed for a poll with another scope.
+func (v Voter) CheckToken(scope string) error {
+	if v.TokenScope != "" && v.TokenScope != scope {
+		return ErrOldToken
+	}
+	return nil
 }
 
 // Status is where a poll is in its life.
@@ -91,15 +109,12 @@ const (
 	Closed    Status = "closed"
 )
 
-func (p Poll) expired(now time.Time) bool { return !p.ClosesAt.IsZero() && !now.Before(p.ClosesAt) }
-
-func (p Poll) endsWhenFull() bool { return p.WhenFull == CloseWhenFull }
-
-func (p Poll) status(now time.Time, full bool) Status {
+// StatusAt is the status at some time, given whether every seat is taken.
+func (s Settings) StatusAt(now time.Time, full bool) Status {
 	switch {
-	case p.Closing || p.expired(now):
+	case s.Closed || s.pastClosesAt(now):
 		return Closed
-	case now.Before(p.OpensAt):
+	case now.Before(s.OpensAt):
 		return Scheduled
 	case full:
 		return Full
@@ -107,9 +122,18 @@ func (p Poll) status(now time.Time, full bool) Status {
 	return Open
 }
 
-// shut is the refusal for any move, if the poll is closed or has not opened.
-func (p Poll) shut(now time.Time) error {
-	switch p.status(now, false) {
+func (s Settings) pastClosesAt(t time.Time) bool {
+	return !s.ClosesAt.IsZero() && !t.Before(s.ClosesAt)
+}
+
+// EndsWhenFull is true if the last seat ends the poll. One with a list or holds expects seats to come back.
+func (d Definition) EndsWhenFull() bool {
+	return d.WhenFull == CloseWhenFull && d.Waitlist == 0 && d.HoldSeconds == 0
+}
+
+// Shut is the refusal for any move, if the poll is closed or has not opened.
+func (s Settings) Shut(now time.Time) error {
+	switch s.StatusAt(now, false) {
 	case Closed:
 		return ErrClosed
 	case Scheduled:
@@ -117,4 +141,9 @@ func (p Poll) shut(now time.Time) error {
 	default:
 		return nil
 	}
+}
+
+// ClosedBy is true if the poll had closed at a time that may be past.
+func (s Settings) ClosedBy(t time.Time) bool {
+	return s.Closed && !t.Before(s.ClosedAt) || s.pastClosesAt(t)
 }

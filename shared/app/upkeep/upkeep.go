@@ -48,9 +48,7 @@ type work struct {
 // New makes the job for a table and its cache, which may be nil.
 func New(h host.Host, db *dynamo.Table, stores *counting.Stores) *Job {
 	job := &Job{Table: db.Name(), queue: task.Queue{DB: db}, now: h.Now}
-	// An opening is only read ahead, and is of no more use once it is due.
-	handlers := task.Handlers{task.OpenPoll: func(context.Context, []task.Task) error { return nil }}
-	job.beside = []work{{"the sweep of polls", 8 * time.Second, polling.Service(h, db).Sweep}}
+	handlers := polling.Handlers(h, db)
 	if stores != nil {
 		job.Flusher, job.CounterMigration = stores.Flusher(h), steps.OfCounters(db, h.Now, h.Timing)
 		job.migrations = append(job.migrations, job.CounterMigration)

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"headcount/shared/platform/name"
-	"headcount/shared/poll"
+	"headcount/shared/poll/lifecycle"
 	"headcount/shared/web/pages"
 )
 
@@ -15,7 +15,7 @@ import (
 const previewTimeout = time.Second
 
 // previews describes a public poll for its link. Any other poll, and any failure, gets no preview.
-func previews(polls *poll.Service) pages.PreviewFunc {
+func previews(polls *lifecycle.Polls) pages.PreviewFunc {
 	return func(ctx context.Context, id string) pages.Preview {
 		if name.CheckID("poll id", id) != nil {
 			return pages.Preview{}

@@ -7,7 +7,6 @@ import (
 	"headcount/shared/app/host"
 	"headcount/shared/app/polling"
 	"headcount/shared/app/serving"
-	"headcount/shared/poll"
 	"headcount/shared/poll/pollapi"
 	"headcount/shared/web"
 	"headcount/shared/web/pages"
@@ -20,12 +19,17 @@ func Open(h host.Host) (*web.Server, error) {
 	if err := errors.Join(tableErr, serverErr); err != nil {
 		return nil, err
 	}
-	AddRoutes(server, polling.Service(h, db))
+	AddRoutes(server, polling.New(h, db))
 	return server, nil
 }
 
 // AddRoutes adds all that voters reach.
-func AddRoutes(server *web.Server, polls *poll.Service) {
-	pollapi.AddVoteRoutes(server, polls)
-	pages.AddVotingPage(server, polls.Now, previews(polls))
+func AddRoutes(server *web.Server, polls polling.Services) {
+	pollapi.AddVoteRoutes(server, ForRoutes(polls))
+	pages.AddVotingPage(server, polls.Polls.Now, previews(polls.Polls))
+}
+
+// ForRoutes leaves out the table, which routes do not know.
+func ForRoutes(s polling.Services) pollapi.Services {
+	return pollapi.Services{Polls: s.Polls, Desk: s.Desk, Views: s.Views}
 }

@@ -1,68 +1,85 @@
-package poll
+package booking
 
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"headcount/shared/platform/fault"
+	"headcount/shared/poll"
 )
 
-// Attempt is what became of a voter, for support to look up.
-type Attempt struct {
-	Outcome   string     `json:"outcome" doc:"seated, waiting, revoked, or the code of the recorded refusal."`
-	ArrivedAt *time.Time `json:"arrived_at" doc:"Null for a voter who was barred without ever having come."`
+// RefusalStore keeps each voter's first refusal.
+type RefusalStore interface {
+	// Refusal is nil if none is recorded for the voter.
+	Refusal(ctx context.Context, p poll.Poll, voter string) (*poll.Attempt, error)
+	// RecordRefusal stores a refusal, unless the voter has one.
+	RecordRefusal(ctx context.Context, p poll.Poll, voter string, refusal poll.Attempt) error
 }
 
-// Attempt says what became of a voter.
-func (s *Service) Attempt(ctx context.Context, pollID, voter string) (Attempt, error) {
-	return withPoll(ctx, s, pollID, func(p Poll) (Attempt, error) {
-		ballot, err := s.Store.Ballot(ctx, p, voter)
-		if err != nil {
-			return Attempt{}, err
+// Attempts lets support look up what became of a voter.
+type Attempts struct {
+	ballots
+	refusals RefusalStore
+}
+
+// Find says what became of a voter.
+func (a *Attempts) Find(ctx context.Context, pollID, voter string) (attempt poll.Attempt, err error) {
+	err = a.polls.With(ctx, pollID, func(p poll.Poll) error {
+		ballot, err := a.read(ctx, p, voter)
+		var refusal *poll.Attempt
+		if err == nil && p.RecordRefusals && !ballot.State.Live() {
+			refusal, err = a.refusals.Refusal(ctx, p, voter)
 		}
-		if ballot != nil && !ballot.CastAt.IsZero() {
-			return Attempt{Outcome: string(ballot.State), ArrivedAt: &ballot.CastAt}, nil
-		}
-		refusal, err := s.recordedRefusal(ctx, p, voter)
-		switch {
+		switch attempt = (poll.Attempt{Outcome: string(ballot.State)}); {
 		case err != nil:
-			return Attempt{}, err
-		case ballot == nil && refusal == nil:
-			return Attempt{}, ErrNoAttempt
-		case ballot == nil:
-			return *refusal, nil
-		case refusal == nil:
-			return Attempt{Outcome: string(Revoked)}, nil
+			return err
+		case refusal != nil && ballot.State.Bar() == nil && refusal.ArrivedAt.After(ballot.UpdatedAt):
+			attempt = *refusal
+		case ballot.State == poll.Unknown:
+			return poll.ErrNoAttempt
+		case !ballot.CastAt.IsZero():
+			attempt.ArrivedAt = &ballot.CastAt
+		case refusal != nil:
+			attempt.ArrivedAt = refusal.ArrivedAt
 		}
-		return Attempt{Outcome: string(Revoked), ArrivedAt: refusal.ArrivedAt}, nil
+		return nil
 	})
+	return attempt, err
 }
 
-func (s *Service) recordedRefusal(ctx context.Context, p Poll, voter string) (*Attempt, error) {
-	if !p.RecordRefusals {
-		return nil, nil
-	}
-	return s.Store.Refusal(ctx, p, voter)
-}
+// tooLate is the refusals that are recorded.
+var tooLate = []*fault.Refusal{poll.ErrFull, poll.ErrEnded, poll.ErrOptionFull, poll.ErrTooFew, poll.ErrClosed}
 
-// recordRefusal keeps a newcomer's first refusal, and passes the outcome on. If the record cannot be stored, the voter
-// gets that error instead and sends again: nobody is told "no" without support being able to see it.
-func (c *cast) recordRefusal(ctx context.Context, outcome error) error {
+// record keeps a newcomer's first refusal, and passes the outcome on. If the record cannot be stored, the voter gets
+// that error instead and sends again: nobody is told "no" without support being able to see it.
+func (a *Attempts) record(ctx context.Context, p poll.Poll, voter string, arrived time.Time, outcome error) error {
 	refusal, _ := errors.AsType[*fault.Refusal](outcome)
-	tooLate := refusal == ErrFull || refusal == ErrOptionFull || refusal == ErrClosed
-	if !c.poll.RecordRefusals || c.held != nil || !tooLate || c.Now().Before(c.poll.OpensAt) {
+	if !p.RecordRefusals || !slices.Contains(tooLate, refusal) || a.polls.Now().Before(p.OpensAt) {
 		return outcome
 	}
-	// The read keeps a voter who tries again and again from costing a write each time.
-	recorded, err := c.Store.Refusal(ctx, c.poll, c.Voter)
-	if err == nil && recorded == nil {
-		err = fault.RetryDo(ctx, c.Timing, func() error {
-			return ignoreStale(c.Store.RecordRefusal(ctx, c.poll, c.Voter, Attempt{refusal.Code, &c.arrived}))
-		})
-	}
+	err := fault.RetryDo(ctx, a.polls.Timing, func() error {
+		// The read keeps a voter who tries again and again from costing a write each time.
+		if recorded, err := a.refusals.Refusal(ctx, p, voter); err != nil || recorded != nil {
+			return err
+		}
+		return a.refusals.RecordRefusal(ctx, p, voter, poll.Attempt{Outcome: refusal.Code, ArrivedAt: &arrived})
+	})
 	if err != nil {
 		return err
 	}
 	return outcome
+}
+
+// recordLook records the refusal that a newcomer would have got.
+func (a *Attempts) recordLook(ctx context.Context, p poll.Poll, voter string, arrived time.Time) error {
+	if !p.RecordRefusals {
+		return nil
+	}
+	err := a.record(ctx, p, voter, arrived, refusalOfNewcomer(ctx, a.polls, p))
+	if _, refused := errors.AsType[*fault.Refusal](err); refused {
+		return nil
+	}
+	return err
 }

@@ -1,176 +1,180 @@
-package poll
+package booking
 
 import (
 	"context"
-
-	"golang.org/x/sync/errgroup"
+	"fmt"
+	"iter"
+	"slices"
 
 	"headcount/shared/platform/fault"
 	"headcount/shared/platform/name"
+	"headcount/shared/platform/random"
+	"headcount/shared/poll"
 )
 
 const (
-	// MaxCodes is the most codes that a poll holds.
-	MaxCodes = 1_000_000
 	// MaxCodeBytes is the longest that a code may be.
 	MaxCodeBytes = 128
-	// claimsAtOnce is how many ballots are given their codes at a time, and how many free codes a lone claim picks
-	// among so that it rarely meets another.
-	claimsAtOnce = 32
-	// codesToPickFrom keeps voters of one block who have fallen out of turn from all reaching for the same code.
-	codesToPickFrom = 9
+	// claimsPerMove fits in one transaction, with each claim's block and event.
+	claimsPerMove = 12
+	// A claim picks among several free codes, so that it rarely meets another.
+	spareOnShelf, spareAnywhere = 8, 31
 )
-
-// ErrTooManyCodes refuses an upload that would take a poll past MaxCodes.
-var ErrTooManyCodes = conflict("too_many_codes", "a poll holds 1,000,000 codes at most; upload fewer")
 
 var errNoCodes = fault.Invalidf("this poll hands out no codes; create a poll with codes set to true")
 
-// FreeCode is a code that nobody has. Free codes are dealt out over shelves, one for each seat block. The voters of
-// one block take turns, so they do not reach for the same code.
-type FreeCode struct {
-	Text  string
-	Shelf int
+// CodeStore keeps a poll's codes.
+type CodeStore interface {
+	// AddCodes stores those of the codes that the poll does not have, and says how many that is even if it fails part
+	// of the way. Past the limit it reports poll.ErrTooManyCodes.
+	AddCodes(ctx context.Context, p poll.Poll, codes []string, write poll.Stamp) (int, error)
+	// RemoveCode reports poll.ErrCodeGiven if a receipt holds the code.
+	RemoveCode(ctx context.Context, p poll.Poll, code string) error
+	// Codes lists every code in a fixed order.
+	Codes(ctx context.Context, p poll.Poll, after string, pageSize int) iter.Seq2[poll.Listed[poll.Code], error]
+	// CodesOnShelf lists up to limit free codes of one shelf, and FreeCodes of any.
+	CodesOnShelf(ctx context.Context, p poll.Poll, shelf, limit int) ([]poll.FreeCode, error)
+	FreeCodes(ctx context.Context, p poll.Poll, limit int) ([]poll.FreeCode, error)
+	// OwedCodes lists the refs of up to limit ballots that are due a code.
+	OwedCodes(ctx context.Context, p poll.Poll, limit int) ([]string, error)
 }
 
-// Claim gives a free code to a receipt, for good.
-type Claim struct {
-	FreeCode
-	Receipt string
+// Codes gives each seated voter one code from an uploaded list.
+type Codes struct {
+	ballots
+	codes CodeStore
 }
 
-// Code is an uploaded code as the backend sees it.
-type Code struct {
-	Code    string  `json:"code"`
-	Receipt *string `json:"receipt" doc:"The ballot that was given the code. Null while it is free."`
-}
-
-// ListedCode is a code in a listing, which can resume after its Position.
-type ListedCode struct {
-	Code
-	Position string
-}
-
-// AddCodes stores the codes that a poll does not have yet, and gives them to seated voters who lack one.
-func (s *Service) AddCodes(ctx context.Context, pollID string, codes []string) error {
+// Add stores the codes that a poll does not have yet, and says how many those were.
+func (c *Codes) Add(ctx context.Context, pollID string, codes []string) (added int, err error) {
 	for i, code := range codes {
-		// A code is kept to the byte, so only the check is wanted, and not the normalised text.
-		if _, err := name.Text("the code", code, 3*MaxCodeBytes); err != nil {
-			return fault.Invalidf("codes[%d]: %v", i, err)
-		}
-		if len(code) > MaxCodeBytes {
-			return fault.Invalidf("codes[%d] is %d bytes long; shorten it to %d", i, len(code), MaxCodeBytes)
+		if err := checkCode(fmt.Sprintf("codes[%d]", i), code); err != nil {
+			return 0, err
 		}
 	}
-	return s.onPoll(ctx, pollID, func(p Poll) error {
+	err = c.polls.With(ctx, pollID, func(p poll.Poll) error {
 		if !p.Codes {
 			return errNoCodes
 		}
-		if err := s.tend(ctx, p); err != nil {
-			return err
-		}
-		if err := s.Store.AddCodes(ctx, p, codes); err != nil {
-			return err
-		}
-		s.catchUpBriefly(ctx, p)
-		return nil
+		fresh, err := c.codes.AddCodes(ctx, p, codes, c.polls.Stamp())
+		added = max(added, fresh)
+		return err
 	})
+	return added, err
 }
 
-// Codes returns a page of codes, and the position after which the next page starts, if there is one.
-func (s *Service) Codes(ctx context.Context, pollID, after string, limit int) (page []Code, next string, err error) {
-	p, err := s.find(ctx, pollID)
-	page = []Code{}
-	if err != nil || !p.Codes {
+func checkCode(field, code string) error {
+	// A code is kept to the byte, so only the check is wanted, and not the normalised text.
+	if _, err := name.Text(field, code, 3*MaxCodeBytes); err != nil {
+		return err
+	}
+	if len(code) > MaxCodeBytes {
+		return fault.InvalidField(field, "%s is %d bytes long; shorten it to %d", field, len(code), MaxCodeBytes)
+	}
+	return nil
+}
+
+// Remove takes a code off offer. One that the poll does not have is not on offer.
+func (c *Codes) Remove(ctx context.Context, pollID, code string) error {
+	if err := checkCode("code", code); err != nil {
+		return err
+	}
+	return c.polls.With(ctx, pollID, func(p poll.Poll) error { return c.codes.RemoveCode(ctx, p, code) })
+}
+
+// List returns a page of codes, and the position after which the next page starts, if there is one.
+func (c *Codes) List(ctx context.Context, pollID, after string, limit int) (page []poll.Code, next string, err error) {
+	p, err := c.polls.Find(ctx, pollID)
+	if page = []poll.Code{}; err != nil || !p.Codes {
 		return page, "", err
 	}
-	for code, err := range s.Store.Codes(ctx, p, after, limit+1) {
+	for code, err := range c.codes.Codes(ctx, p, after, limit+1) {
 		if err != nil || len(page) == limit {
 			return page, next, err
 		}
-		page, next = append(page, code.Code), code.Position
+		page, next = append(page, code.Entry), code.Position
 	}
 	return page, "", nil
 }
 
-// addCodes lets each ballot that a move seats take a code from its block's shelf in the same transaction. That saves a
-// second transaction and a second event. A ballot whose shelf is empty is seated all the same.
-func (s *Service) addCodes(ctx context.Context, p Poll, move *Move) error {
-	for _, step := range move.Steps() {
-		if !p.AwaitsCode(step.To) {
-			continue
-		}
-		free, err := s.Store.CodesOnShelf(ctx, p, step.To.Seat.Index, codesToPickFrom)
-		if err != nil {
-			return err
-		}
-		if len(free) > 0 {
-			code := shuffled(free)[0]
-			step.To.Code, move.Claims = code.Text, append(move.Claims, Claim{FreeCode: code, Receipt: step.To.ID})
+// attach lets the ballots of a move that are due a code take one in the same transaction, as far as there are any. One
+// that is only now taking its seat looks no further than its block's shelf, where nobody else is reaching.
+func (c *Codes) attach(ctx context.Context, p poll.Poll, move *poll.Move) (err error) {
+	var owed []*poll.Step
+	for i := range move.Steps {
+		if p.OwesCode(move.Steps[i].To) {
+			owed = append(owed, &move.Steps[i])
 		}
 	}
-	return nil
+	var free []poll.FreeCode
+	switch {
+	case len(owed) == 0:
+	case len(owed) == 1 && owed[0].From.State != poll.Seated:
+		free, err = c.codes.CodesOnShelf(ctx, p, owed[0].To.Shares[0].Index, 1+spareOnShelf)
+	default:
+		free, err = c.codes.FreeCodes(ctx, p, len(owed)+spareAnywhere)
+	}
+	for i, code := range random.Shuffled(c.polls.Random, free)[:min(len(free), len(owed))] {
+		owed[i].To.Code, move.Claims = code.Text, append(move.Claims, poll.Claim{FreeCode: code, Receipt: owed[i].To.ID})
+	}
+	return err
 }
 
-// claim gives a seated ballot a code in a step of its own.
-func (s *Service) claim(ctx context.Context, p Poll, ballot *Ballot, code FreeCode) (*Ballot, error) {
-	move := Move{From: ballot, At: s.stamp(), Claims: []Claim{{FreeCode: code, Receipt: ballot.ID}}}
-	move.To = ballot.revised(move.At)
-	move.To.Code = code.Text
-	return move.To, s.Store.ClaimCode(ctx, p, move)
+// claim gives seated ballots their codes in a move of its own, and returns the steps of those that got one.
+func (c *Codes) claim(ctx context.Context, p poll.Poll, owed ...poll.Ballot) ([]poll.Step, error) {
+	move := poll.Move{Stamp: c.polls.Stamp()}
+	for _, ballot := range owed {
+		move.Steps = append(move.Steps, poll.Step{From: ballot, To: ballot.Moved(poll.Seated, move.Stamp)})
+	}
+	if err := c.attach(ctx, p, &move); err != nil || len(move.Claims) == 0 {
+		return nil, err
+	}
+	move.Steps = move.Steps[:len(move.Claims)]
+	return move.Steps, c.store.Commit(ctx, p, move)
 }
 
-// withCode gives a ballot the code that it is due, if any is free. A cast looks for codes after it commits, and an
+// claimFor gives a ballot the code that it is due, if any is free. A cast looks for codes after it commits, and an
 // upload looks for ballots after it commits, so at least one of the two sees the other.
-func (s *Service) withCode(ctx context.Context, p Poll, ballot *Ballot) (*Ballot, error) {
-	latest := ballot
-	return fault.Retry(ctx, s.Timing, func() (*Ballot, error) {
-		if latest == nil || latest.ID != ballot.ID {
-			return ballot, nil // It has been revoked or erased since it was read.
-		}
-		if !p.AwaitsCode(latest) {
-			return latest, nil
-		}
-		free, err := s.Store.FreeCodes(ctx, p, claimsAtOnce)
-		if err != nil || len(free) == 0 {
-			return latest, err
-		}
-		claimed, claimErr := s.claim(ctx, p, latest, shuffled(free)[0])
-		if fault.Retryable(claimErr) {
-			if latest, err = s.Store.Ballot(ctx, p, ballot.Voter); err != nil {
-				return nil, err
+func (c *Codes) claimFor(ctx context.Context, p poll.Poll, ballot poll.Ballot) (poll.Ballot, error) {
+	stale := false
+	err := c.untilDone(ctx, p, func(p poll.Poll) (more bool, err error) {
+		if stale {
+			latest, err := c.store.Ballot(ctx, p, ballot.Voter)
+			if err != nil || latest.ID != ballot.ID || latest.State != poll.Seated {
+				return false, err // It has been removed or erased since it was read.
 			}
+			ballot = latest
 		}
-		return claimed, claimErr
+		if stale = true; !p.OwesCode(ballot) {
+			return false, nil
+		}
+		steps, err := c.claim(ctx, p, ballot)
+		if err == nil && len(steps) > 0 {
+			ballot = steps[0].To
+		}
+		return false, err
 	})
+	return ballot, err
 }
 
-// handOutCodes pairs free codes with the ballots that are due one, until either run out.
-func (s *Service) handOutCodes(ctx context.Context, p Poll) error {
-	for more := p.Codes; more; {
-		var err error
-		if more, err = fault.Retry(ctx, s.Timing, func() (bool, error) { return s.handOutSome(ctx, p) }); err != nil {
-			return err
+// handOut pairs free codes with the ballots that are due one, until either run out.
+func (c *Codes) handOut(ctx context.Context, p poll.Poll) error {
+	if !p.Codes {
+		return nil
+	}
+	return c.untilDone(ctx, p, func(p poll.Poll) (more bool, err error) {
+		refs, err := c.codes.OwedCodes(ctx, p, claimsPerMove)
+		if err != nil {
+			return false, err
 		}
-	}
-	return nil
-}
-
-func (s *Service) handOutSome(ctx context.Context, p Poll) (more bool, err error) {
-	ballots, err := s.Store.AwaitingCodes(ctx, p, claimsAtOnce)
-	if err != nil || len(ballots) == 0 {
-		return false, err
-	}
-	free, err := s.Store.FreeCodes(ctx, p, len(ballots))
-	var claims errgroup.Group
-	for i, code := range shuffled(free) {
-		claims.Go(func() error {
-			_, err := s.claim(ctx, p, &ballots[i], code)
-			return err
-		})
-	}
-	if err != nil {
-		return false, err
-	}
-	return len(free) > 0, claims.Wait()
+		owed, err := c.store.BallotsAt(ctx, p, refs)
+		if err != nil {
+			return false, err
+		}
+		if slices.ContainsFunc(owed, func(b poll.Ballot) bool { return !p.OwesCode(b) }) {
+			return false, fault.ErrStale
+		}
+		steps, err := c.claim(ctx, p, owed...)
+		return len(steps) > 0, err
+	})
 }

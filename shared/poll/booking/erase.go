@@ -1,75 +1,138 @@
-package poll
+package booking
 
 import (
 	"context"
-	"errors"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"headcount/shared/poll"
+	"headcount/shared/poll/lifecycle"
 )
 
-// Erase forgets a voter, in any status. A seated ballot keeps its seat, its votes and its code. A place on the list, a
-// bar and a recorded refusal go. A voter of whom the poll knows nothing is already forgotten.
-func (s *Service) Erase(ctx context.Context, pollID, voter string) error {
-	_, err := s.erase(ctx, pollID, voter)
-	return err
+const (
+	erasersAtOnce = 16
+	pollsPerRound = 100
+	// eraseFor is how long an erasure from every poll goes on, which leaves it time for the outbox.
+	eraseFor = 15 * time.Second
+)
+
+// ErasureStore removes what a poll knows of a voter outside their own item.
+type ErasureStore interface {
+	// ForgetRefusal reports whether the voter had a recorded refusal.
+	ForgetRefusal(ctx context.Context, p poll.Poll, voter string) (bool, error)
+	DropTally(ctx context.Context, p poll.Poll) error
+}
+
+// Outbox keeps the events that have not been delivered.
+type Outbox interface {
+	// Scrub takes a voter's id and name out of those of some polls.
+	Scrub(ctx context.Context, voter string, inPoll func(id string) bool) error
+}
+
+// Erasures forgets voters, in any status.
+type Erasures struct {
+	store    ErasureStore
+	outbox   Outbox
+	removals *Removals
+}
+
+// Erase forgets a voter in one poll. A ballot keeps its seats, its votes and its code. Of one who had seats or a bar a
+// hash stays, which keeps them from coming again. A voter of whom the poll knows nothing is already forgotten.
+func (e *Erasures) Erase(ctx context.Context, pollID, voter string) error {
+	p, _, err := e.erase(ctx, pollID, voter)
+	if err != nil || !p.Notify {
+		return err
+	}
+	return e.outbox.Scrub(ctx, voter, func(id string) bool { return id == pollID })
 }
 
 // erase also reports whether the poll knew the voter.
-func (s *Service) erase(ctx context.Context, pollID, voter string) (known bool, err error) {
-	err = s.onPoll(ctx, pollID, func(p Poll) error {
-		refusal, err := s.recordedRefusal(ctx, p, voter)
-		if refusal != nil {
-			known, err = true, s.Store.ForgetRefusal(ctx, p, voter)
+func (e *Erasures) erase(ctx context.Context, pollID, voter string) (erasedFrom poll.Poll, known bool, err error) {
+	var writes sent
+	plan := func(b poll.Ballot, write poll.Stamp) []poll.Step {
+		known = known || b.State != poll.Unknown && b.State != poll.Erased
+		return e.steps(b, write)
+	}
+	err = e.removals.polls.With(ctx, pollID, func(p poll.Poll) error {
+		if erasedFrom = p; p.RecordRefusals {
+			refused, err := e.store.ForgetRefusal(ctx, p, voter)
+			if known = known || refused; err != nil {
+				return err
+			}
 		}
-		if err != nil {
+		if err := e.removals.attempt(ctx, p, voter, plan, &writes); err != nil || !p.ShowNames {
 			return err
-		}
-		ballot, err := s.Store.Ballot(ctx, p, voter)
-		switch {
-		case ballot.is(Seated):
-			known, err = true, s.Store.Erase(ctx, p, *ballot)
-		case ballot != nil:
-			known, err = true, s.Store.Commit(ctx, p, Move{From: ballot, At: s.stamp(), Forget: true})
 		}
 		// The shared tally holds names, and stays until somebody watches again. It goes even if no ballot was found,
 		// since this may be the repeat of an erasure that died halfway.
-		if err == nil && p.ShowNames {
-			err = s.Store.DropTally(ctx, p)
-		}
-		return err
+		return e.store.DropTally(ctx, p)
 	})
-	return known, err
+	return erasedFrom, known, err
 }
 
-// EraseEverywhere erases a voter from a page of polls, leaving out those that allowed refuses. It returns the polls
-// that knew the voter, and the id after which the next page starts, if there is one.
-func (s *Service) EraseEverywhere(
-	ctx context.Context, voter, after string, limit int, allowed func(id string) bool,
-) (erased []string, next string, err error) {
-	ids, next, err := s.pollIDs(ctx, after, limit, allowed)
-	if err != nil {
-		return nil, "", err
-	}
-	var erasures errgroup.Group
-	erasures.SetLimit(listReaders)
-	for i, id := range ids {
-		erasures.Go(func() error {
-			known, err := s.erase(ctx, id, voter)
-			if !known {
-				ids[i] = ""
-			}
-			return ignoreNotFound(err)
-		})
-	}
-	err = erasures.Wait()
-	return slices.DeleteFunc(ids, func(id string) bool { return id == "" }), next, err
-}
-
-// ignoreNotFound is for a poll that may have been deleted since it was listed.
-func ignoreNotFound(err error) error {
-	if errors.Is(err, ErrNotFound) {
+func (e *Erasures) steps(b poll.Ballot, write poll.Stamp) []poll.Step {
+	bare := poll.Ballot{State: b.State, Voter: b.Voter, Revision: b.Revision.After(write)}
+	switch {
+	case b.State.HasSeat():
+		// The two items share nothing, not even the id of this write, so the hash leads to no receipt.
+		anonymous := b
+		anonymous.Voter, anonymous.Name, anonymous.Revision = "", "", poll.Revision(e.removals.polls.Stamp().ID)
+		bare.State = poll.Erased
+		return []poll.Step{{From: b, To: bare}, {To: anonymous}}
+	case b.State == poll.Revoked && (b.ID != "" || !b.CastAt.IsZero()):
+		return []poll.Step{{From: b, To: bare}}
+	case b.State == poll.Unknown || b.State.Bar() != nil:
 		return nil
 	}
-	return err
+	return []poll.Step{{From: b}}
+}
+
+// EraseEverywhere erases a voter from the selected polls, up to limit of them if that is set, and from the events of
+// any allowed poll, even a deleted one. It returns the polls that knew the voter and, if it stopped short, the last that
+// it went through.
+func (e *Erasures) EraseEverywhere(
+	ctx context.Context, voter string, of lifecycle.Selection, limit int,
+) (knew []string, next string, err error) {
+	began := time.Now()
+	knew = []string{}
+	for left := limit; ; of.After = next {
+		size := pollsPerRound
+		if limit > 0 {
+			size = min(size, left)
+		}
+		ids, more, err := e.removals.polls.Page(ctx, of, size)
+		if err != nil {
+			return nil, "", err
+		}
+		if next = ""; more {
+			next = ids[len(ids)-1]
+		}
+		found, err := e.eraseFromEach(ctx, ids, voter)
+		if err != nil {
+			return nil, "", err
+		}
+		knew, left = append(knew, found...), left-len(ids)
+		if !more || left == 0 || time.Since(began) > eraseFor {
+			return knew, next, e.outbox.Scrub(ctx, voter, of.Allowed)
+		}
+	}
+}
+
+func (e *Erasures) eraseFromEach(ctx context.Context, ids []string, voter string) ([]string, error) {
+	knew := make([]string, len(ids))
+	var erasures errgroup.Group
+	erasures.SetLimit(erasersAtOnce)
+	for i, id := range ids {
+		erasures.Go(func() error {
+			_, known, err := e.erase(ctx, id, voter)
+			if known {
+				knew[i] = id
+			}
+			return lifecycle.IgnoreNotFound(err)
+		})
+	}
+	err := erasures.Wait()
+	return slices.DeleteFunc(knew, func(id string) bool { return id == "" }), err
 }

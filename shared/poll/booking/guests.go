@@ -1,65 +1,65 @@
-package poll
+package booking
 
 import (
 	"context"
 	"crypto/rand"
 	"encoding/hex"
 	"errors"
-	"slices"
-	"time"
-)
 
-const (
-	guestLifeAfterClose = 30 * 24 * time.Hour
-	guestLife           = 365 * 24 * time.Hour
+	"headcount/shared/poll"
+	"headcount/shared/poll/lifecycle"
+	"headcount/shared/poll/seats"
 )
 
 // ErrNoGuests means that a poll takes no guests. It is for the route to word, since that depends on who asks.
 var ErrNoGuests = errors.New("the poll takes no guests")
 
-// Guest is a new voter id, and when a token for it should expire.
-type Guest struct {
-	Voter     string
-	ExpiresAt time.Time
+// GuestStore counts guests.
+type GuestStore interface {
+	// CountGuest counts a guest from an address, and reports poll.ErrGuestLimit if the poll takes no more from there.
+	CountGuest(ctx context.Context, p poll.Poll, address string, write poll.Stamp) error
 }
 
-// AdmitGuest makes a voter id for a browser, also before the poll opens. The address is a keyed hash.
-func (s *Service) AdmitGuest(ctx context.Context, pollID, address string) (Guest, error) {
-	p, err := withKeptPoll(ctx, s, pollID, func(p Poll) (Poll, error) {
-		if !p.Guests {
-			return p, ErrNoGuests
+// Guests lets in anyone with the link.
+type Guests struct {
+	store GuestStore
+	polls *lifecycle.Polls
+}
+
+// Admit makes a voter for a browser, also before the poll opens. The address is a keyed hash.
+func (g *Guests) Admit(ctx context.Context, pollID string, caller poll.Voter, address string) (poll.Voter, error) {
+	var admitting poll.Poll
+	err := g.polls.WithKept(ctx, pollID, func(p poll.Poll) error {
+		if err := caller.CheckToken(p.TokenScope()); err != nil {
+			return err
 		}
-		known, err := s.readFullness(ctx, p, nil)
-		if err != nil {
-			return p, err
+		if admitting = p; !p.Guests {
+			return ErrNoGuests
 		}
-		// A guest is refused as a newcomer would be, except for being early.
-		v := decide(situation{poll: p, now: s.Now(), full: known.pools}, p.bestChance(known.pools))
-		if !errors.Is(v.refusal, ErrNotOpen) {
-			return p, v.refusal
+		if err := refusalOfNewcomer(ctx, g.polls, p); !errors.Is(err, poll.ErrNotOpen) {
+			return err
 		}
-		return p, nil
+		return nil
 	})
-	if err == nil {
-		err = s.Store.CountGuest(ctx, p, address)
+	if err != nil {
+		return poll.Voter{}, err
 	}
 	var id [16]byte
 	rand.Read(id[:])
-	guest := Guest{Voter: "guest:" + hex.EncodeToString(id[:]), ExpiresAt: s.Now().Add(guestLife)}
-	if !p.ClosesAt.IsZero() {
-		guest.ExpiresAt = p.ClosesAt.Add(guestLifeAfterClose)
-	}
-	guest.ExpiresAt = guest.ExpiresAt.UTC().Truncate(time.Second)
-	return guest, err
+	guest := poll.Voter{ID: "guest:" + hex.EncodeToString(id[:]), TokenScope: admitting.TokenScope()}
+	return guest, g.store.CountGuest(ctx, admitting, address, g.polls.Stamp())
 }
 
-// bestChance wishes for an option that is not full, if there is one.
-func (p Poll) bestChance(full []Pool) (w wish) {
-	for option := range p.Options {
-		w.choices = Choices{option}
-		if !slices.Contains(full, Pool(option)) {
-			break
+// refusalOfNewcomer is the answer, by the sold-out notes alone, to a newcomer who would take anything.
+func refusalOfNewcomer(ctx context.Context, polls *lifecycle.Polls, p poll.Poll) error {
+	room, err := polls.Seats.Look(ctx, p.Layout, nil, nil)
+	if err != nil {
+		return err
+	}
+	for _, pool := range p.Layout.Pools {
+		if room.SoldOut.Full(pool.ID) {
+			room.Scarce[pool.ID] = seats.Blocks{}
 		}
 	}
-	return w
+	return poll.Decide(poll.Situation{Poll: p, Now: polls.Now(), Room: room}, p.BestChance(room.SoldOut)).Refusal
 }

@@ -1,90 +1,87 @@
-package poll
+package booking
 
 import (
 	"context"
 	"iter"
+	"slices"
+
+	"headcount/shared/poll"
+	"headcount/shared/poll/lifecycle"
 )
 
-// choicesPerPage keeps a page of ballots within what a Lambda can return,
-// however many slots each of them holds.
-const choicesPerPage = 30_000
+const (
+	// choicesPerPage keeps a page within what a Lambda can return, however many slots each ballot holds.
+	choicesPerPage = 30_000
+	// itemsPerPage bounds the time of a page that passes over many voters.
+	itemsPerPage = 20_000
+)
 
-// Receipt returns a voter's ballot.
-func (s *Service) Receipt(ctx context.Context, pollID, voter string) (Receipt, error) {
-	return withKeptPoll(ctx, s, pollID, func(p Poll) (Receipt, error) {
-		ballot, err := s.Store.Ballot(ctx, p, voter)
-		if err != nil {
-			return Receipt{}, err
-		}
-		if ballot == nil || ballot.is(Revoked) {
-			return Receipt{}, ErrNoBallot
-		}
-		return s.completeReceipt(ctx, p, ballot)
-	})
+// ListingStore lists voters.
+type ListingStore interface {
+	// Ballots lists the items of all voters in a fixed order. One that is erased meanwhile may come twice.
+	Ballots(ctx context.Context, p poll.Poll, after string, pageSize int) iter.Seq2[poll.Listed[poll.Ballot], error]
 }
 
-// completeReceipt adds what a voter's own item does not say: the position on the list, or a code that is still due.
-func (s *Service) completeReceipt(ctx context.Context, p Poll, ballot *Ballot) (Receipt, error) {
-	ballot, err := s.withCode(ctx, p, ballot)
-	if err != nil {
-		return Receipt{}, err
-	}
-	receipt := p.receipt(*ballot)
-	if ballot.is(Waiting) {
-		receipt.Position, err = s.position(ctx, p, ballot.Place)
-	}
-	return receipt, err
+// Listing lists the ballots that have seats.
+type Listing struct {
+	store ListingStore
+	polls *lifecycle.Polls
 }
 
-// Receipts returns a page of ballots, and the position after which the next
-// page starts, if there is one.
-func (s *Service) Receipts(ctx context.Context, pollID, after string, limit int) ([]Receipt, string, error) {
-	p, err := s.find(ctx, pollID)
+// Filter narrows a listing. A field that is empty lets all through.
+type Filter struct {
+	Option string
+	State  poll.State
+}
+
+// Page returns some ballots, and the position after which the next page starts, if there is one.
+func (l *Listing) Page(
+	ctx context.Context, pollID string, filter Filter, after string, limit int,
+) (page []poll.Receipt, next string, err error) {
+	p, err := l.polls.Find(ctx, pollID)
+	var option int
+	if err == nil && filter.Option != "" {
+		option, err = p.ParseChoice("option", filter.Option)
+	}
 	if err != nil {
 		return nil, "", err
 	}
-	page := []Receipt{}
-	choices, last := 0, ""
-	for ballot, err := range s.Store.Ballots(ctx, p, after, limit+1) {
+	page = []poll.Receipt{}
+	choices, items := 0, 0
+	for listed, err := range l.store.Ballots(ctx, p, after, limit+1) {
 		if err != nil {
 			return nil, "", err
 		}
-		if len(page) == limit || choices >= choicesPerPage {
-			return page, last, nil
+		b := listed.Entry.At(l.polls.Now())
+		wanted := b.State.HasSeat() && (filter.State == "" || b.State == filter.State) &&
+			(filter.Option == "" || slices.Contains(b.Choices, option))
+		if items == itemsPerPage || wanted && (len(page) == limit || choices >= choicesPerPage) {
+			return page, next, nil
 		}
-		page, choices, last = append(page, p.receipt(ballot.Ballot)), choices+len(ballot.Choices), ballot.Position
+		if wanted {
+			page, choices = append(page, p.Receipt(b)), choices+len(b.Choices)
+		}
+		items, next = items+1, listed.Position
 	}
 	return page, "", nil
 }
 
-// AllReceipts yields every ballot of a poll once.
-func (s *Service) AllReceipts(ctx context.Context, pollID string) iter.Seq2[Receipt, error] {
-	return func(yield func(Receipt, error) bool) {
-		p, err := s.find(ctx, pollID)
+// All yields each ballot once. It holds every receipt that it has given, so its callers stop early on a large poll.
+func (l *Listing) All(ctx context.Context, pollID string) iter.Seq2[poll.Receipt, error] {
+	const pageSize = 10_000
+	return func(yield func(poll.Receipt, error) bool) {
+		p, err := l.polls.Find(ctx, pollID)
 		if err != nil {
-			yield(Receipt{}, err)
+			yield(poll.Receipt{}, err)
 			return
 		}
-		for ballot, err := range s.eachBallot(ctx, p) {
-			if !yield(p.receipt(ballot), err) {
-				return
-			}
-		}
-	}
-}
-
-// eachBallot leaves out the second sight of a ballot that is erased during the
-// listing. It holds every receipt that it has given, so its callers stop early
-// on a large poll.
-func (s *Service) eachBallot(ctx context.Context, p Poll) iter.Seq2[Ballot, error] {
-	const pageSize = 10_000
-	return func(yield func(Ballot, error) bool) {
 		given := map[string]bool{}
-		for listed, err := range s.Store.Ballots(ctx, p, "", min(p.Capacity, pageSize)) {
-			if !given[listed.ID] && !yield(listed.Ballot, err) {
-				return
+		for listed, err := range l.store.Ballots(ctx, p, "", min(p.Capacity, pageSize)) {
+			if b := listed.Entry.At(l.polls.Now()); err != nil || b.State.HasSeat() && !given[b.ID] {
+				if given[b.ID] = true; !yield(p.Receipt(b), err) {
+					return
+				}
 			}
-			given[listed.ID] = true
 		}
 	}
 }

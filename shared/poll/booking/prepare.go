@@ -1,133 +1,113 @@
-package poll
+package booking
 
 import (
 	"context"
-	"crypto/rand"
 	"slices"
+
+	"headcount/shared/poll"
+	"headcount/shared/poll/seats"
 )
 
 // prepare turns a verdict into a move: it finds the blocks, and waits for the voter's turn at them.
-func (c *cast) prepare(ctx context.Context, v verdict, wished wish, known fullness) (Move, error) {
-	p := c.poll
-	// One read of the blocks can find each full although the poll never was. A mark needs no second read.
-	if v.action == join && len(known.blocks.in(Seats)) > 0 {
-		if err := c.confirmFull(ctx, p, known, v.restsOn); err != nil {
-			return Move{}, err
-		}
-	}
-	picks, full, err := c.chooser.choose(ctx, p, known.marks, v.needs)
-	c.backoff.Begin()
+func (c *cast) prepare(ctx context.Context, v poll.Verdict, wish poll.Wish, room seats.Room) (poll.Move, error) {
+	picks, err := c.choose(ctx, v, wish, room)
 	if err != nil {
-		return Move{}, err
+		return poll.Move{}, err
 	}
-	if full != nil {
-		return Move{}, c.suspect(full...)
-	}
-	if err := c.giveWay(ctx, v, picks); err != nil {
-		return Move{}, err
-	}
-	move := Move{From: c.held, Picks: picks, At: c.stamp()}
-	if v.action != withdraw {
-		move.To = c.nextBallot(v, wished, move)
-	}
-	if v.action == join {
-		move.To.Place, err = c.chooser.place(ctx, p)
+	move := poll.Move{Stamp: c.polls.Stamp(), Picks: picks}
+	step, err := c.step(ctx, v, wish, move)
+	if err != nil {
 		return move, err
 	}
-	if c.held != nil {
-		err = c.prepareRelease(ctx, v, known.marks, &move)
+	move.Steps = []poll.Step{step}
+	if err := c.findRoomy(ctx, c.poll, &move); err != nil {
+		return move, err
 	}
-	if err == nil {
-		err = c.addCodes(ctx, p, &move)
+	if move.MustHaveRoom, err = c.proofOfRoom(ctx, v, room, move); err != nil {
+		return move, err
 	}
-	return move, err
+	return move, c.codes.attach(ctx, c.poll, &move)
 }
 
-// giveWay keeps a voter from taking room that is due to one who waits. Nobody can be waiting while a seat block that
-// has never gained room still has some, so a first rush reads nothing here. The transaction checks the versions of the
-// picked blocks, and so fails if the room is not the same room that was there before the list was read.
-func (c *cast) giveWay(ctx context.Context, v verdict, picks []Pick) error {
-	neverFull := slices.ContainsFunc(picks, func(pick Pick) bool { return pick.Pool == Seats && pick.Version == 0 })
-	if !c.poll.refillsSeats() || len(picks) == 0 || v.action == join || neverFull {
+func (c *cast) choose(ctx context.Context, v poll.Verdict, wish poll.Wish, room seats.Room) ([]seats.Pick, error) {
+	request := seats.Request{Needs: v.Needs, Fallback: map[seats.PoolID]seats.Need{}}
+	for _, need := range v.Needs {
+		if v.Action == poll.Admit && c.poll.MayWaitFor(need.Pool, wish) {
+			request.Fallback[need.Pool] = poll.Place
+		}
+	}
+	picks, short, err := c.line.Choose(ctx, c.poll.Layout, room, request)
+	c.backoff.Begin()
+	switch {
+	case err != nil:
+		return nil, err
+	case short != nil:
+		return nil, c.suspect(*short)
+	case v.Action == poll.Join:
+		return picks, nil
+	}
+	return picks, c.promoteWaitersFirst(ctx, room, picks)
+}
+
+// promoteWaitersFirst keeps a voter from taking room that is due to one who waits. The transaction checks the versions
+// of the picked blocks, and so fails if theirs is not the same room that was there before the list was looked at.
+func (c *cast) promoteWaitersFirst(ctx context.Context, room seats.Room, picks []seats.Pick) error {
+	gained := slices.ContainsFunc(picks, func(pick seats.Pick) bool { return pick.Seen.Version > 0 })
+	if c.poll.Waitlist == 0 || len(picks) == 0 || !gained && isOffered(c.poll, room) {
 		return nil
 	}
-	promoted, err := c.promote(ctx, c.poll)
+	promoted, err := c.waitlist.promoteSome(ctx, c.poll, ifFreed)
 	if promoted {
 		return errReadAgain
 	}
 	return err
 }
 
-// nextBallot is the ballot that a move leaves the voter with. A change moves only the difference.
-func (c *cast) nextBallot(v verdict, wished wish, move Move) *Ballot {
-	var next *Ballot
-	if c.held == nil {
+// step is what a verdict does to the voter's item.
+func (c *cast) step(ctx context.Context, v poll.Verdict, wish poll.Wish, move poll.Move) (poll.Step, error) {
+	p, step := c.poll, poll.Step{From: c.ballot}
+	next := wish.Granted(c.ballot)
+	if !c.ballot.State.Live() {
 		// A request can arrive a moment before the opening, and be judged just after it.
-		castAt := c.arrived
-		if castAt.Before(c.poll.OpensAt) {
-			castAt = move.At
+		if next.ID, next.CastAt = c.polls.Random.Text(), c.arrived; c.arrived.Before(p.OpensAt) {
+			next.CastAt = move.At
 		}
-		next = &Ballot{
-			ID: c.receiptID, State: Seated, Voter: c.Voter, CastAt: castAt, UpdatedAt: castAt,
-			Revision: rand.Text(), Sequence: 1,
-		}
-	} else {
-		next = c.held.revised(move.At)
-	}
-	if v.action == join {
-		next.State = Waiting
-	}
-	if wished.name != nil {
-		next.Name = *wished.name
-	}
-	next.Choices = wished.choices
-	next.OptionSeats = slices.DeleteFunc(slices.Clone(next.OptionSeats), func(id BlockID) bool {
-		return !slices.Contains(wished.choices, int(id.Pool))
-	})
-	for _, pick := range move.Picks {
-		if pick.Pool.Gated() {
-			next.Seat = pick.BlockID
-		} else {
-			next.OptionSeats = append(next.OptionSeats, pick.BlockID)
-		}
-	}
-	return next
-}
-
-// prepareRelease completes the move of a voter who has a ballot: who gets the seat, and what proves that the poll has
-// not been ended by its last one.
-func (c *cast) prepareRelease(ctx context.Context, v verdict, marks Marks, move *Move) error {
-	if err := c.readOwnBlocks(ctx, c.poll, move); err != nil {
-		return err
 	}
 	var err error
 	switch {
-	case v.needsFreeSeat && slices.Contains(move.HadRoom, c.held.Seat):
-		move.Witness = &c.held.Seat
-	case v.needsFreeSeat:
-		move.Witness, err = c.freeSeat(ctx, marks)
-	case v.action == withdraw && c.held.is(Seated):
-		err = c.handOver(ctx, c.poll, marks, move)
+	case v.Action == poll.Withdraw:
+		step.To, step.Retire = c.ballot.Moved(poll.Withdrawn, move.Stamp), c.ballot.State == poll.Held && p.ClosedBy(move.At)
+	case v.Action == poll.Admit:
+		step.To = p.Admitted(next, move.Picks, move.Stamp)
+	case v.Action == poll.Join:
+		step.To = next.Moved(poll.Waiting, move.Stamp)
+		step.To.Shares = []seats.Share{move.Picks[0].Share}
+		step.To.QueueNumber, err = c.line.Number(ctx, poll.Place)
+	case c.ballot.State == poll.Waiting:
+		step.To = next.Moved(poll.Waiting, move.Stamp)
+	default:
+		step.To = p.Reseated(next.Moved(next.State, move.Stamp), move.Picks)
 	}
-	return err
+	if !c.ballot.State.Live() {
+		step.To.UpdatedAt = next.CastAt
+	}
+	return step, err
 }
 
-// readOwnBlocks notes which of the blocks that a move may give room to have some already. Such a block is in no full
-// pool, so the move can leave the marks alone, and withdrawals do not all collide on them.
-func (s *Service) readOwnBlocks(ctx context.Context, p Poll, move *Move) error {
-	kept := move.To.blocks()
-	ids := slices.DeleteFunc(move.From.blocks(), func(id BlockID) bool {
-		return !id.Pool.Gated() && slices.Contains(kept, id)
-	})
-	own, err := s.readBlocks(ctx, p, ids...)
-	move.HadRoom = own.withRoom().ids()
-	return err
-}
-
-// markIfFull is for a voter who has taken the last seat of a block, and so perhaps of its pool. It saves the first
-// latecomer from finding that out.
-func (s *Service) markIfFull(ctx context.Context, p Poll, pool Pool) {
-	if marks, err := s.readMarks(ctx, p); err == nil && marks.Usable && !marks.full(p, pool) {
-		_, _ = s.searchForRoom(ctx, p, marks, pool, p.lastToFill(pool)...) // The voter is seated either way.
+// proofOfRoom names the block whose free seat shows the poll not to be full, if the verdict needs one. A block that the
+// move touches anyway costs nothing.
+func (c *cast) proofOfRoom(ctx context.Context, v poll.Verdict, room seats.Room, m poll.Move) (*seats.BlockID, error) {
+	if len(v.MustHaveRoom) == 0 || slices.ContainsFunc(m.Changes(c.poll), func(change seats.Change) bool {
+		return change.Pool == poll.SeatPool && change.MinRoom > 0
+	}) {
+		return nil, nil
 	}
+	home, err := c.polls.Seats.Store.Blocks(ctx, c.poll.Layout, []seats.BlockID{c.ballot.Shares[0].BlockID})
+	if err != nil {
+		return nil, err
+	}
+	if home.Room() > 0 {
+		return &home[0].BlockID, nil
+	}
+	return c.findRoom(ctx, v, room)
 }

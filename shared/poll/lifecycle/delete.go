@@ -1,61 +1,49 @@
-package poll
+package lifecycle
 
 import (
 	"context"
-	"errors"
 	"log/slog"
-	"slices"
 	"time"
 
 	"headcount/shared/platform/fault"
+	"headcount/shared/poll"
 )
 
 // sweepBudget is how long a delete goes on removing ballots before it answers.
 const sweepBudget = 15 * time.Second
 
-// Delete removes a poll at once, and as many of its ballots as there is time for. Sweep removes the rest. A poll that
+// Delete removes a poll at once, and as many of its ballots as there is time for. A task removes the rest. A poll that
 // is not there is already deleted.
-func (s *Service) Delete(ctx context.Context, id string) error {
-	var incarnation string
-	err := fault.RetryDo(ctx, s.Timing, func() error {
-		p, err := s.Store.Poll(ctx, id)
-		if err != nil || incarnation != "" && p.Incarnation != incarnation {
-			return err // A namesake made since the first attempt is not ours to delete.
+func (s *Polls) Delete(ctx context.Context, id string) error {
+	var deleted poll.Poll
+	var discardedAt time.Time
+	err := s.With(ctx, id, func(p poll.Poll) (err error) {
+		deleted = p
+		deleted.Deleting = true
+		if deleted, err = s.Store.Save(ctx, p, deleted, s.Now()); err == nil {
+			discardedAt, err = s.discard(ctx, deleted)
 		}
-		incarnation = p.Incarnation
-		if !p.Deleting {
-			if err := s.Store.BeginDelete(ctx, p); err != nil {
-				return err
-			}
-		}
-		return s.finishDelete(ctx, p)
-	})
-	if err != nil && !errors.Is(err, ErrNotFound) {
 		return err
-	}
-	if incarnation == "" {
-		return nil
+	})
+	if err != nil {
+		return IgnoreNotFound(err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, sweepBudget)
 	defer cancel()
-	if err := s.Store.Sweep(ctx, incarnation); err != nil {
-		slog.InfoContext(ctx, "the scheduled sweep will remove the remaining ballots", "poll", id, "reason", err)
+	sweep := func() error { return s.Store.SweepPoll(ctx, deleted, discardedAt) }
+	if err := fault.RetryDo(ctx, s.Timing, sweep); err != nil {
+		slog.InfoContext(ctx, "a task will remove the remaining ballots", "poll", id, "reason", err)
 	}
 	return nil
 }
 
-// finishDelete fences the gated blocks and only then removes the poll. Otherwise an instance that keeps the poll could
-// seat a voter in it after another had said that it is gone.
-func (s *Service) finishDelete(ctx context.Context, p Poll) error {
-	s.polls.drop(p.ID)
-	s.views.drop(p.ID)
-	blocks, err := s.Store.Blocks(ctx, p, p.BlockIDs(p.gatedPools()...))
-	if err != nil {
-		return err
+// discard freezes the blocks and only then removes the poll. Otherwise an instance that keeps the poll could seat a
+// voter in it after another had said that it is gone.
+func (s *Polls) discard(ctx context.Context, p poll.Poll) (at time.Time, err error) {
+	s.Forget(p.ID)
+	if _, err := s.Store.Freeze(ctx, p.Layout); err != nil {
+		return at, err
 	}
-	unfenced := slices.DeleteFunc(blocks, func(b Block) bool { return b.Terms == 0 })
-	if err := eachBlock(ctx, unfenced, func(id BlockID) error { return s.Store.FenceBlock(ctx, p, id) }); err != nil {
-		return err
-	}
-	return s.Store.Discard(ctx, p, s.Now())
+	at = s.Stamp().At
+	return at, s.Store.Discard(ctx, p, at)
 }

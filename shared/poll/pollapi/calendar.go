@@ -22,8 +22,8 @@ type chooseParams struct {
 }
 
 func (a api) choose(ctx context.Context, in *chooseParams) (*web.Reply[poll.View], error) {
-	view, err := a.polls.Choose(ctx, in.ID, in.Body.Start)
-	return &web.Reply[poll.View]{Body: view}, err
+	p, err := a.Polls.Choose(ctx, in.ID, in.Body.Start)
+	return a.changed(ctx, p, err)
 }
 
 func (a api) calendar(ctx context.Context, in *Target) (*download, error) {

@@ -21,8 +21,25 @@ type addCodesParams struct {
 	Body CodeUpload
 }
 
-func (a api) addCodes(ctx context.Context, in *addCodesParams) (*struct{}, error) {
-	return nil, a.polls.AddCodes(ctx, in.ID, in.Body.Codes)
+type addedReply struct {
+	Added int `header:"Codes-Added" doc:"How many of the codes were new to the poll."`
+}
+
+func (a api) addCodes(ctx context.Context, in *addCodesParams) (*addedReply, error) {
+	added, err := a.Desk.Codes.Add(ctx, in.ID, in.Body.Codes)
+	if err == nil {
+		a.Desk.CatchUpBriefly(ctx, in.ID)
+	}
+	return &addedReply{Added: added}, err
+}
+
+type codeParams struct {
+	Target
+	Code string `query:"code" required:"true"`
+}
+
+func (a api) removeCode(ctx context.Context, in *codeParams) (*struct{}, error) {
+	return nil, a.Desk.Codes.Remove(ctx, in.ID, in.Code)
 }
 
 // Codes is a page of a poll's codes.
@@ -37,7 +54,7 @@ func (a api) codes(ctx context.Context, in *pageParams) (*web.Reply[Codes], erro
 	if err != nil {
 		return nil, err
 	}
-	page, next, err := a.polls.Codes(ctx, in.ID, after, size)
+	page, next, err := a.Desk.Codes.List(ctx, in.ID, after, size)
 	return &web.Reply[Codes]{Body: Codes{Codes: page, Next: list.After(next)}}, err
 }
 

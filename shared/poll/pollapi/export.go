@@ -7,6 +7,7 @@ import (
 	"iter"
 	"mime"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -43,22 +44,22 @@ func newDownload(mediaType, filename string, body []byte) *download {
 }
 
 func (a api) export(ctx context.Context, in *Target) (*download, error) {
-	view, err := a.polls.Read(ctx, in.ID)
+	view, err := a.Views.Read(ctx, in.ID)
 	if err != nil {
 		return nil, err
 	}
-	if view.Taken > maxExportBytes/minRowBytes {
+	if view.Taken/view.MaxSeats > maxExportBytes/minRowBytes {
 		return nil, errExportTooLarge
 	}
 	var body boundedBuffer
 	receipts := func(yield func(poll.Receipt, error) bool) {
-		for receipt, err := range a.polls.AllReceipts(ctx, in.ID) {
+		for receipt, err := range a.Desk.Listing.All(ctx, in.ID) {
 			if !yield(shown(ctx, in.ID, receipt), err) {
 				return
 			}
 		}
 	}
-	err = WriteCSV(&body, receipts, view.Options...)
+	err = writeCSV(&body, receipts, view.Options...)
 	return newDownload(CSVType, in.ID+"-ballots.csv", body.buffer.Bytes()), err
 }
 
@@ -71,9 +72,10 @@ func (b *boundedBuffer) Write(p []byte) (int, error) {
 	return b.buffer.Write(p)
 }
 
-// WriteCSV writes one row for each ballot. Its choices are parted by spaces, and their labels by semicolons.
-func WriteCSV(w io.Writer, receipts iter.Seq2[poll.Receipt, error], options ...poll.OptionTally) error {
-	rows, err := sheet.NewWriter(w, "id", "voter", "choices", "cast_at", "updated_at", "state", "name", "code", "labels")
+// writeCSV writes one row for each ballot. Its choices are separated by spaces, and their labels by semicolons.
+func writeCSV(w io.Writer, receipts iter.Seq2[poll.Receipt, error], options ...poll.OptionTally) error {
+	rows, err := sheet.NewWriter(w,
+		"id", "voter", "choices", "cast_at", "updated_at", "state", "name", "code", "labels", "seats", "expires_at")
 	if err != nil {
 		return err
 	}
@@ -87,10 +89,15 @@ func WriteCSV(w io.Writer, receipts iter.Seq2[poll.Receipt, error], options ...p
 				labels = append(labels, option.Label)
 			}
 		}
+		var expiresAt string
+		if !r.ExpiresAt.IsZero() {
+			expiresAt = r.ExpiresAt.Format(time.RFC3339Nano)
+		}
 		err := rows.Row(
 			r.ID, orEmpty(r.Voter), strings.Join(r.Choices, " "),
 			r.CastAt.Format(time.RFC3339Nano), r.UpdatedAt.Format(time.RFC3339Nano),
 			string(r.State), r.Name, orEmpty(r.Code), sheet.NotADate(strings.Join(labels, "; ")),
+			strconv.Itoa(max(1, r.Seats)), expiresAt,
 		)
 		if err != nil {
 			return err

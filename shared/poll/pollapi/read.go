@@ -2,6 +2,7 @@ package pollapi
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"headcount/shared/platform/fault"
@@ -16,7 +17,7 @@ func (a api) public(ctx context.Context, id string) (poll.Definition, bool, erro
 	if name.CheckID("poll id", id) != nil {
 		return poll.Definition{}, false, nil
 	}
-	return a.polls.Public(ctx, id)
+	return a.Polls.Public(ctx, id)
 }
 
 func (a api) isPublic(ctx context.Context, id string) (bool, error) {
@@ -27,9 +28,17 @@ func (a api) isPublic(ctx context.Context, id string) (bool, error) {
 func (a api) view(ctx context.Context, id string) (poll.View, error) {
 	caller := web.From(ctx).Caller
 	if caller.Backend {
-		return a.polls.Read(ctx, id)
+		return a.Views.Read(ctx, id)
 	}
-	view, err := a.polls.Watch(ctx, id)
+	view, err := a.Views.Watch(ctx, id)
+	if err == nil && bearer(ctx).CheckToken(view.TokenScope) != nil {
+		// What this instance shows may be a second old, and so of the poll before the token's.
+		a.Polls.Forget(id)
+		a.Views.Forget(id)
+		if view, err = a.Views.Watch(ctx, id); err == nil {
+			err = bearer(ctx).CheckToken(view.TokenScope)
+		}
+	}
 	if err != nil {
 		return view, err
 	}
@@ -65,8 +74,12 @@ func (a api) bestTimes(ctx context.Context, in *pageParams) (*web.Tagged[BestTim
 		return nil, fault.Invalidf("only an appointment has best times, and this poll has no schedule; " +
 			"read the poll for its tallies")
 	}
+	times := slices.Clone(view.BestTimes)
+	for i := 0; i < len(times) && !web.From(ctx).May(auth.ListBallots, in.ID); i++ {
+		times[i].Voters = nil
+	}
 	var page BestTimes
-	page.Times, page.Next, err = web.Slice("times", in.Paging, view.BestTimesWithPeople, func(t poll.BestTime) string {
+	page.Times, page.Next, err = web.Slice("times", in.Paging, times, func(t poll.BestTime) string {
 		return t.Start.Format(time.RFC3339)
 	})
 	if err != nil {

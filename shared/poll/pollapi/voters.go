@@ -7,6 +7,8 @@ import (
 	"headcount/shared/platform/fault"
 	"headcount/shared/platform/name"
 	"headcount/shared/poll"
+	"headcount/shared/poll/booking"
+	"headcount/shared/poll/lifecycle"
 	"headcount/shared/web"
 	"headcount/shared/web/auth"
 )
@@ -26,13 +28,20 @@ func newBallots(ctx context.Context, pollID string, page []poll.Receipt, next we
 	return &web.Reply[Ballots]{Body: Ballots{Ballots: page, Next: next}}
 }
 
-func (a api) ballots(ctx context.Context, in *pageParams) (*web.Reply[Ballots], error) {
+type ballotsParams struct {
+	Target
+	Option string     `query:"option" doc:"Only the ballots that chose this option, or this slot."`
+	State  poll.State `query:"state" enum:"seated,held"`
+	web.Paging
+}
+
+func (a api) ballots(ctx context.Context, in *ballotsParams) (*web.Reply[Ballots], error) {
 	const list = web.List("ballots")
 	after, size, err := list.Page(in.Paging, defaultPageSize)
 	if err != nil {
 		return nil, err
 	}
-	page, next, err := a.polls.Receipts(ctx, in.ID, after, size)
+	page, next, err := a.Desk.Listing.Page(ctx, in.ID, booking.Filter{Option: in.Option, State: in.State}, after, size)
 	return newBallots(ctx, in.ID, page, list.After(next)), err
 }
 
@@ -42,14 +51,14 @@ func (a api) waitlist(ctx context.Context, in *pageParams) (*web.Reply[Ballots],
 	if err != nil {
 		return nil, err
 	}
-	var from poll.ListCursor
-	if _, err := fmt.Sscan(after, &from.Place, &from.Position); after != "" && (err != nil || from.Place < 0) {
-		return nil, fault.Invalidf("cursor is not one that this list gave out; send its next unchanged")
+	var from booking.Cursor
+	if _, err := fmt.Sscan(after, &from.Number, &from.Position); after != "" && (err != nil || from.Number < 0) {
+		return nil, fault.InvalidField("cursor", "cursor is not one that this list gave out; send its next unchanged")
 	}
-	page, next, err := a.polls.Waitlist(ctx, in.ID, from, size)
+	page, next, err := a.Desk.Waitlist.List(ctx, in.ID, from, size)
 	var more web.Next
 	if next != nil {
-		more = list.After(fmt.Sprint(next.Place, next.Position))
+		more = list.After(fmt.Sprint(next.Number, next.Position))
 	}
 	return newBallots(ctx, in.ID, page, more), err
 }
@@ -59,19 +68,33 @@ func (a api) attempt(ctx context.Context, in *VoterParams) (*web.Reply[poll.Atte
 	if err != nil {
 		return nil, err
 	}
-	attempt, err := a.polls.Attempt(ctx, in.ID, voter)
+	attempt, err := a.Desk.Attempts.Find(ctx, in.ID, voter.ID)
 	return &web.Reply[poll.Attempt]{Body: attempt}, err
 }
 
 func (a api) revoke(ctx context.Context, in *VoterParams) (*struct{}, error) {
-	return in.do(ctx, a.polls.Revoke)
+	return in.do(ctx, a.Desk.Removals.Revoke)
 }
 
 func (a api) erase(ctx context.Context, in *VoterParams) (*struct{}, error) {
-	return in.do(ctx, a.polls.Erase)
+	return in.do(ctx, a.Desk.Erasures.Erase)
 }
 
-// Erasures is the result of erasing a voter from a page of polls.
+func (a api) unbar(ctx context.Context, in *VoterParams) (*struct{}, error) {
+	return in.do(ctx, a.Desk.Removals.Unbar)
+}
+
+func (p VoterParams) do(
+	ctx context.Context, act func(ctx context.Context, pollID, voter string) error,
+) (*struct{}, error) {
+	voter, err := p.voter(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return nil, act(ctx, p.ID, voter.ID)
+}
+
+// Erasures is the result of erasing a voter from many polls.
 type Erasures struct {
 	Polls []string `json:"polls" nullable:"false" doc:"The polls that knew the voter."`
 	web.Next
@@ -88,12 +111,12 @@ func (a api) eraseEverywhere(ctx context.Context, in *erasureParams) (*web.Reply
 	if err != nil {
 		return nil, err
 	}
-	after, size, err := list.Page(in.Paging, poll.MaxPollsPerPage)
+	after, _, err := list.Page(in.Paging, defaultPageSize)
 	if err != nil {
 		return nil, err
 	}
-	size = min(size, poll.MaxPollsPerPage)
-	ids, next, err := a.polls.EraseEverywhere(ctx, voter, after, size, may(ctx, auth.ManagePoll))
+	of := lifecycle.Selection{After: after, Allowed: may(ctx, auth.ManagePoll)}
+	ids, next, err := a.Desk.Erasures.EraseEverywhere(ctx, voter, of, in.Limit)
 	return &web.Reply[Erasures]{Body: Erasures{Polls: ids, Next: list.After(next)}}, err
 }
 

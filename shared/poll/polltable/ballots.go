@@ -9,43 +9,54 @@ import (
 	"headcount/shared/poll"
 )
 
-var refusalKind = dynamo.NewKind[storedRefusal]("refusal", 1)
-
-type storedRefusal struct {
-	Outcome   string         `dynamodbav:"outcome"`
-	ArrivedAt dynamo.Instant `dynamodbav:"arrived_at"`
+// instant leaves the zero time out of an item.
+func instant(t time.Time) *dynamo.Instant {
+	if t.IsZero() {
+		return nil
+	}
+	return new(dynamo.Instant(t))
 }
 
-// Ballot implements poll.Store.
-func (t *Table) Ballot(ctx context.Context, p poll.Poll, voter string) (*poll.Ballot, error) {
-	item, err := t.db.GetSettled(ctx, ballotKey(p, voter))
-	if len(item) == 0 {
-		return nil, err
-	}
-	ballot, err := decodeBallot(item)
+func (t *Table) decodeBallot(item dynamo.Item) (poll.Ballot, error) {
+	item, err := t.migration.Ballot(item)
 	if err != nil {
-		return nil, err
+		return poll.Ballot{}, err
 	}
-	ballot.Voter = voter // A bar does not store it.
-	return &ballot, nil
+	return DecodeBallot(item)
 }
 
-// Ballots implements poll.Store. It reads the erased ballots only once it is through the others, so it cannot miss
-// one that is erased meanwhile.
+// Ballot implements booking.BallotStore.
+func (t *Table) Ballot(ctx context.Context, p poll.Poll, voter string) (poll.Ballot, error) {
+	item, err := t.db.GetSettled(ctx, ballotKey(p, hashed(p, voter)))
+	if err != nil {
+		return poll.Ballot{}, err
+	}
+	ballot, err := t.decodeBallot(item)
+	ballot.Voter = voter // An item that has ended does not store it.
+	return ballot, err
+}
+
+// BallotsAt implements booking.BallotStore.
+func (t *Table) BallotsAt(ctx context.Context, p poll.Poll, refs []string) ([]poll.Ballot, error) {
+	keys := make([]dynamo.Key, len(refs))
+	for i, ref := range refs {
+		keys[i] = ballotKey(p, ref)
+	}
+	return readEach(ctx, t, keys, func(_ int, item dynamo.Item) (poll.Ballot, error) { return t.decodeBallot(item) })
+}
+
+// Ballots implements booking.ListingStore. It reads the anonymous ballots only once it is through the others, so it
+// cannot miss one that is erased meanwhile.
 func (t *Table) Ballots(
 	ctx context.Context, p poll.Poll, after string, pageSize int,
-) iter.Seq2[poll.ListedBallot, error] {
-	return func(yield func(poll.ListedBallot, error) bool) {
-		for _, keys := range [][]string{ballots(p.Incarnation).partitions(), {erasedPartition(p.Incarnation)}} {
-			span := dynamo.Range{Partitions: keys, After: after, Expect: pageSize, Sparse: p.Waitlist > 0}
-			for item, err := range t.db.Query(ctx, span) {
-				listed := poll.ListedBallot{Position: span.Position(item)}
-				if err == nil {
-					listed.Ballot, err = decodeBallot(item)
-				}
-				if err == nil && listed.State != poll.Seated {
-					continue
-				}
+) iter.Seq2[poll.Listed[poll.Ballot], error] {
+	return func(yield func(poll.Listed[poll.Ballot], error) bool) {
+		for _, keys := range [][]string{ballots(p).Partitions(), {anonymousPartition(p)}} {
+			r := dynamo.Range{Partitions: keys, After: after, Expect: pageSize, Sparse: true}
+			for listed, err := range each(ctx, t, r, func(item dynamo.Item) (poll.Listed[poll.Ballot], error) {
+				ballot, err := t.decodeBallot(item)
+				return poll.Listed[poll.Ballot]{Entry: ballot, Position: r.Position(item)}, err
+			}) {
 				if !yield(listed, err) || err != nil {
 					return
 				}
@@ -54,43 +65,23 @@ func (t *Table) Ballots(
 	}
 }
 
-// Erase implements poll.Store.
-func (t *Table) Erase(ctx context.Context, p poll.Poll, ballot poll.Ballot) error {
-	erased := ballot
-	erased.Voter, erased.Name = "", ""
-	return t.db.Transact(ctx, append(moveBallot(p, poll.Step{From: &ballot}),
-		dynamo.Write{Key: erasedKey(p, ballot.ID), Put: encodeBallot(p, erased)},
-		// The blocks are swept first, so this cannot put a ballot behind a sweep.
-		dynamo.Write{Key: blockKey(p.Incarnation, ballot.Seat), If: exists},
-	)...)
+// Lapse implements booking.BallotStore. The revision stays, so that readers do not upset an expiry that is under way.
+func (t *Table) Lapse(ctx context.Context, p poll.Poll, b poll.Ballot) error {
+	e := new(dynamo.Edit).RequireEqual("revision", dynamo.S(b.Revision)).Set("lapsed", dynamo.Bool(true))
+	return t.db.Update(ctx, e.On(ballotKey(p, refOf(p, b))))
 }
 
-func refusalKey(p poll.Poll, voter string) dynamo.Key { return refusals(p).key(hashed(p, voter)) }
+// storedExpiry has only its key, from which neither the voter nor the receipt can be told.
+type storedExpiry struct{}
 
-// Refusal implements poll.Store.
-func (t *Table) Refusal(ctx context.Context, p poll.Poll, voter string) (*poll.Attempt, error) {
-	item, err := t.db.Get(ctx, refusalKey(p, voter))
-	if len(item) == 0 {
-		return nil, err
-	}
-	stored, err := refusalKind.Decode(item)
-	if err != nil {
-		return nil, err
-	}
-	return &poll.Attempt{Outcome: stored.Outcome, ArrivedAt: new(time.Time(stored.ArrivedAt))}, nil
+var expiryKind = dynamo.NewKind[storedExpiry]("expired receipt", 1)
+
+func expiryKey(p poll.Poll, voter, receipt string) dynamo.Key {
+	return expiries(p).key(hashed(p, voter+"\n"+receipt))
 }
 
-// RecordRefusal implements poll.Store.
-func (t *Table) RecordRefusal(ctx context.Context, p poll.Poll, voter string, refusal poll.Attempt) error {
-	key := refusalKey(p, voter)
-	item := refusalKind.Encode(storedRefusal{Outcome: refusal.Outcome, ArrivedAt: dynamo.Instant(*refusal.ArrivedAt)})
-	if err := t.db.Put(ctx, dynamo.Write{Key: key, Put: item, If: absent}); err != nil {
-		return err
-	}
-	return t.undoIfSwept(ctx, p, key)
-}
-
-// ForgetRefusal implements poll.Store.
-func (t *Table) ForgetRefusal(ctx context.Context, p poll.Poll, voter string) error {
-	return t.db.Delete(ctx, dynamo.Write{Key: refusalKey(p, voter)})
+// HasExpired implements booking.HoldStore.
+func (t *Table) HasExpired(ctx context.Context, p poll.Poll, voter, receipt string) (bool, error) {
+	item, err := t.db.GetSettled(ctx, expiryKey(p, voter, receipt))
+	return len(item) > 0, err
 }

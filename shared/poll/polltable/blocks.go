@@ -3,7 +3,6 @@ package polltable
 import (
 	"context"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -11,135 +10,97 @@ import (
 
 	"headcount/shared/platform/dynamo"
 	"headcount/shared/poll"
+	"headcount/shared/poll/seats"
 )
 
-const (
-	hasRoom = "taken < seats"
-	// votesPrefix starts the name of a block's tally for an option index. Flat attributes can be raised with ADD
-	// without existing first.
-	votesPrefix = "votes_"
-)
+var blockKind = dynamo.NewKind[storedBlock]("block", 2)
 
-var blockKind = dynamo.NewKind[storedBlock]("block", 1)
-
+// storedBlock also has a number for each of its counts. Flat attributes can be raised with ADD without existing first.
 type storedBlock struct {
-	Seats    int             `dynamodbav:"seats"`
-	Taken    int             `dynamodbav:"taken"`
-	Terms    int             `dynamodbav:"terms"`
-	Tracked  int             `dynamodbav:"tracked,omitempty"`
-	Version  int             `dynamodbav:"version,omitempty"`
-	Turn     int             `dynamodbav:"turn,omitempty"`
-	Closed   bool            `dynamodbav:"closed,omitempty"`
-	SeatedAt *dynamo.Instant `dynamodbav:"seated_at,omitempty"`
+	Generation int             `dynamodbav:"generation"`
+	Room       int             `dynamodbav:"room"`
+	Taken      int             `dynamodbav:"taken"`
+	Version    int             `dynamodbav:"version,omitempty"`
+	Turn       int             `dynamodbav:"turn,omitempty"`
+	SeatedAt   *dynamo.Instant `dynamodbav:"seated_at,omitempty"`
 }
 
-func encodeEmptyBlock(b poll.Block) dynamo.Item {
-	return blockKind.Encode(storedBlock{Seats: b.Seats, Terms: b.Terms})
-}
-
-func decodeBlock(id poll.BlockID, item dynamo.Item) (poll.Block, error) {
+// decodeBlock reports seats.ErrOutdated unless the block is there and has the given generation.
+func decodeBlock(id seats.BlockID, item dynamo.Item, generation int) (seats.Block, error) {
 	s, err := blockKind.Decode(item)
-	if err != nil {
-		return poll.Block{}, err
+	if err == nil && s.Generation != generation {
+		err = seats.ErrOutdated
 	}
-	votes, err := numbered[int](item, votesPrefix)
-	return poll.Block{
-		BlockID: id, Seats: s.Seats, Taken: s.Taken, Tracked: s.Tracked, Version: s.Version, Turn: s.Turn,
-		Terms: s.Terms, Closed: s.Closed, SeatedAt: s.SeatedAt.Time(), Votes: votes,
+	if err != nil {
+		return seats.Block{}, err
+	}
+	counts, err := attributes[int](item, func(name string) bool {
+		return strings.HasPrefix(name, "votes_") || name == poll.HeldSeats || name == poll.CodesOwed || name == poll.CodesGiven
+	})
+	return seats.Block{
+		BlockID: id, Room: s.Room, Taken: s.Taken, Version: s.Version, Turn: s.Turn, TakenAt: s.SeatedAt.Time(),
+		Counts: counts,
 	}, err
 }
 
-// numbered reads the numbers whose attributes are named by a prefix and an index.
-func numbered[Index ~int](item dynamo.Item, prefix string) (map[Index]int, error) {
-	numbers := map[Index]int{}
-	for attribute, value := range item {
-		suffix, ok := strings.CutPrefix(attribute, prefix)
-		if !ok {
+// attributes reads those of an item's attributes whose names are wanted.
+func attributes[T int | string](item dynamo.Item, wanted func(name string) bool) (map[string]T, error) {
+	values := map[string]T{}
+	for name, stored := range item {
+		if !wanted(name) {
 			continue
 		}
-		var number int
-		index, err := strconv.Atoi(suffix)
-		if err == nil {
-			err = attributevalue.Unmarshal(value, &number)
+		var value T
+		if err := attributevalue.Unmarshal(stored, &value); err != nil {
+			return nil, fmt.Errorf("the stored attribute %s is damaged: %w", name, err)
 		}
-		if err != nil {
-			return nil, fmt.Errorf("the stored attribute %s is damaged: %w", attribute, err)
-		}
-		numbers[Index(index)] = number
+		values[name] = value
 	}
-	return numbers, nil
+	return values, nil
 }
 
-// Blocks implements poll.Store.
-func (t *Table) Blocks(ctx context.Context, p poll.Poll, ids []poll.BlockID) ([]poll.Block, error) {
+func blockKeys(l seats.Layout, ids []seats.BlockID) []dynamo.Key {
 	keys := make([]dynamo.Key, len(ids))
 	for i, id := range ids {
-		keys[i] = blockKey(p.Incarnation, id)
+		keys[i] = BlockKey(l.Owner, id)
 	}
-	return readEach(ctx, t, keys, func(i int, item dynamo.Item) (poll.Block, error) { return decodeBlock(ids[i], item) })
+	return keys
 }
 
-// editOpenBlock starts a change of a gated block. Like every condition on a block, it fails on a missing item:
-// otherwise an update would bring a deleted poll's block back.
-func editOpenBlock(p poll.Poll) *edit {
-	return new(edit).requireEqual("terms", dynamo.N(p.Terms)).require("attribute_not_exists(closed)")
+// Blocks implements seats.Store.
+func (t *Table) Blocks(ctx context.Context, l seats.Layout, ids []seats.BlockID) (seats.Blocks, error) {
+	return readEach(ctx, t, blockKeys(l, ids), func(i int, item dynamo.Item) (seats.Block, error) {
+		return decodeBlock(ids[i], item, l.Generation)
+	})
 }
 
-// CloseBlock implements poll.Store.
-func (t *Table) CloseBlock(ctx context.Context, p poll.Poll, id poll.BlockID) error {
-	return t.db.Update(ctx, editOpenBlock(p).set("closed", dynamo.Bool(true)).on(blockKey(p.Incarnation, id)))
-}
-
-// FenceBlock implements poll.Store.
-func (t *Table) FenceBlock(ctx context.Context, p poll.Poll, id poll.BlockID) error {
-	return t.db.Update(ctx, new(edit).set("terms", dynamo.N(0)).require(exists).on(blockKey(p.Incarnation, id)))
+// onGeneration starts a change of an item of a layout. It fails on a missing item too: otherwise an update would bring
+// a deleted poll's item back.
+func onGeneration(generation int) *dynamo.Edit {
+	return new(dynamo.Edit).RequireEqual("generation", dynamo.N(generation))
 }
 
 // changeBlock is one block's part of a move.
-func changeBlock(p poll.Poll, c poll.BlockChange, at time.Time) dynamo.Write {
-	e := new(edit).require(exists)
-	switch {
-	case c.Pool.Gated() && p.Closing:
-		// The rules have let this move through on a closed poll: it is a revocation, or a voter leaving the list.
-		e = new(edit).requireEqual("terms", dynamo.N(p.Terms))
-	case c.Pool.Gated():
-		e = editOpenBlock(p)
+func changeBlock(l seats.Layout, c seats.Change, at time.Time) dynamo.Write {
+	e := onGeneration(l.Generation)
+	if c.MinRoom > 0 {
+		e.Require("room >= " + e.Value("least", dynamo.N(c.MinRoom)))
 	}
-	if c.NeedsRoom {
-		e.require(hasRoom)
+	if c.Version != nil {
+		e.RequireCount("version", *c.Version)
 	}
-	if c.NeedsVersion != nil {
-		e.requireCount("version", *c.NeedsVersion)
-	}
-	if c.Taken > 0 && c.Pool == poll.Seats {
-		e.set("seated_at", dynamo.Time(at))
+	if c.Taken > 0 && c.Pool == poll.SeatPool {
+		e.Set("seated_at", dynamo.Time(at))
 	}
 	if c.Turn > 0 {
-		e.set("turn", dynamo.N(c.Turn))
+		e.Set("turn", dynamo.N(c.Turn))
 	}
-	if c.GainsRoom() {
-		e.add("version", 1)
+	if c.Taken < 0 {
+		e.Add("version", 1)
 	}
-	e.add("taken", c.Taken).add("tracked", c.Taken).add("seats", c.Seats)
-	for option, delta := range c.Votes {
-		e.add(fmt.Sprint(votesPrefix, option), delta)
+	e.Add("taken", c.Taken).Add("room", c.Room)
+	for name, delta := range c.Counts {
+		e.Add(name, delta)
 	}
-	return e.on(blockKey(p.Incarnation, c.BlockID))
-}
-
-// resize is the write that puts one gated block on an amendment's terms.
-func resize(a poll.Amendment, block poll.Block) dynamo.Write {
-	key := blockKey(a.From.Incarnation, block.BlockID)
-	if block.Pool == poll.Seats && block.Index >= a.From.SeatBlocks {
-		return dynamo.Write{Key: key, Put: encodeEmptyBlock(block)}
-	}
-	e := editOpenBlock(a.From).set("seats", dynamo.N(block.Seats)).require("taken <= :seats")
-	e.set("terms", dynamo.N(block.Terms)).set("seated_at", dynamo.Time(block.SeatedAt)).add("version", 1)
-	if block.Pool == poll.Seats {
-		e.set("turn", dynamo.N(0))
-	}
-	if a.Witness != nil && *a.Witness == block.BlockID {
-		e.require(hasRoom)
-	}
-	return e.on(key)
+	return e.On(BlockKey(l.Owner, c.BlockID))
 }

@@ -4,10 +4,12 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"strings"
 
 	"headcount/shared/platform/dynamo"
 	"headcount/shared/platform/name"
 	"headcount/shared/poll"
+	"headcount/shared/poll/seats"
 )
 
 const (
@@ -16,74 +18,76 @@ const (
 	shards = 16
 	// fewShards is for sets that are searched as a whole, at one read for each shard.
 	fewShards = 8
-	// queueShards lets the waiting list take voters as fast as its one lane gives them places.
+	// queueShards lets the waiting list take voters as fast as its one lane gives them numbers.
 	queueShards = 2
-	// firstMarkIndex numbers the copies of the marks as seat blocks beyond any real one: see storedBallot.
-	firstMarkIndex = 200
-
-	chorePartition = "unswept"
 )
 
-// spread is a set of items that is dealt over several partition keys.
-type spread struct {
-	prefix string
-	shards int
+// Spread is a set of items that is dealt over several partition keys.
+type Spread struct {
+	Prefix string
+	Shards int
 }
 
-func (s spread) partition(shard int) string { return fmt.Sprintf("%s#%02d", s.prefix, shard%s.shards) }
+// Partition is the key of one shard. Any number will do, since it wraps around.
+func (s Spread) Partition(shard int) string { return fmt.Sprintf("%s#%02d", s.Prefix, shard%s.Shards) }
 
-func (s spread) partitions() []string {
-	all := make([]string, s.shards)
+// Partitions lists the keys of all shards.
+func (s Spread) Partitions() []string {
+	all := make([]string, s.Shards)
 	for shard := range all {
-		all[shard] = s.partition(shard)
+		all[shard] = s.Partition(shard)
 	}
 	return all
 }
 
 // key places an item by its sort key.
-func (s spread) key(sk string) dynamo.Key {
-	return dynamo.Key{PK: s.partition(name.Shard(sk, s.shards)), SK: sk}
+func (s Spread) key(sk string) dynamo.Key {
+	return dynamo.Key{PK: s.Partition(name.Shard(sk, s.Shards)), SK: sk}
 }
 
-var polls = spread{"polls", shards}
+// Polls holds the polls' own items.
+var Polls = Spread{"polls", shards}
 
-func ballots(incarnation string) spread { return spread{"ballots#" + incarnation, shards} }
-func refusals(p poll.Poll) spread       { return spread{"refusals#" + p.Incarnation, shards} }
-func guests(p poll.Poll) spread         { return spread{"guests#" + p.Incarnation, shards} }
-func codes(p poll.Poll) spread          { return spread{"codes#" + p.Incarnation, shards} }
-func freeCodes(p poll.Poll) spread      { return spread{"free#" + p.Incarnation, fewShards} }
-func uncoded(p poll.Poll) spread        { return spread{"uncoded#" + p.Incarnation, fewShards} }
+// Codes holds every code of a poll.
+func Codes(p poll.Poll) Spread { return Spread{"codes#" + p.Incarnation, shards} }
 
-func queue(p poll.Poll, pool poll.Pool) spread {
-	return spread{"queue#" + p.Incarnation + "#" + poolName(pool), queueShards}
-}
+// Owed holds a pointer to each ballot that is due a code.
+func Owed(p poll.Poll) Spread { return Spread{"uncoded#" + p.Incarnation, fewShards} }
 
-func poolName(pool poll.Pool) string {
+func ballots(p poll.Poll) Spread   { return Spread{"ballots#" + p.Incarnation, shards} }
+func refusals(p poll.Poll) Spread  { return Spread{"refusals#" + p.Incarnation, shards} }
+func expiries(p poll.Poll) Spread  { return Spread{"expired#" + p.Incarnation, fewShards} }
+func guests(p poll.Poll) Spread    { return Spread{"guests#" + p.Incarnation, shards} }
+func freeCodes(p poll.Poll) Spread { return Spread{"free#" + p.Incarnation, fewShards} }
+func queue(p poll.Poll) Spread     { return Spread{"queue#" + p.Incarnation + "#seats", queueShards} }
+
+// PoolName is how keys spell a pool.
+func PoolName(pool seats.PoolID) string {
 	switch pool {
-	case poll.Seats:
+	case poll.SeatPool:
 		return "seats"
-	case poll.Places:
+	case poll.WaitlistPool:
 		return "places"
 	default:
 		return fmt.Sprintf("option%02d", pool)
 	}
 }
 
-// blockKey gives each block a partition key, and so a write budget, of its own.
-func blockKey(incarnation string, id poll.BlockID) dynamo.Key {
-	return dynamo.Key{PK: fmt.Sprintf("block#%s#%s#%02d", incarnation, poolName(id.Pool), id.Index), SK: "block"}
+// BlockKey gives each block a partition key, and so a write budget, of its own.
+func BlockKey(incarnation string, id seats.BlockID) dynamo.Key {
+	return dynamo.Key{PK: fmt.Sprintf("block#%s#%s#%02d", incarnation, PoolName(id.Pool), id.Index), SK: "block"}
 }
 
-func markIDs(p poll.Poll) []poll.BlockID {
-	ids := make([]poll.BlockID, p.MarkCopies)
-	for i := range ids {
-		ids[i] = poll.BlockID{Pool: poll.Seats, Index: firstMarkIndex + i}
+func laneKey(incarnation string, id seats.LaneID) dynamo.Key {
+	return dynamo.Key{PK: fmt.Sprintf("tickets#%s#%s#%02d", incarnation, PoolName(id.Pool), id.Index), SK: "lane"}
+}
+
+func soldOutKeys(l seats.Layout) []dynamo.Key {
+	keys := make([]dynamo.Key, l.Copies)
+	for i := range keys {
+		keys[i] = dynamo.Key{PK: fmt.Sprintf("soldout#%s#%02d", l.Owner, i), SK: "notes"}
 	}
-	return ids
-}
-
-func laneKey(incarnation string, id poll.LaneID) dynamo.Key {
-	return dynamo.Key{PK: fmt.Sprintf("lane#%s#%s#%02d", incarnation, poolName(id.Pool), id.Index), SK: "lane"}
+	return keys
 }
 
 // hashed stands in for a voter, a code or an address in a key, because keys end up in cursors and so in access logs.
@@ -92,46 +96,33 @@ func hashed(p poll.Poll, text string) string {
 	return hex.EncodeToString(sum[:16])
 }
 
-func ballotKey(p poll.Poll, voter string) dynamo.Key { return ballotKeyOfHash(p, hashed(p, voter)) }
+// anonymousPrefix starts the ref of the ballot that an erasure leaves. That ref owes nothing to the voter, and sorts
+// after every voter's key.
+const anonymousPrefix = "x#"
 
-func ballotKeyOfHash(p poll.Poll, hash string) dynamo.Key {
-	return dynamo.Key{PK: ballots(p.Incarnation).key(hash).PK, SK: "voter#" + hash}
+// refOf is a voter's hash, or else the sort key of an anonymous ballot.
+func refOf(p poll.Poll, b poll.Ballot) string {
+	if b.Voter == "" {
+		return anonymousPrefix + b.ID
+	}
+	return hashed(p, b.Voter)
 }
 
-func erasedPartition(incarnation string) string { return ballots(incarnation).prefix + "#erased" }
-
-// erasedKey owes nothing to the voter, and sorts after every ballotKey.
-func erasedKey(p poll.Poll, receipt string) dynamo.Key {
-	return dynamo.Key{PK: erasedPartition(p.Incarnation), SK: "x#" + receipt}
+func ballotKey(p poll.Poll, ref string) dynamo.Key {
+	if strings.HasPrefix(ref, anonymousPrefix) {
+		return dynamo.Key{PK: anonymousPartition(p), SK: ref}
+	}
+	return dynamo.Key{PK: ballots(p).key(ref).PK, SK: "voter#" + ref}
 }
 
-func tallyKey(incarnation string) dynamo.Key {
+func anonymousPartition(p poll.Poll) string { return ballots(p).Prefix + "#erased" }
+
+// TallyKey is where the watchers' shared tally is.
+func TallyKey(incarnation string) dynamo.Key {
 	return dynamo.Key{PK: "tally#" + incarnation, SK: "tally"}
 }
 
-func requeuesKey(incarnation string) dynamo.Key {
-	return dynamo.Key{PK: "requeues#" + incarnation, SK: "count"}
-}
-
-func uploadsKey(incarnation string) dynamo.Key {
+// UploadsKey is where the count of a poll's codes is.
+func UploadsKey(incarnation string) dynamo.Key {
 	return dynamo.Key{PK: "uploads#" + incarnation, SK: "count"}
-}
-
-func choreKey(incarnation string) dynamo.Key { return dynamo.Key{PK: chorePartition, SK: incarnation} }
-
-// encodeIDs gives each block or lane two bytes: its pool, signed, and its index.
-func encodeIDs[ID poll.BlockID | poll.LaneID](ids []ID) []byte {
-	var pairs []byte
-	for _, id := range ids {
-		pairs = append(pairs, byte(poll.BlockID(id).Pool), byte(poll.BlockID(id).Index))
-	}
-	return pairs
-}
-
-func decodeIDs(pairs []byte) []poll.BlockID {
-	var ids []poll.BlockID
-	for ; len(pairs) >= 2; pairs = pairs[2:] {
-		ids = append(ids, poll.BlockID{Pool: poll.Pool(int8(pairs[0])), Index: int(pairs[1])})
-	}
-	return ids
 }

@@ -2,91 +2,51 @@ package polltable
 
 import (
 	"context"
-	"errors"
-	"time"
 
 	"headcount/shared/platform/dynamo"
-	"headcount/shared/platform/fault"
-	"headcount/shared/poll"
+	"headcount/shared/poll/seats"
 )
 
-var (
-	laneKind    = dynamo.NewKind[storedLane]("lane", 1)
-	counterKind = dynamo.NewKind[storedCounter]("count", 1)
-)
+var laneKind = dynamo.NewKind[storedLane]("lane", 1)
 
 type storedLane struct {
-	Issued   int            `dynamodbav:"issued"`
-	IssuedAt dynamo.Instant `dynamodbav:"issued_at"`
+	Generation int             `dynamodbav:"generation"`
+	Issued     int             `dynamodbav:"issued"`
+	Ever       int             `dynamodbav:"ever"`
+	IssuedAt   *dynamo.Instant `dynamodbav:"issued_at,omitempty"`
 }
 
-// storedCounter counts one of: a poll's uploaded codes, its moves between queues, or its guests from one address.
-type storedCounter struct {
-	Counted int `dynamodbav:"counted,omitempty"`
+// PutLane is the write that starts a lane which has given ever tickets in earlier generations.
+func PutLane(l seats.Layout, id seats.LaneID, ever int) dynamo.Write {
+	return dynamo.Write{Key: laneKey(l.Owner, id), Put: laneKind.Encode(storedLane{Generation: l.Generation, Ever: ever})}
 }
 
-func decodeLane(id poll.LaneID, item dynamo.Item) (poll.Lane, error) {
+func decodeLane(l seats.Layout, id seats.LaneID, item dynamo.Item) (seats.Lane, error) {
 	stored, err := laneKind.Decode(item)
-	return poll.Lane{LaneID: id, Issued: stored.Issued, IssuedAt: time.Time(stored.IssuedAt)}, err
+	if err == nil && stored.Generation != l.Generation {
+		err = seats.ErrOutdated
+	}
+	return seats.Lane{LaneID: id, Issued: stored.Issued, Ever: stored.Ever, IssuedAt: stored.IssuedAt.Time()}, err
 }
 
-func laneKeys(p poll.Poll, ids []poll.LaneID) []dynamo.Key {
+// Lanes implements seats.Store.
+func (t *Table) Lanes(ctx context.Context, l seats.Layout, ids []seats.LaneID) ([]seats.Lane, error) {
 	keys := make([]dynamo.Key, len(ids))
 	for i, id := range ids {
-		keys[i] = laneKey(p.Incarnation, id)
+		keys[i] = laneKey(l.Owner, id)
 	}
-	return keys
+	return readEach(ctx, t, keys, func(i int, item dynamo.Item) (seats.Lane, error) { return decodeLane(l, ids[i], item) })
 }
 
-// Lanes implements poll.Store.
-func (t *Table) Lanes(ctx context.Context, p poll.Poll, ids []poll.LaneID) ([]poll.Lane, error) {
-	return readEach(ctx, t, laneKeys(p, ids), func(i int, item dynamo.Item) (poll.Lane, error) {
-		return decodeLane(ids[i], item)
-	})
-}
-
-// DrawTicket implements poll.Store.
-func (t *Table) DrawTicket(ctx context.Context, p poll.Poll, id poll.LaneID, at time.Time) (poll.Lane, error) {
-	draw := new(edit).add("issued", 1).set("issued_at", dynamo.Time(at)).require(exists)
-	item, err := t.db.UpdateAndRead(ctx, draw.on(laneKey(p.Incarnation, id)))
+// Draw implements seats.Store.
+func (t *Table) Draw(ctx context.Context, l seats.Layout, draw seats.Draw) (seats.Lane, error) {
+	e := onGeneration(l.Generation).Add("issued", draw.Tickets).Add("ever", draw.Tickets)
+	if draw.Limit > 0 {
+		e.Require("issued <= " + e.Value("most", dynamo.N(draw.Limit-draw.Tickets)))
+	}
+	item, err := t.db.UpdateAndRead(ctx, e.Set("issued_at", dynamo.Time(draw.At)).On(laneKey(l.Owner, draw.LaneID)))
 	if err != nil {
-		return poll.Lane{}, err
+		return seats.Lane{}, err
 	}
-	return decodeLane(id, item)
-}
-
-// ResetLanes implements poll.Store.
-func (t *Table) ResetLanes(ctx context.Context, p poll.Poll) error {
-	keys := laneKeys(p, p.LaneIDs(poll.Seats))
-	for _, key := range keys {
-		if err := t.db.Put(ctx, dynamo.Write{Key: key, Put: laneKind.Encode(storedLane{})}); err != nil {
-			return err
-		}
-	}
-	return t.undoIfSwept(ctx, p, keys...)
-}
-
-// CountGuest implements poll.Store. It reads first, so that an address which is over its limit costs no write.
-func (t *Table) CountGuest(ctx context.Context, p poll.Poll, address string) error {
-	key := guests(p).key(hashed(p, address))
-	item, err := t.db.Get(ctx, key)
-	if err != nil {
-		return err
-	}
-	before, err := counterKind.Decode(item)
-	if err != nil {
-		return err
-	}
-	if before.Counted >= p.GuestsPerAddress {
-		return poll.ErrGuestLimit
-	}
-	e := new(edit).set("v", dynamo.N(counterKind.Format)).add("counted", 1)
-	e.require(absent + " OR counted < " + e.value("most", dynamo.N(p.GuestsPerAddress)))
-	switch err := t.db.Update(ctx, e.on(key)); {
-	case errors.Is(err, fault.ErrStale):
-		return poll.ErrGuestLimit
-	case err != nil || before.Counted > 0:
-		return err
-	}
-	return t.undoIfSwept(ctx, p, key)
+	return decodeLane(l, draw.LaneID, item)
 }

@@ -3,147 +3,88 @@ package polltable
 import (
 	"context"
 	"iter"
-	"slices"
 	"time"
 
 	"headcount/shared/platform/dynamo"
 	"headcount/shared/poll"
+	"headcount/shared/task"
 )
 
 // abandonedAfter is when a create that never finished is swept: far beyond the life of any request.
 const abandonedAfter = time.Hour
 
-// Poll implements poll.Store.
+// Poll implements lifecycle.Store.
 func (t *Table) Poll(ctx context.Context, id string) (poll.Poll, error) {
-	switch item, err := t.db.Get(ctx, polls.key(id)); {
-	case err != nil:
-		return poll.Poll{}, err
-	case len(item) == 0:
-		return poll.Poll{}, poll.ErrNotFound
-	default:
-		return decodePoll(item)
-	}
-}
-
-// Polls implements poll.Store.
-func (t *Table) Polls(ctx context.Context, after string, pageSize int) iter.Seq2[poll.Poll, error] {
-	return func(yield func(poll.Poll, error) bool) {
-		for item, err := range t.db.Query(ctx, dynamo.Range{Partitions: polls.partitions(), After: after, Expect: pageSize}) {
-			var p poll.Poll
-			if err == nil {
-				p, err = decodePoll(item)
-			}
-			if !yield(p, err) {
-				return
-			}
+	for {
+		item, err := t.db.Get(ctx, Polls.key(id))
+		if err != nil {
+			return poll.Poll{}, err
+		}
+		if len(item) == 0 {
+			return poll.Poll{}, poll.ErrNotFound
+		}
+		if migrated, err := t.migration.Poll(ctx, item); err != nil {
+			return poll.Poll{}, err
+		} else if !migrated {
+			return DecodePoll(item)
 		}
 	}
 }
 
-// Create implements poll.Store. The poll's parts are listed for sweeping as they are written, and come off that list
-// as the poll appears, so a create that dies halfway leaves nothing for good.
+// PollIDs implements lifecycle.Store.
+func (t *Table) PollIDs(ctx context.Context, prefix, after string, pageSize int) iter.Seq2[string, error] {
+	r := dynamo.Range{Partitions: Polls.Partitions(), After: after, Expect: pageSize, Only: "sk"}
+	if prefix != "" {
+		r.From, r.Through = prefix, prefix+"~" // No id has a character that sorts after this one.
+	}
+	return each(ctx, t, r, func(item dynamo.Item) (string, error) { return r.Position(item), nil })
+}
+
+// Create implements lifecycle.Store. The poll's parts are written with a task to sweep them, which goes as the poll
+// appears, so a create that dies halfway leaves nothing for good.
 //
 // Every write has a condition, because a send that timed out can still arrive, and must then neither empty the blocks
 // of a live poll nor have it swept.
-func (t *Table) Create(ctx context.Context, p poll.Poll, blocks []poll.Block) error {
-	item, err := encodeNewPoll(p)
-	if err != nil {
-		return err
-	}
-	writes := []dynamo.Write{toSweep(p, p.CreatedAt.Add(abandonedAfter))}
-	put := func(key dynamo.Key, item dynamo.Item) {
-		writes = append(writes, dynamo.Write{Key: key, Put: item, If: absent})
-	}
-	for _, block := range blocks {
-		put(blockKey(p.Incarnation, block.BlockID), encodeEmptyBlock(block))
-	}
-	for _, id := range markIDs(p) {
-		put(blockKey(p.Incarnation, id), marksKind.Encode(storedMarks{}))
-	}
-	for _, id := range p.LaneIDs(p.Pools()...) {
-		put(laneKey(p.Incarnation, id), laneKind.Encode(storedLane{}))
+func (t *Table) Create(ctx context.Context, p poll.Poll) error {
+	var parts []dynamo.Write
+	for _, item := range layoutItems(p) {
+		parts = append(parts, item.create)
 	}
 	if p.Codes {
-		put(uploadsKey(p.Incarnation), counterKind.Encode(storedCounter{}))
+		parts = append(parts, dynamo.Write{Key: UploadsKey(p.Incarnation), Put: uploadsKind.Encode(storedUploads{})})
 	}
-	for part := range slices.Chunk(writes, dynamo.TransactLimit) {
-		if err := t.db.Transact(ctx, part...); err != nil {
-			return err
-		}
+	sweep := sweepTask(p, p.CreatedAt.Add(abandonedAfter))
+	if err := t.createAll(ctx, parts, task.Put(sweep)); err != nil {
+		return err
 	}
-	chore := dynamo.Write{Key: choreKey(p.Incarnation), Delete: true}
-	if p.NeedsTending() {
-		chore = toTend(p, p.CreatedAt)
+	put, keep := PutPoll(p), task.Delete(sweep)
+	put.If, keep.If = dynamo.Absent, dynamo.Exists
+	return t.db.Transact(ctx, append(MoveOpening(poll.Poll{}, p, p.CreatedAt), put, keep)...)
+}
+
+// unchanged requires the poll's item to be as it was read, and so no namesake either.
+func unchanged(p poll.Poll) *dynamo.Edit {
+	return new(dynamo.Edit).RequireEqual("inc", dynamo.S(p.Incarnation)).RequireEqual("version", dynamo.N(p.Version))
+}
+
+// Save implements lifecycle.Store.
+func (t *Table) Save(ctx context.Context, from, to poll.Poll, now time.Time) (poll.Poll, error) {
+	to.Version = from.Version + 1
+	put := unchanged(from).On(Polls.key(from.ID))
+	put.Put = PutPoll(to).Put
+	tasks := MoveOpening(from, to, now)
+	if to.Next != nil && to.Next.Waitlist > 0 {
+		tasks = append(tasks, CatchUp(to, now.Add(afterChange), string(to.Next.Revision)))
 	}
-	chore.If = exists
-	return t.db.Transact(ctx, dynamo.Write{Key: polls.key(p.ID), Put: item, If: absent}, chore)
-}
-
-// editPoll starts a change of this incarnation of a poll, and never of a namesake.
-func editPoll(p poll.Poll) *edit {
-	return new(edit).requireEqual("incarnation", dynamo.S(p.Incarnation))
-}
-
-func (t *Table) updatePoll(ctx context.Context, p poll.Poll, e *edit) error {
-	return t.db.Update(ctx, e.on(polls.key(p.ID)))
-}
-
-// Amend implements poll.Store.
-func (t *Table) Amend(ctx context.Context, a poll.Amendment) error {
-	e := editPoll(a.From)
-	// A text that was only read must not undo another caller's change of it.
-	if a.To.Title != a.From.Title {
-		e.set("title", dynamo.S(a.To.Title))
+	if len(tasks) == 0 {
+		return to, t.db.Put(ctx, put)
 	}
-	if a.To.Description != a.From.Description {
-		e.set("description", dynamo.S(a.To.Description))
-	}
-	if a.Blocks == nil {
-		return t.updatePoll(ctx, a.From, e)
-	}
-	e.set("seats", dynamo.N(a.To.Capacity)).set("line_seats", dynamo.N(a.To.LineSeats))
-	e.set("opens_at", dynamo.Time(a.To.OpensAt)).set("closes_at", dynamo.Time(a.To.ClosesAt))
-	e.set("terms", dynamo.N(a.To.Terms)).set("seat_blocks", dynamo.N(a.To.SeatBlocks))
-	e.requireEqual("terms", dynamo.N(a.From.Terms))
-	e.require("attribute_not_exists(closing)").require("attribute_not_exists(deleting)")
-	writes := []dynamo.Write{e.on(polls.key(a.From.ID))}
-	writes[0].Update += " REMOVE filled"
-	for _, block := range a.Blocks {
-		writes = append(writes, resize(a, block))
-	}
-	return t.db.Transact(ctx, writes...)
+	return to, t.db.Transact(ctx, append(tasks, put)...)
 }
 
-// MarkFilled implements poll.Store.
-func (t *Table) MarkFilled(ctx context.Context, p poll.Poll) error {
-	return t.updatePoll(ctx, p, editPoll(p).set("filled", dynamo.Bool(true)).requireEqual("terms", dynamo.N(p.Terms)))
-}
-
-// BeginClose implements poll.Store.
-func (t *Table) BeginClose(ctx context.Context, p poll.Poll) error {
-	return t.updatePoll(ctx, p, editPoll(p).set("closing", dynamo.Bool(true)))
-}
-
-// Choose implements poll.Store.
-func (t *Table) Choose(ctx context.Context, p poll.Poll) error {
-	e := editPoll(p).set("closing", dynamo.Bool(true))
-	return t.updatePoll(ctx, p,
-		e.set("chosen_start", dynamo.Time(p.ChosenStart)).set("chosen_at", dynamo.Time(p.ChosenAt)))
-}
-
-// EndClose implements poll.Store.
-func (t *Table) EndClose(ctx context.Context, p poll.Poll, at time.Time) error {
-	return t.updatePoll(ctx, p, editPoll(p).set("closed_at", dynamo.Time(at)).require("attribute_not_exists(closed_at)"))
-}
-
-// BeginDelete implements poll.Store.
-func (t *Table) BeginDelete(ctx context.Context, p poll.Poll) error {
-	return t.updatePoll(ctx, p, editPoll(p).set("deleting", dynamo.Bool(true)).requireEqual("terms", dynamo.N(p.Terms)))
-}
-
-// Discard implements poll.Store. The terms say which blocks exist.
-func (t *Table) Discard(ctx context.Context, p poll.Poll, at time.Time) error {
-	remove := editPoll(p).requireEqual("terms", dynamo.N(p.Terms)).on(polls.key(p.ID))
+// Discard implements lifecycle.Store.
+func (t *Table) Discard(ctx context.Context, p poll.Poll, now time.Time) error {
+	remove := unchanged(p).On(Polls.key(p.ID))
 	remove.Delete = true
-	return t.db.Transact(ctx, remove, toSweep(p, at))
+	return t.db.Transact(ctx, remove, task.Put(sweepTask(p, now)))
 }

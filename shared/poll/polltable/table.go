@@ -1,31 +1,41 @@
-// Package polltable keeps polls, and all that belongs to them, in DynamoDB.
+// Package polltable keeps polls, and all that belongs to them, in DynamoDB. It reads and writes today's format only.
 package polltable
 
 import (
+	"bytes"
+	"compress/flate"
 	"context"
+	"encoding/json"
 	"errors"
-	"math/rand/v2"
-	"strings"
-
-	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+	"iter"
 
 	"headcount/shared/platform/dynamo"
-	"headcount/shared/platform/fault"
+	"headcount/shared/platform/random"
 	"headcount/shared/poll"
+	"headcount/shared/poll/seats"
 )
 
-const (
-	exists = "attribute_exists(pk)"
-	absent = "attribute_not_exists(pk)"
-)
+// Migration knows the earlier formats.
+type Migration interface {
+	// Poll brings the poll of a stored item to today's format, and reports whether the item was in another.
+	Poll(ctx context.Context, item dynamo.Item) (bool, error)
+	// Ballot returns a voter's item in today's format.
+	Ballot(item dynamo.Item) (dynamo.Item, error)
+}
 
-// Table implements poll.Store.
-type Table struct{ db *dynamo.Table }
+// Table implements the stores of the packages seats, lifecycle, booking and tally.
+type Table struct {
+	db        *dynamo.Table
+	migration Migration
+	random    random.Source
+}
 
 // New keeps polls in db.
-func New(db *dynamo.Table) *Table { return &Table{db: db} }
+func New(db *dynamo.Table, migration Migration, source random.Source) *Table {
+	return &Table{db: db, migration: migration, random: source}
+}
 
-// readEach decodes items in the order asked. One that is missing is fault.ErrStale.
+// readEach decodes items in the order asked. One that is missing is passed on as an empty item.
 func readEach[T any](
 	ctx context.Context, t *Table, keys []dynamo.Key, decode func(i int, item dynamo.Item) (T, error),
 ) ([]T, error) {
@@ -35,9 +45,6 @@ func readEach[T any](
 	}
 	values := make([]T, len(keys))
 	for i, key := range keys {
-		if items[key] == nil {
-			return nil, fault.ErrStale
-		}
 		if values[i], err = decode(i, items[key]); err != nil {
 			return nil, err
 		}
@@ -45,94 +52,63 @@ func readEach[T any](
 	return values, nil
 }
 
-// readFirst decodes the first items of a range. It reads them in one call for each partition.
-func readFirst[T any](ctx context.Context, t *Table, kind dynamo.Kind[T], r dynamo.Range, limit int) ([]T, error) {
-	var values []T
-	r.Expect = limit
-	if limit < 10 {
+// each decodes the items of a range, and stops at the first failure.
+func each[T any](ctx context.Context, t *Table, r dynamo.Range, decode func(dynamo.Item) (T, error)) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		for item, err := range t.db.Query(ctx, r) {
+			var value T
+			if err == nil {
+				value, err = decode(item)
+			}
+			if !yield(value, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// first decodes the first items of a range. It usually reads them in one call for each partition.
+func first[T any](
+	ctx context.Context, t *Table, r dynamo.Range, limit int, decode func(dynamo.Item) (T, error),
+) (values []T, _ error) {
+	if r.Expect = limit; limit < 10 {
 		r.Limit = limit
 	}
-	for item, err := range t.db.Query(ctx, r) {
+	for value, err := range each(ctx, t, r, decode) {
 		if err != nil {
 			return nil, err
 		}
-		value, err := kind.Decode(item)
-		values = append(values, value)
-		if err != nil || len(values) == limit {
-			return values, err
+		if values = append(values, value); len(values) == limit {
+			break
 		}
 	}
 	return values, nil
 }
 
 // undoIfSwept follows a plain write that has made an item, which no condition can tie to the poll. If the poll's blocks
-// are gone, its sweep may have passed already, and the item would stay for good.
-func (t *Table) undoIfSwept(ctx context.Context, p poll.Poll, made ...dynamo.Key) error {
-	seats := p.BlockIDs(poll.Seats)
-	if _, err := t.Blocks(ctx, p, []poll.BlockID{seats[rand.N(len(seats))]}); !errors.Is(err, fault.ErrStale) {
+// are gone, its sweep may have passed already, and the item would be an orphan.
+func (t *Table) undoIfSwept(ctx context.Context, p poll.Poll, made dynamo.Key) error {
+	id := seats.BlockID{Pool: poll.SeatPool, Index: t.random.IntN(p.Layout.Pool(poll.SeatPool).Blocks)}
+	if block, err := t.db.Get(ctx, BlockKey(p.Incarnation, id)); err != nil || len(block) > 0 {
 		return err
 	}
-	for _, key := range made {
-		if err := t.db.Delete(ctx, dynamo.Write{Key: key}); err != nil {
-			return err
-		}
+	return t.db.Delete(ctx, dynamo.Write{Key: made})
+}
+
+// pack stores a value as deflated JSON, since an item is billed by its size.
+func pack[T any](value T) []byte {
+	var packed bytes.Buffer
+	packer, err := flate.NewWriter(&packed, flate.DefaultCompression)
+	if err == nil {
+		err = errors.Join(json.NewEncoder(packer).Encode(value), packer.Close())
 	}
-	return nil
-}
-
-// edit builds an update, or a check of a condition alone, from just the parts that apply. Attribute names come from
-// this package, never from a caller.
-type edit struct {
-	sets, adds, conditions []string
-	values                 dynamo.Item
-}
-
-func (e *edit) value(placeholder string, value types.AttributeValue) string {
-	if e.values == nil {
-		e.values = dynamo.Item{}
+	if err != nil {
+		panic(err) // Only a mistake in the declaration of T can cause this.
 	}
-	e.values[":"+placeholder] = value
-	return ":" + placeholder
+	return packed.Bytes()
 }
 
-func (e *edit) set(attribute string, value types.AttributeValue) *edit {
-	e.sets = append(e.sets, attribute+" = "+e.value(attribute, value))
-	return e
-}
-
-func (e *edit) add(attribute string, delta int) *edit {
-	if delta != 0 {
-		e.adds = append(e.adds, attribute+" "+e.value(attribute, dynamo.N(delta)))
-	}
-	return e
-}
-
-func (e *edit) require(condition string) *edit {
-	e.conditions = append(e.conditions, condition)
-	return e
-}
-
-func (e *edit) requireEqual(attribute string, value types.AttributeValue) *edit {
-	return e.require(attribute + " = " + e.value("old_"+attribute, value))
-}
-
-// requireCount is requireEqual for a number that is absent until it is first added to.
-func (e *edit) requireCount(attribute string, count int) *edit {
-	if count == 0 {
-		return e.require("attribute_not_exists(" + attribute + ")")
-	}
-	return e.requireEqual(attribute, dynamo.N(count))
-}
-
-func (e *edit) on(key dynamo.Key) dynamo.Write {
-	var clauses []string
-	if e.sets != nil {
-		clauses = append(clauses, "SET "+strings.Join(e.sets, ", "))
-	}
-	if e.adds != nil {
-		clauses = append(clauses, "ADD "+strings.Join(e.adds, ", "))
-	}
-	return dynamo.Write{
-		Key: key, Update: strings.Join(clauses, " "), If: strings.Join(e.conditions, " AND "), Values: e.values,
-	}
+func unpack[T any](packed []byte) (value T, err error) {
+	err = json.NewDecoder(flate.NewReader(bytes.NewReader(packed))).Decode(&value)
+	return value, err
 }

@@ -1,16 +1,13 @@
 package polltable
 
 import (
-	"bytes"
-	"compress/flate"
 	"context"
-	"crypto/rand"
-	"encoding/json"
-	"errors"
 	"time"
 
 	"headcount/shared/platform/dynamo"
 	"headcount/shared/poll"
+	"headcount/shared/poll/schedule"
+	"headcount/shared/poll/tally"
 )
 
 // maxAttendanceBytes keeps the shared tally within the 400 KB of an item.
@@ -23,13 +20,14 @@ type storedTally struct {
 	ClaimedAt dynamo.Instant `dynamodbav:"claimed_at"`
 
 	Began        dynamo.Instant `dynamodbav:"began"`
-	Stage        int            `dynamodbav:"stage"`
+	Generation   int            `dynamodbav:"stage"`
 	Taken        int            `dynamodbav:"taken"`
+	Held         int            `dynamodbav:"held,omitempty"`
 	Waiting      int            `dynamodbav:"waiting"`
 	Full         bool           `dynamodbav:"full"`
 	LastSeatedAt dynamo.Instant `dynamodbav:"last_seated_at"`
 	Votes        []int          `dynamodbav:"votes,omitempty"`
-	// Attendance is storedAttendance as deflated JSON, since a watcher is billed by its size.
+	// Attendance is a packed storedAttendance.
 	Attendance []byte `dynamodbav:"attendance,omitempty"`
 }
 
@@ -45,7 +43,7 @@ type storedCount struct {
 	Attendees []int `json:"who,omitempty"`
 }
 
-func convert[To, From poll.Attendance | storedCount](list []From) []To {
+func convert[To, From schedule.Count | storedCount](list []From) []To {
 	converted := make([]To, len(list))
 	for i, entry := range list {
 		converted[i] = To(entry)
@@ -53,75 +51,61 @@ func convert[To, From poll.Attendance | storedCount](list []From) []To {
 	return converted
 }
 
-// SharedTally implements poll.Store.
-func (t *Table) SharedTally(ctx context.Context, p poll.Poll) (poll.SharedTally, error) {
-	item, err := t.db.Get(ctx, tallyKey(p.Incarnation))
+// SharedTally implements tally.SharedStore.
+func (t *Table) SharedTally(ctx context.Context, p poll.Poll) (tally.Shared, error) {
+	item, err := t.db.Get(ctx, TallyKey(p.Incarnation))
 	if err != nil {
-		return poll.SharedTally{}, err
+		return tally.Shared{}, err
 	}
 	s, err := tallyKind.Decode(item)
-	var attendance storedAttendance
+	var people storedAttendance
 	if err == nil && s.Attendance != nil {
-		err = json.NewDecoder(flate.NewReader(bytes.NewReader(s.Attendance))).Decode(&attendance)
+		people, err = unpack[storedAttendance](s.Attendance)
 	}
-	return poll.SharedTally{Revision: s.Revision, ClaimedAt: time.Time(s.ClaimedAt), Tally: poll.Tally{
-		Began: time.Time(s.Began), Stage: s.Stage, Taken: s.Taken, Waiting: s.Waiting, Full: s.Full,
-		LastSeatedAt: time.Time(s.LastSeatedAt), Votes: s.Votes, Names: attendance.Names,
-		Slots: convert[poll.Attendance](attendance.Slots), Best: convert[poll.Attendance](attendance.Best),
+	return tally.Shared{Revision: s.Revision, ClaimedAt: time.Time(s.ClaimedAt), Tally: poll.Tally{
+		Began: time.Time(s.Began), Generation: s.Generation, Taken: s.Taken, Held: s.Held, Waiting: s.Waiting,
+		Full: s.Full, LastSeatedAt: time.Time(s.LastSeatedAt), Votes: s.Votes, Attendance: schedule.Attendance{
+			Slots: convert[schedule.Count](people.Slots), Best: convert[schedule.Count](people.Best), Names: people.Names,
+		},
 	}}, err
 }
 
-// ClaimTally implements poll.Store. If the poll is gone, the claimant finds that out and drops the item again.
-func (t *Table) ClaimTally(ctx context.Context, p poll.Poll, read poll.SharedTally, at time.Time) (string, error) {
-	revision := rand.Text()
-	e := new(edit).set("v", dynamo.N(tallyKind.Format))
-	e.set("revision", dynamo.S(revision)).set("claimed_at", dynamo.Time(at))
+// ClaimTally implements tally.SharedStore. If the poll is gone, the claimant finds that out and drops the item again.
+func (t *Table) ClaimTally(ctx context.Context, p poll.Poll, read tally.Shared, at time.Time) (string, error) {
+	revision := t.random.Text()
+	e := new(dynamo.Edit).Set("v", dynamo.N(tallyKind.Format))
+	e.Set("revision", dynamo.S(revision)).Set("claimed_at", dynamo.Time(at))
 	if read.Revision == "" {
-		e.require(absent)
+		e.Require(dynamo.Absent)
 	} else {
-		e.requireEqual("revision", dynamo.S(read.Revision))
+		e.RequireEqual("revision", dynamo.S(read.Revision))
 	}
-	return revision, t.db.Update(ctx, e.on(tallyKey(p.Incarnation)))
+	return revision, t.db.Update(ctx, e.On(TallyKey(p.Incarnation)))
 }
 
-// SaveTally implements poll.Store. A tally that is too large is not shared, and its claim is given up.
-func (t *Table) SaveTally(ctx context.Context, p poll.Poll, revision string, tally poll.Tally) error {
+// SaveTally implements tally.SharedStore. A tally that is too large is not shared, and its claim is given up.
+func (t *Table) SaveTally(ctx context.Context, p poll.Poll, revision string, made poll.Tally) error {
 	stored := storedTally{
-		Revision: rand.Text(), Began: dynamo.Instant(tally.Began), Stage: tally.Stage, Taken: tally.Taken,
-		Waiting: tally.Waiting, Full: tally.Full, LastSeatedAt: dynamo.Instant(tally.LastSeatedAt), Votes: tally.Votes,
+		Revision: t.random.Text(), Began: dynamo.Instant(made.Began), Generation: made.Generation, Taken: made.Taken,
+		Held: made.Held, Waiting: made.Waiting, Full: made.Full, LastSeatedAt: dynamo.Instant(made.LastSeatedAt),
+		Votes: made.Votes,
 	}
-	if p.Schedule != nil {
-		var err error
-		if stored.Attendance, err = encodeAttendance(p, tally); err != nil {
-			return err
+	if people := made.Attendance; p.Schedule != nil {
+		best := convert[storedCount](people.Best)
+		for i := 0; i < len(best) && !p.ShowNames; i++ {
+			best[i].Attendees = nil
 		}
+		stored.Attendance = pack(storedAttendance{Slots: convert[storedCount](people.Slots), Best: best, Names: people.Names})
 	}
 	if len(stored.Attendance) > maxAttendanceBytes {
 		return t.DropTally(ctx, p)
 	}
-	save := new(edit).requireEqual("revision", dynamo.S(revision)).on(tallyKey(p.Incarnation))
+	save := new(dynamo.Edit).RequireEqual("revision", dynamo.S(revision)).On(TallyKey(p.Incarnation))
 	save.Put = tallyKind.Encode(stored)
 	return t.db.Put(ctx, save)
 }
 
-func encodeAttendance(p poll.Poll, tally poll.Tally) ([]byte, error) {
-	attendance := storedAttendance{
-		Slots: convert[storedCount](tally.Slots), Best: convert[storedCount](tally.Best), Names: tally.Names,
-	}
-	for i := range attendance.Best {
-		if !p.ShowNames {
-			attendance.Best[i].Attendees = nil
-		}
-	}
-	var packed bytes.Buffer
-	packer, err := flate.NewWriter(&packed, flate.DefaultCompression)
-	if err == nil {
-		err = errors.Join(json.NewEncoder(packer).Encode(attendance), packer.Close())
-	}
-	return packed.Bytes(), err
-}
-
-// DropTally implements poll.Store.
+// DropTally implements tally.SharedStore.
 func (t *Table) DropTally(ctx context.Context, p poll.Poll) error {
-	return t.db.Delete(ctx, dynamo.Write{Key: tallyKey(p.Incarnation)})
+	return t.db.Delete(ctx, dynamo.Write{Key: TallyKey(p.Incarnation)})
 }

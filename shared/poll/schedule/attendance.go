@@ -1,79 +1,68 @@
-package poll
+package schedule
 
 import (
 	"cmp"
-	"context"
 	"slices"
+	"time"
 )
 
 const (
 	bestTimes = 10
-	// maxBallotReaders bounds the appointments that one process tallies at a time, and so its memory.
-	maxBallotReaders = 4
-	// nameBytesPerView is shared among the slots of an appointment, so that its view fits in a Lambda's reply.
+	// nameBytesPerView is shared among the slots, so that a view fits in a Lambda's reply.
 	nameBytesPerView = 1 << 20
 	// bytesPerName is added to each name's length, so that very short ones do not make the lists very long.
 	bytesPerName = 16
 )
 
-// Attendance is who can attend a slot, or a whole meeting that starts at one.
+// Attendance is who can come when.
 type Attendance struct {
+	// Slots is by slot index, and Best is the best meetings in order of rank.
+	Slots, Best []Count
+	// Voters has an entry for each attendee, and so has Names if names are shown.
+	Names, Voters []string
+}
+
+// Count is who can attend a slot, or a whole meeting that starts at one.
+type Count struct {
 	Slot, Available int
-	// Attendees holds indexes into the tally's Names and Voters. For a slot it may hold only some.
+	// Attendees holds indexes into Names and Voters. For a slot it may hold only some.
 	Attendees []int
 }
 
-// attendee is a ballot of an appointment. Its choices are kept as runs, since people mark hours and not slots.
-type attendee struct {
+// Attendee is one person's answer. Its slots are kept as runs, since people mark hours and not slots.
+type Attendee struct {
 	voter, name string
-	runs        []slotRun
+	runs        []run
 }
 
-// slotRun is the slots from first up to, but not including, end.
-type slotRun struct{ first, end int32 }
+// run is the slots from first up to, but not including, end.
+type run struct{ first, end int32 }
 
-func runsOf(choices Choices) []slotRun {
-	var runs []slotRun
-	for _, slot := range choices {
-		if last := len(runs) - 1; last >= 0 && int(runs[last].end) == slot {
-			runs[last].end++
+// NewAttendee takes slot indexes in rising order.
+func NewAttendee(voter, name string, slots []int) Attendee {
+	a := Attendee{voter: voter, name: name}
+	for _, slot := range slots {
+		if last := len(a.runs) - 1; last >= 0 && int(a.runs[last].end) == slot {
+			a.runs[last].end++
 		} else {
-			runs = append(runs, slotRun{first: int32(slot), end: int32(slot) + 1})
+			a.runs = append(a.runs, run{first: int32(slot), end: int32(slot) + 1})
 		}
 	}
-	return runs
+	return a
 }
 
-// readAttendees reads every ballot of an appointment, of which there are at most 1,000.
-func (s *Service) readAttendees(ctx context.Context, p Poll) ([]attendee, error) {
-	s.makeBallotReaders.Do(func() { s.ballotReaders = make(chan struct{}, maxBallotReaders) })
-	select {
-	case s.ballotReaders <- struct{}{}:
-		defer func() { <-s.ballotReaders }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	var attendees []attendee
-	for ballot, err := range s.eachBallot(ctx, p) {
-		if err != nil {
-			return nil, err
-		}
-		attendees = append(attendees, attendee{voter: ballot.Voter, name: ballot.Name, runs: runsOf(ballot.Choices)})
-	}
-	slices.SortFunc(attendees, func(a, b attendee) int {
+// Attendance counts who can attend each slot, and ranks the meetings: those still to come first, then by attendance,
+// then the earliest. It sorts attendees.
+func (s Schedule) Attendance(slots []time.Time, attendees []Attendee, showNames bool, now time.Time) Attendance {
+	slices.SortFunc(attendees, func(a, b Attendee) int {
 		return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.voter, b.voter))
 	})
-	return attendees, nil
-}
-
-// addAttendees counts who can attend each slot, and ranks the meetings by attendance, earliest first on ties.
-func (t *Tally) addAttendees(p Poll, attendees []attendee) {
-	perMeeting := p.Schedule.slotsPerMeeting()
-	t.Slots, t.Voters = make([]Attendance, len(p.Slots)), []string{}
-	byStart, nameBytes := make([]int, len(p.Slots)), make([]int, len(p.Slots))
+	perMeeting := s.slotsPerMeeting()
+	t := Attendance{Slots: make([]Count, len(slots)), Voters: []string{}}
+	byStart, nameBytes := make([]int, len(slots)), make([]int, len(slots))
 	for i, a := range attendees {
 		t.Voters = append(t.Voters, a.voter)
-		if p.ShowNames {
+		if showNames {
 			t.Names = append(t.Names, a.name)
 		}
 		for _, run := range a.runs {
@@ -82,18 +71,24 @@ func (t *Tally) addAttendees(p Poll, attendees []attendee) {
 				if slot+perMeeting <= int(run.end) {
 					byStart[slot]++
 				}
-				if p.ShowNames && a.name != "" && nameBytes[slot] < nameBytesPerView/len(p.Slots) {
+				if showNames && a.name != "" && nameBytes[slot] < nameBytesPerView/len(slots) {
 					t.Slots[slot].Attendees = append(t.Slots[slot].Attendees, i)
 					nameBytes[slot] += len(a.name) + bytesPerName
 				}
 			}
 		}
 	}
-	starts := p.Schedule.windows(p.Slots)
-	slices.SortStableFunc(starts, func(a, b int) int { return byStart[b] - byStart[a] })
+	score := func(start int) int {
+		if slots[start].After(now) {
+			return byStart[start] + len(attendees) + 1
+		}
+		return byStart[start]
+	}
+	starts := s.Windows(slots)
+	slices.SortStableFunc(starts, func(a, b int) int { return score(b) - score(a) })
 	for _, start := range starts[:min(len(starts), bestTimes)] {
-		best := Attendance{Slot: start, Available: byStart[start]}
-		covers := func(run slotRun) bool { return int(run.first) <= start && start+perMeeting <= int(run.end) }
+		best := Count{Slot: start, Available: byStart[start]}
+		covers := func(r run) bool { return int(r.first) <= start && start+perMeeting <= int(r.end) }
 		for i, a := range attendees {
 			if slices.ContainsFunc(a.runs, covers) {
 				best.Attendees = append(best.Attendees, i)
@@ -101,4 +96,5 @@ func (t *Tally) addAttendees(p Poll, attendees []attendee) {
 		}
 		t.Best = append(t.Best, best)
 	}
+	return t
 }

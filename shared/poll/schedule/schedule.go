@@ -1,4 +1,5 @@
-package poll
+// Package schedule lays out the slots of an appointment, and finds the times that most can attend. It does no I/O.
+package schedule
 
 import (
 	"cmp"
@@ -25,7 +26,8 @@ type Schedule struct {
 	DurationMinutes int    `json:"duration_minutes" required:"false" minimum:"1" maximum:"4320000" doc:"The length of the meeting; one slot by default."`
 }
 
-func (s Schedule) normalized() Schedule {
+// Normalized fills in the defaults.
+func (s Schedule) Normalized() Schedule {
 	s.DayStart, s.DayEnd = cmp.Or(s.DayStart, "00:00"), cmp.Or(s.DayEnd, "24:00")
 	s.SlotMinutes = cmp.Or(s.SlotMinutes, 30)
 	s.DurationMinutes = cmp.Or(s.DurationMinutes, s.SlotMinutes)
@@ -39,14 +41,15 @@ func (s Schedule) SlotLength() time.Duration { return time.Duration(s.SlotMinute
 func (s Schedule) Zone() (*time.Location, error) {
 	zone, err := time.LoadLocation(s.TimeZone)
 	if err != nil || s.TimeZone == "" || s.TimeZone == "Local" {
-		return nil, fault.Invalidf("time_zone %.80q is not an IANA zone such as Asia/Seoul", s.TimeZone)
+		return nil, fault.InvalidField("schedule.time_zone",
+			"time_zone %.80q is not an IANA zone such as Asia/Seoul", s.TimeZone)
 	}
 	return zone, nil
 }
 
-// slots lists the start of each real slot in time order. A wall-clock time
+// Slots lists the start of each real slot in time order. A wall-clock time
 // that a clock change skips gives no slot, and one that it repeats gives two.
-func (s Schedule) slots() ([]time.Time, error) {
+func (s Schedule) Slots() ([]time.Time, error) {
 	zone, zoneErr := s.Zone()
 	from, fromErr := parseDate("from", s.From)
 	to, toErr := parseDate("to", s.To)
@@ -59,9 +62,10 @@ func (s Schedule) slots() ([]time.Time, error) {
 	case err != nil:
 		return nil, err
 	case from.After(to):
-		return nil, fault.Invalidf("the schedule's from is after its to; swap them")
+		return nil, fault.InvalidField("schedule.to", "the schedule's from is after its to; swap them")
 	case s.SlotMinutes < 1 || start+s.SlotMinutes > end:
-		return nil, fault.Invalidf("day_end must be at least one slot after day_start; midnight is 24:00")
+		return nil, fault.InvalidField("schedule.day_end",
+			"day_end must be at least one slot after day_start; midnight is 24:00")
 	}
 	var slots []time.Time
 	for day := from; !day.After(to); day = day.AddDate(0, 0, 1) {
@@ -69,15 +73,31 @@ func (s Schedule) slots() ([]time.Time, error) {
 			slots = append(slots, instants(day.Add(time.Duration(minute)*time.Minute), zone)...)
 		}
 		if len(slots) > maxSlots {
-			return nil, fault.Invalidf("the schedule has more than %d slots; use fewer days or longer slots", maxSlots)
+			return nil, fault.InvalidField("schedule.to",
+				"the schedule has more than %d slots; use fewer days or longer slots", maxSlots)
 		}
 	}
 	slices.SortFunc(slots, time.Time.Compare)
-	if len(s.windows(slots)) == 0 {
-		return nil, fault.Invalidf("no day of the schedule has room for a meeting of %d minutes; lower duration_minutes",
-			s.DurationMinutes)
+	if len(s.Windows(slots)) == 0 {
+		return nil, fault.InvalidField("schedule.duration_minutes",
+			"no day of the schedule has room for a meeting of %d minutes; lower duration_minutes", s.DurationMinutes)
 	}
 	return slots, nil
+}
+
+// Extend returns the schedule with a later last day, and its slots. Those that it had stay as they are, even if the
+// zone's rules have changed since, so that every stored choice keeps its time.
+func (s Schedule) Extend(slots []time.Time, to string) (Schedule, []time.Time, error) {
+	if _, err := parseDate("to", to); err != nil || to == s.To {
+		return s, slots, err
+	}
+	if to < s.To {
+		return s, nil, fault.InvalidField("schedule.to", "days can only be added; send a date after %s", s.To)
+	}
+	s.To = to
+	all, err := s.Slots()
+	added := slices.DeleteFunc(all, func(t time.Time) bool { return !t.After(slots[len(slots)-1]) })
+	return s, slices.Concat(slots, added), err
 }
 
 // instants finds when a zone's clocks show wall, which is given as if in UTC.
@@ -96,8 +116,8 @@ func instants(wall time.Time, zone *time.Location) []time.Time {
 func parseDate(field, text string) (time.Time, error) {
 	date, err := time.Parse(time.DateOnly, text)
 	if err != nil || date.Year() < 1980 || date.Year() > 9998 {
-		return date, fault.Invalidf("the schedule's %s must be a date such as 2027-03-02, in the years 1980 to 9998",
-			field)
+		return date, fault.InvalidField("schedule."+field,
+			"the schedule's %s must be a date such as 2027-03-02, in the years 1980 to 9998", field)
 	}
 	return date, nil
 }
@@ -109,7 +129,7 @@ func parseClock(field, text string) (int, error) {
 	}
 	clock, err := time.Parse("15:04", text)
 	if err != nil {
-		return 0, fault.Invalidf("%s must be a time from 00:00 to 24:00", field)
+		return 0, fault.InvalidField("schedule."+field, "%s must be a time from 00:00 to 24:00", field)
 	}
 	return clock.Hour()*60 + clock.Minute(), nil
 }
@@ -143,8 +163,8 @@ func (s Schedule) adjoin(earlier, later time.Time) bool {
 	return later.Sub(earlier) <= s.SlotLength() || wallClock(later).Sub(wallClock(earlier)) == s.SlotLength()
 }
 
-// windows lists the slots at which a meeting can start and run without a gap.
-func (s Schedule) windows(slots []time.Time) []int {
+// Windows lists the slots at which a meeting can start and run without a gap.
+func (s Schedule) Windows(slots []time.Time) []int {
 	var starts []int
 	unbroken, needed := 0, s.slotsPerMeeting()
 	for i := range slots {
@@ -160,8 +180,8 @@ func (s Schedule) windows(slots []time.Time) []int {
 	return starts
 }
 
-// end is when a meeting that starts at a slot is over.
-func (s Schedule) end(start time.Time) time.Time {
+// End is when a meeting that starts at a slot is over.
+func (s Schedule) End(start time.Time) time.Time {
 	if !s.byTheWall() {
 		return start.Add(time.Duration(s.DurationMinutes) * time.Minute)
 	}

@@ -1,4 +1,4 @@
-package poll
+package schedule
 
 import (
 	"flag"
@@ -52,7 +52,7 @@ func TestSlotsAreJustTheInstantsAtWhichTheWallClockShowsOne(t *testing.T) {
 				want = append(want, at)
 			}
 		}
-		if got, err := s.slots(); !slices.EqualFunc(got, want, time.Time.Equal) {
+		if got, err := s.Slots(); !slices.EqualFunc(got, want, time.Time.Equal) {
 			t.Fatalf("got %v (%v), want %v", got, err, want)
 		}
 	})
@@ -63,11 +63,11 @@ func TestTheBestTimesMatchATallyMinuteByMinute(t *testing.T) {
 		s, _, _ := drawSchedule(t)
 		// Slots that divide every clock change neither overlap nor leave gaps.
 		s.SlotMinutes = min(s.SlotMinutes, 30)
-		slots, _ := s.slots()
-		var attendees []attendee
-		want := make([]Meeting, len(slots))
+		slots, _ := s.Slots()
+		var attendees []Attendee
+		want := make([]meeting, len(slots))
 		for range rapid.IntRange(1, 5).Draw(t, "voters") {
-			var choices Choices
+			var choices []int
 			free := map[int64]bool{}
 			for i, busy := range rapid.SliceOfN(rapid.IntRange(0, 3), len(slots), len(slots)).Draw(t, "ballot") {
 				if busy < 3 {
@@ -77,21 +77,21 @@ func TestTheBestTimesMatchATallyMinuteByMinute(t *testing.T) {
 					}
 				}
 			}
-			attendees = append(attendees, attendee{runs: runsOf(choices)})
+			attendees = append(attendees, NewAttendee("", "", choices))
 			for i, start := range slots {
 				minute := int64(0)
 				for free[start.Unix()/60+minute] && minute < int64(s.DurationMinutes) {
 					minute++
 				}
 				if minute == int64(s.DurationMinutes) {
-					want[i] = Meeting{Start: start, End: start.Add(time.Duration(minute) * time.Minute),
+					want[i] = meeting{Start: start, End: start.Add(time.Duration(minute) * time.Minute),
 						Available: want[i].Available + 1}
 				}
 			}
 		}
-		nobody := func(m Meeting) bool { return m.Available == 0 }
+		nobody := func(m meeting) bool { return m.Available == 0 }
 		want = slices.DeleteFunc(want, nobody)
-		slices.SortStableFunc(want, func(a, b Meeting) int { return b.Available - a.Available })
+		slices.SortStableFunc(want, func(a, b meeting) int { return b.Available - a.Available })
 		got := slices.DeleteFunc(bestOf(s, slots, attendees), nobody)
 		if !slices.Equal(got, want[:min(10, len(want))]) {
 			t.Fatalf("got %v, want %v", got, want)
@@ -99,11 +99,48 @@ func TestTheBestTimesMatchATallyMinuteByMinute(t *testing.T) {
 	})
 }
 
-func bestOf(s Schedule, slots []time.Time, attendees []attendee) []Meeting {
-	p := Poll{Definition: Definition{Schedule: &s}, Slots: slots}
-	var tally Tally
-	tally.addAttendees(p, attendees)
-	return p.view(tally, time.Time{}).BestTimes
+func bestOf(s Schedule, slots []time.Time, attendees []Attendee) (best []meeting) {
+	for _, c := range s.Attendance(slots, attendees, false, time.Time{}).Best {
+		best = append(best, meeting{Start: slots[c.Slot], End: s.End(slots[c.Slot]), Available: c.Available})
+	}
+	return best
+}
+
+type meeting struct {
+	Start, End time.Time
+	Available  int
+}
+
+func TestWindowsThatHaveBegunRankAfterThoseStillToCome(t *testing.T) {
+	s := Schedule{TimeZone: "UTC", From: "2027-03-02", To: "2027-03-04", SlotMinutes: 1440}.Normalized()
+	slots, _ := s.Slots()
+	attendees := []Attendee{NewAttendee("a", "", []int{0, 2}), NewAttendee("b", "", []int{0})}
+	var got []int
+	for _, c := range s.Attendance(slots, attendees, false, slots[0]).Best {
+		got = append(got, c.Slot)
+	}
+	if !slices.Equal(got, []int{2, 1, 0}) {
+		t.Errorf("the order is %v", got)
+	}
+}
+
+func TestMoreDaysLeaveEverySlotWhereItWas(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		whole, _, _ := drawSchedule(t)
+		short := whole
+		short.To = short.From
+		first, err := short.Slots()
+		if err != nil {
+			t.Fatal(err)
+		}
+		want, _ := whole.Slots()
+		if got, slots, err := short.Extend(first, whole.To); got != whole || !slices.EqualFunc(slots, want, time.Time.Equal) {
+			t.Fatalf("got %+v with %v (%v), want %v", got, slots, err, want)
+		}
+		if _, _, err := whole.Extend(want, short.To); err == nil {
+			t.Fatal("days were removed")
+		}
+	})
 }
 
 func TestAMeetingOfWholeDaysSpansAClockChange(t *testing.T) {
@@ -117,8 +154,8 @@ func TestAMeetingOfWholeDaysSpansAClockChange(t *testing.T) {
 		{"2027-03-27", "2027-03-28", 720, []string{"27T00:00+01 to 29T00:00+02"}},
 	} {
 		s := Schedule{TimeZone: "Europe/Berlin", From: c.from, To: c.to, SlotMinutes: c.slot,
-			DurationMinutes: 2880}.normalized()
-		slots, err := s.slots()
+			DurationMinutes: 2880}.Normalized()
+		slots, err := s.Slots()
 		var got []string
 		for _, m := range bestOf(s, slots, nil) {
 			got = append(got, m.Start.Format("02T15:04-07")+" to "+m.End.Format("02T15:04-07"))
@@ -134,7 +171,7 @@ func TestADayThatEndsBeforeItStartsRunsPastMidnight(t *testing.T) {
 		TimeZone: "Asia/Seoul", From: "2027-03-02", To: "2027-03-03", DayStart: "23:00", DayEnd: "01:00",
 		SlotMinutes: 60, DurationMinutes: 120,
 	}
-	slots, err := s.slots()
+	slots, err := s.Slots()
 	var got []string
 	for _, slot := range slots {
 		got = append(got, slot.Format("02T15"))
@@ -142,7 +179,7 @@ func TestADayThatEndsBeforeItStartsRunsPastMidnight(t *testing.T) {
 	if want := []string{"02T23", "03T00", "03T23", "04T00"}; err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %v (%v), want %v", got, err, want)
 	}
-	if got := s.windows(slots); !slices.Equal(got, []int{0, 2}) {
+	if got := s.Windows(slots); !slices.Equal(got, []int{0, 2}) {
 		t.Errorf("meetings start at the slots %v", got)
 	}
 }

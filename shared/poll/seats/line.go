@@ -1,4 +1,4 @@
-package poll
+package seats
 
 import (
 	"context"
@@ -6,136 +6,165 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"headcount/shared/platform/random"
 )
 
 const (
-	// turnTime is about how long one voter needs a block for.
+	// turnTime is about how long one caller needs a block for.
 	turnTime = 16 * time.Millisecond
-	// nextInLinePause is the time between the reads of a voter whose turn is next.
+	// nextInLinePause is the least time between the reads of a caller whose turn is next.
 	nextInLinePause = 5 * time.Millisecond
 	// maxTurnsAsleep bounds one sleep, and so the time lost behind tickets that nobody holds.
 	maxTurnsAsleep = 30
-
-	// A voter beyond the seats waits this long after the line has stopped moving, before trying for a seat that was
-	// abandoned. Each rank adds a little, which keeps those voters in order too.
-	grace        = 150 * time.Millisecond
-	gracePerRank = 500 * time.Microsecond
-	// stallTime is how long a block with room must stand still for its seats to count as abandoned.
-	stallTime = 4 * turnTime
-	// maxPause bounds the time between such a voter's reads of the marks.
-	maxPause = 160 * time.Millisecond
 )
 
-// line chooses blocks for one voter by tickets, so that seats go in the order of arrival and transactions do not
-// collide. Wherever tickets do not help, it searches for room instead.
-type line struct {
-	*Service
-	// incarnation and terms are those of the poll for which the tickets were drawn.
-	incarnation string
-	terms       int
-	tickets     map[Pool]ticket
+// Line chooses blocks for one caller by tickets, so that seats go in the order of arrival and transactions do not
+// collide. Wherever tickets do not help, it searches for room instead. The caller keeps it between attempts.
+type Line struct {
+	allocator *Allocator
+	// layout is the one for which the tickets were drawn.
+	layout    Layout
+	standings map[Need]standing
 }
 
-func (l *line) choose(ctx context.Context, p Poll, marks Marks, pools []Pool) ([]Pick, []Pool, error) {
-	if l.incarnation != p.Incarnation || l.terms != p.Terms {
-		*l = line{Service: l.Service, incarnation: p.Incarnation, terms: p.Terms, tickets: map[Pool]ticket{}}
+// NewLine starts a caller's way through the lines.
+func (a *Allocator) NewLine() *Line { return &Line{allocator: a} }
+
+// Request is what a caller needs.
+type Request struct {
+	Needs []Need
+	// Fallback lists, for a pool, what the caller will ask for if that pool has too little. A caller who seems too late
+	// draws its tickets at once, so that the order there is that of arrival, and not that of hearing the bad news.
+	Fallback map[PoolID]Need
+}
+
+// Choose returns when it is time to try the picks. It is only advice, since the transaction checks each block. If a
+// pool seems to have too little room, it returns that pool instead.
+func (l *Line) Choose(ctx context.Context, layout Layout, r Room, request Request) ([]Pick, *PoolID, error) {
+	if l.layout.Owner != layout.Owner || l.layout.Generation != layout.Generation {
+		l.layout, l.standings = layout, map[Need]standing{}
 	}
-	// Options come first, so that a voter who is too late for one does not use up a ticket for a seat.
-	options := slices.DeleteFunc(slices.Clone(pools), Pool.Gated)
-	for _, stage := range [][]Pool{options, pools} {
-		if err := l.draw(ctx, p, marks, stage...); err != nil {
+	// The main pool comes last, so that a caller who is too late for another does not use up its tickets.
+	others := slices.DeleteFunc(slices.Clone(request.Needs), func(n Need) bool { return n.Pool == layout.Pools[0].ID })
+	for _, stage := range [][]Need{others, request.Needs} {
+		if err := l.draw(ctx, r, stage...); err != nil {
 			return nil, nil, err
 		}
-		for _, pool := range stage {
-			if full, err := l.waitBehindLine(ctx, p, marks, pool); err != nil || full {
-				// The voter has waited once. Should the pool have room after all, they search for it.
-				l.tickets[pool] = ticket{number: l.tickets[pool].number}
-				return nil, []Pool{pool}, err
+		for _, need := range stage {
+			if short, err := l.waitBehindLine(ctx, r, need, request); err != nil || short {
+				return nil, &need.Pool, err
 			}
 		}
 	}
-	picks, err := l.waitForTurn(ctx, p, pools)
+	picks, err := l.waitForTurn(ctx, request.Needs)
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, pool := range pools {
-		if slices.ContainsFunc(picks, func(pick Pick) bool { return pick.Pool == pool }) {
+	for _, need := range request.Needs {
+		if total(picks, need.Pool) == need.Seats {
 			continue
 		}
-		seen, err := l.searchForRoom(ctx, p, marks, pool, p.anyBlock(pool))
-		if err != nil || seen.full(pool) {
-			return nil, []Pool{pool}, err
+		// Someone without a ticket has been at the blocks, or there are no tickets.
+		picks = slices.DeleteFunc(picks, func(pick Pick) bool { return pick.Pool == need.Pool })
+		seen, err := l.findRoom(ctx, r, need)
+		if err != nil || seen.Room() < need.Seats {
+			return nil, &need.Pool, err
 		}
-		picks = append(picks, Pick{Block: shuffled(seen.withRoom())[0]})
+		picks = append(picks, seen.Pick(need.Seats)...)
 	}
 	return picks, nil, nil
 }
 
-// draw takes a ticket in each of the pools in which the voter has not tried to get one.
-func (l *line) draw(ctx context.Context, p Poll, marks Marks, pools ...Pool) error {
-	drawn := make([]ticket, len(pools))
-	var draws errgroup.Group
-	for i, pool := range pools {
-		var held bool
-		drawn[i], held = l.tickets[pool]
-		if !held {
-			draws.Go(func() (err error) {
-				drawn[i], err = l.drawTicket(ctx, p, marks, pool)
-				return err
-			})
+func total(picks []Pick, pool PoolID) (seats int) {
+	for _, pick := range picks {
+		if pick.Pool == pool {
+			seats += pick.Seats
 		}
 	}
+	return seats
+}
+
+// findRoom returns blocks in a random order. If they have too little room, it has noted that for the next attempt.
+func (l *Line) findRoom(ctx context.Context, r Room, need Need) (Blocks, error) {
+	a := l.allocator
+	first := []BlockID{a.anyBlock(l.layout.Pool(need.Pool))}
+	if known, scarce := r.Scarce[need.Pool]; scarce {
+		first = known.IDs()
+	}
+	seen, err := a.search(ctx, l.layout, need, first...)
+	if err == nil && seen.Room() < need.Seats {
+		err = a.Prove(ctx, l.layout, r, need.Pool, seen)
+	}
+	return random.Shuffled(a.Random, seen), err
+}
+
+// draw takes tickets for each of the needs for which the caller has not tried to get any.
+func (l *Line) draw(ctx context.Context, r Room, needs ...Need) error {
+	needs = slices.DeleteFunc(slices.Clone(needs), func(need Need) bool {
+		_, tried := l.standings[need]
+		return tried
+	})
+	drawn := make([]standing, len(needs))
+	var draws errgroup.Group
+	for i, need := range needs {
+		draws.Go(func() (err error) {
+			drawn[i], err = l.allocator.draw(ctx, l.layout, r, need)
+			return err
+		})
+	}
 	err := draws.Wait()
-	for i, pool := range pools {
-		l.tickets[pool] = drawn[i]
+	for i, need := range needs {
+		l.standings[need] = drawn[i]
 	}
 	return err
 }
 
-// place is the number of the voter's ticket for the list. One lane gives them all, so a voter who was answered before
-// another was sent has the lower number.
-func (l *line) place(ctx context.Context, p Poll) (int, error) {
-	if l.tickets[Places].number == 0 {
-		lane, err := l.Store.DrawTicket(ctx, p, LaneID{Pool: Places}, l.stamp())
+// Number follows Choose, and is the caller's number in a Numbered pool. One who had theirs before another caller began
+// has the lower one, in any generation.
+func (l *Line) Number(ctx context.Context, need Need) (int, error) {
+	if l.standings[need].number == 0 {
+		draw := Draw{LaneID: LaneID{Pool: need.Pool}, Tickets: 1, At: l.allocator.Now()}
+		lane, err := l.allocator.Store.Draw(ctx, l.layout, draw)
 		if err != nil {
 			return 0, err
 		}
-		l.tickets[Places] = ticket{number: lane.Issued}
+		l.standings[need] = standing{number: lane.Ever}
 	}
-	return l.tickets[Places].number, nil
+	return l.standings[need].number, nil
 }
 
-// waitForTurn watches the blocks that the voter's tickets lead to, until those ahead have had their turns or seem to
-// be gone. It leaves out a block that has no room.
-func (l *line) waitForTurn(ctx context.Context, p Poll, pools []Pool) ([]Pick, error) {
+// waitForTurn watches the blocks that the caller's tickets lead to, until those ahead have had their turns or seem to
+// be gone. It leaves out a block that has too little room.
+func (l *Line) waitForTurn(ctx context.Context, needs []Need) ([]Pick, error) {
+	var turns []turn
 	var ids []BlockID
-	for _, pool := range pools {
-		if t := l.tickets[pool]; t.turn > 0 {
-			ids = append(ids, t.block)
+	for _, need := range needs {
+		for _, t := range l.standings[need].turns {
+			turns, ids = append(turns, t), append(ids, t.block)
 		}
 	}
-	for lastAhead, still := 0, time.Duration(0); len(ids) > 0; {
-		blocks, err := l.readBlocks(ctx, p, ids...)
-		var picks []Pick
-		ahead := 0
-		for _, block := range blocks.withRoom() {
-			turn := l.tickets[block.Pool].turn
-			picks, ahead = append(picks, Pick{Block: block, OwnTurn: turn}), max(ahead, turn-1-block.Turn)
+	timing := l.allocator.Timing
+	for lastAhead, still := 0, time.Duration(0); len(turns) > 0; {
+		blocks, err := l.allocator.Store.Blocks(ctx, l.layout, ids)
+		if err != nil {
+			return nil, err
 		}
-		if ahead == 0 && lastAhead > 0 && err == nil {
-			// The turn has only just come, and the last voter's transaction may still hold the block.
-			return picks, l.Timing.Pause(ctx, nextInLinePause)
+		picks, ahead := picksFor(turns, blocks)
+		if ahead == 0 && lastAhead > 0 {
+			// The turn has only just come, and the last caller's transaction may still hold the block.
+			return picks, timing.Pause(ctx, nextInLinePause)
 		}
 		if ahead != lastAhead {
 			lastAhead, still = ahead, 0
 		}
-		turns := time.Duration(min(ahead, maxTurnsAsleep)) * turnTime
-		if err != nil || ahead == 0 || still >= turns+turnTime {
-			return picks, err
+		expected := time.Duration(min(ahead, maxTurnsAsleep)) * turnTime
+		if ahead == 0 || still >= expected+turnTime {
+			return picks, nil
 		}
-		// The voter wakes a turn early and then looks often, so that the block is hardly ever idle.
-		sleep := max(turns-turnTime-still, nextInLinePause)
-		if err := l.Timing.Pause(ctx, sleep); err != nil {
+		// The caller wakes a turn early and then looks often, so that the block is hardly ever idle.
+		sleep := max(expected-turnTime-still, nextInLinePause)
+		if err := timing.Pause(ctx, sleep); err != nil {
 			return nil, err
 		}
 		still += sleep
@@ -143,94 +172,13 @@ func (l *line) waitForTurn(ctx context.Context, p Poll, pools []Pool) ([]Pick, e
 	return nil, nil
 }
 
-// waitBehindLine holds back a voter who came too late for a seat's ticket, until the pool is full or a seat has plainly
-// been abandoned. Then the voter takes over the next turn at that seat's block.
-func (l *line) waitBehindLine(ctx context.Context, p Poll, marks Marks, pool Pool) (full bool, err error) {
-	t := l.tickets[pool]
-	if t.rank == 0 {
-		return false, nil
-	}
-	if pool == Seats && p.Waitlist > 0 {
-		// The order on the list is that of arrival, and not that of learning that the seats are gone.
-		if err := l.draw(ctx, p, marks, Places); err != nil {
-			return false, err
+// picksFor also says how many turns come before the caller's, at the block that is furthest behind.
+func picksFor(turns []turn, blocks Blocks) (picks []Pick, ahead int) {
+	for i, t := range turns {
+		if seats := t.last - t.first + 1; blocks[i].Room >= seats {
+			picks = append(picks, Pick{Share: Share{BlockID: t.block, Seats: seats}, Seen: blocks[i], Turn: t.last})
+			ahead = max(ahead, t.first-1-blocks[i].Turn)
 		}
 	}
-	watched := p.anyBlock(pool)
-	for patience := grace + time.Duration(t.rank)*gracePerRank; ; patience = stallTime {
-		block, full, err := l.watch(ctx, p, watched, patience, t.scout)
-		if err != nil || full {
-			return full, err
-		}
-		if block.room() > 0 {
-			l.tickets[pool] = ticket{number: t.number, block: watched, turn: block.Turn + 1}
-			return false, nil
-		}
-		room, err := l.findAbandoned(ctx, p, pool, t.rank)
-		if err != nil || len(room) == 0 {
-			return err == nil, err
-		}
-		watched = room[0].BlockID
-	}
-}
-
-// watch reads a block until it has not moved for some time, or until its pool is known to be full.
-func (l *line) watch(ctx context.Context, p Poll, id BlockID, patience time.Duration, scout bool) (Block, bool, error) {
-	lastTaken, still := -1, time.Duration(0)
-	for pause := turnTime; ; pause = min(2*pause, maxPause) {
-		blocks, err := l.readBlocks(ctx, p, id)
-		if err != nil {
-			return Block{}, false, err
-		}
-		block := blocks[0]
-		if block.room() == 0 {
-			if full, err := l.looksFull(ctx, p, id.Pool, scout); err != nil || full {
-				return block, full, err
-			}
-		}
-		if block.Taken != lastTaken {
-			lastTaken, still = block.Taken, 0
-		}
-		if still >= patience {
-			return block, false, nil
-		}
-		sleep := min(max(pause, time.Duration(block.room())*turnTime), patience-still)
-		if err := l.Timing.Pause(ctx, sleep); err != nil {
-			return block, false, err
-		}
-		still += sleep
-	}
-}
-
-// looksFull reads the marks. A scout goes on to read the blocks, and sets the mark for the others.
-func (l *line) looksFull(ctx context.Context, p Poll, pool Pool, scout bool) (bool, error) {
-	marks, err := l.readMarks(ctx, p)
-	if err != nil || marks.full(p, pool) || !scout {
-		return marks.full(p, pool), err
-	}
-	seen, err := l.searchForRoom(ctx, p, marks, pool, p.lastToFill(pool)...)
-	return seen.full(pool), err
-}
-
-// findAbandoned lists blocks with room, the best to watch first. Voters with spare tickets spread over them by rank,
-// so that they do not collide.
-func (l *line) findAbandoned(ctx context.Context, p Poll, pool Pool, rank int) (blockList, error) {
-	marks, err := l.readMarks(ctx, p)
-	if err != nil {
-		return nil, err
-	}
-	if rank == lastRank {
-		seen, err := l.searchForRoom(ctx, p, marks, pool)
-		return shuffled(seen.withRoom()), err
-	}
-	seen, err := l.readAllBlocks(ctx, p, pool)
-	if err != nil {
-		return nil, err
-	}
-	room := seen.withRoom()
-	if len(room) == 0 {
-		l.markFull(ctx, p, marks, pool, seen)
-		return nil, nil
-	}
-	return room[(rank-1)%len(room):], nil
+	return picks, ahead
 }

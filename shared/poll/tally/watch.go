@@ -1,11 +1,16 @@
-package poll
+package tally
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"time"
 
 	"headcount/shared/platform/fault"
+	"headcount/shared/platform/recent"
+	"headcount/shared/poll"
+	"headcount/shared/poll/lifecycle"
+	"headcount/shared/poll/seats"
 )
 
 const (
@@ -13,94 +18,109 @@ const (
 	// appointment's takes longer to make.
 	refreshVoteAfter        = 800 * time.Millisecond
 	refreshAppointmentAfter = 500 * time.Millisecond
-	// claimLife is how long others wait for the watcher who has claimed a refresh, and claimPause how often they look.
+	// claimLife is how long others wait for the watcher who has claimed a refresh. They look after firstPause, and then
+	// less and less often, because a tally that is slow to make is also large to read.
 	claimLife  = 2 * time.Second
-	claimPause = 25 * time.Millisecond
+	firstPause = 25 * time.Millisecond
 )
 
-// SharedTally is the latest tally of a poll, kept in the table so that instances need not each make their own.
-type SharedTally struct {
-	Tally
+// Shared is the latest tally of a poll, kept in the table so that instances need not each make their own.
+type Shared struct {
+	poll.Tally
 	// Revision changes with each claim and each save.
 	Revision string
 	// ClaimedAt is set while somebody is making the next tally.
 	ClaimedAt time.Time
 }
 
+// SharedStore keeps the tally that a poll's watchers share.
+type SharedStore interface {
+	// SharedTally is the zero value if there is none.
+	SharedTally(ctx context.Context, p poll.Poll) (Shared, error)
+	// ClaimTally takes on the next refresh, if the shared tally is still as it was read. It returns a new revision.
+	ClaimTally(ctx context.Context, p poll.Poll, read Shared, at time.Time) (revision string, err error)
+	// SaveTally stores a tally, if the claim with this revision still stands.
+	SaveTally(ctx context.Context, p poll.Poll, revision string, tally poll.Tally) error
+	DropTally(ctx context.Context, p poll.Poll) error
+}
+
 // Watch returns a view that is at most a second old, for a read or two however many are watching. It names no voters.
 // Callers must not change it.
-func (s *Service) Watch(ctx context.Context, id string) (View, error) {
-	return s.views.share(id, s.Now(), func() (dated[View], error) {
+func (v *Views) Watch(ctx context.Context, id string) (poll.View, error) {
+	return v.watched.Share(id, v.polls.Now(), lifecycle.Staleness, func() (recent.Entry[poll.View], error) {
 		// Others may be waiting for this read, so it outlives a first caller who hangs up.
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.Timing.RetryBudget)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), v.polls.Timing.RetryBudget)
 		defer cancel()
-		return fault.Retry(ctx, s.Timing, func() (dated[View], error) {
-			p, since, err := s.keptPoll(ctx, id, staleness)
+		return fault.Retry(ctx, v.polls.Timing, func() (view recent.Entry[poll.View], _ error) {
+			kept, err := v.polls.Recent(ctx, id, lifecycle.Staleness)
 			if err != nil {
-				return dated[View]{}, err
+				return view, err
 			}
-			tally, err := s.sharedTally(ctx, p)
+			tally, err := v.sharedTally(ctx, kept.Value)
+			if errors.Is(err, seats.ErrOutdated) {
+				v.polls.Forget(id)
+			}
 			if err != nil {
-				return dated[View]{}, err
+				return view, err
 			}
-			if tally.Began.Before(since) {
-				since = tally.Began
+			if view.Since = kept.Since; tally.Began.Before(kept.Since) {
+				view.Since = tally.Began
 			}
-			tally.Voters = nil
-			return dated[View]{value: p.view(tally, s.Now()), since: since}, nil
+			tally.Attendance.Voters, tally.CodesFree, tally.CodesOwed = nil, nil, nil
+			view.Value = kept.Value.View(tally, v.polls.Now())
+			return view, nil
 		})
 	})
 }
 
 // sharedTally serves the stored tally while it is fresh. One watcher claims each refresh. The others go on serving the
 // old tally until it is too old, and then wait for the new one.
-func (s *Service) sharedTally(ctx context.Context, p Poll) (Tally, error) {
-	asked, refreshAfter := s.Now(), refreshVoteAfter
+func (v *Views) sharedTally(ctx context.Context, p poll.Poll) (poll.Tally, error) {
+	asked, refreshAfter := v.polls.Now(), refreshVoteAfter
 	if p.Schedule != nil {
 		refreshAfter = refreshAppointmentAfter
 	}
-	for waited := time.Duration(0); waited < claimLife; waited += claimPause {
-		shared, err := s.Store.SharedTally(ctx, p)
+	for waited, pause := time.Duration(0), firstPause; waited < claimLife; waited, pause = waited+pause, 2*pause {
+		shared, err := v.store.SharedTally(ctx, p)
 		if err != nil {
-			return Tally{}, err
+			return poll.Tally{}, err
 		}
-		if shared.Stage > p.stage() {
-			s.polls.drop(p.ID)
-			return Tally{}, fault.ErrStale
+		if shared.Generation > p.Layout.Generation {
+			return poll.Tally{}, seats.ErrOutdated
 		}
 		// The age is taken at the time of asking, so that a tally which was slow to make still serves those who waited.
-		now := s.Now()
+		now := v.polls.Now()
 		within := func(age time.Duration) bool {
-			return shared.Stage == p.stage() && younger(shared.Began, now, age+now.Sub(asked))
+			return shared.Generation == p.Layout.Generation && recent.Younger(shared.Began, now, age+now.Sub(asked))
 		}
-		if !within(refreshAfter) && !younger(shared.ClaimedAt, now, claimLife) {
-			switch revision, err := s.Store.ClaimTally(ctx, p, shared, now); {
+		if !within(refreshAfter) && !recent.Younger(shared.ClaimedAt, now, claimLife) {
+			switch revision, err := v.store.ClaimTally(ctx, p, shared, now); {
 			case err == nil:
-				return s.refreshTally(ctx, p, revision)
+				return v.refresh(ctx, p, revision)
 			case !fault.Retryable(err):
-				return Tally{}, err
+				return poll.Tally{}, err
 			}
 		}
-		if within(staleness) {
+		if within(lifecycle.Staleness) {
 			return shared.Tally, nil
 		}
-		if err := s.Timing.Pause(ctx, claimPause); err != nil {
-			return Tally{}, err
+		if err := v.polls.Timing.Pause(ctx, pause); err != nil {
+			return poll.Tally{}, err
 		}
 	}
-	return s.tally(ctx, p)
+	return v.tally(ctx, p)
 }
 
-// refreshTally makes and shares the next tally, under the claim with this revision.
-func (s *Service) refreshTally(ctx context.Context, p Poll, revision string) (Tally, error) {
-	tally, err := s.tally(ctx, p)
+// refresh makes and shares the next tally, under the claim with this revision.
+func (v *Views) refresh(ctx context.Context, p poll.Poll, revision string) (poll.Tally, error) {
+	tally, err := v.tally(ctx, p)
 	if err != nil {
 		// Without this, everyone would wait out a claim that was made for an outdated poll.
-		_ = s.Store.DropTally(ctx, p)
+		_ = v.store.DropTally(ctx, p)
 		return tally, err
 	}
-	if err := s.Store.SaveTally(ctx, p, revision, tally); err != nil {
-		slog.DebugContext(ctx, "left the tally unshared", "poll", p.ID, "error", err)
+	if err := v.store.SaveTally(ctx, p, revision, tally); err != nil {
+		slog.DebugContext(ctx, "could not share the tally", "poll", p.ID, "error", err)
 	}
 	return tally, nil
 }
