@@ -76,6 +76,7 @@ func TestLookingAtWhoCanComeChangesNothing(t *testing.T) {
 	testbed.Lacks(t, b.text("#poll"), "tap it, to see")
 	b.click(".modes button:last-child")
 	b.sees("#who", "tap it, to see")
+	b.nextFrames()
 	b.tap(slot(2, "09:30"))
 	b.sees("#who", "9:30 AM, 20 can come", "Member number 00", "more")
 	b.wantPicked()

@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-
-	"github.com/chromedp/cdproto/page"
-
-	"headcount/infra/test/testbed"
 )
+
+// doubleTheText does what the largest text size of a browser's settings does.
+func (b *tab) doubleTheText() {
+	b.beforeEachPage(`addEventListener("DOMContentLoaded", () => (document.documentElement.style.fontSize = "200%"))`)
+}
 
 // TestEachKindOfPageFitsItsScreen also takes the screenshots, when HEADCOUNT_TEST_SCREENSHOTS names a folder.
 func TestEachKindOfPageFitsItsScreen(t *testing.T) {
@@ -56,8 +57,9 @@ func TestEachKindOfPageFitsItsScreen(t *testing.T) {
 		"en-large-320": {agent: phoneAgent, width: 320, height: 568, touch: true},
 	} {
 		b := s.newTab(inSeoul(as))
-		if strings.Contains(name, "large") {
-			command(b, page.SetFontSizes, page.SetFontSizesParams{FontSizes: &page.FontSizes{Standard: 32, Fixed: 26}})
+		isLarge := strings.Contains(name, "large")
+		if isLarge {
+			b.doubleTheText()
 		}
 		for id, part := range map[string]string{
 			"drop": "#countdown", "won": "#code", "line": "#place", "meetup": "#best li", "settled": "#chosen",
@@ -66,8 +68,9 @@ func TestEachKindOfPageFitsItsScreen(t *testing.T) {
 			b.visit(s.link(id))
 			b.until(shown(part))
 			b.wantNoSidewaysScroll()
-			testbed.Equal(t, id+" at "+name+": the bar leaves most of the screen free", eval[bool](b,
-				`getComputedStyle(send).position !== "sticky" || send.offsetHeight < innerHeight / 2`), true)
+			if isLarge && eval[bool](b, "send.getBoundingClientRect().top < innerHeight / 2") {
+				t.Errorf("%s: with large text, the bar covers half of the screen", id)
+			}
 			b.screenshot(id + "-" + name)
 		}
 	}

@@ -227,7 +227,7 @@ export function english(locale, own) {
     /** @type {OfCount} */
     pickUpTo: (most) => `Pick up to ${count(most, "slot")}.`,
     pickMode: "Pick my times",
-    lookMode: "See who can come",
+    lookMode: "Who can come",
     hoverHint: "Point at a time to see who can come.",
     whoHint: "Point at a time or tap it, to see who can come.",
     nextDay: "next day",

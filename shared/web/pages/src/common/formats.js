@@ -18,7 +18,7 @@ export function formats(locale, own = locale) {
   const clock = /** @type {const} */ ({ hour: "numeric", minute: "2-digit" });
   const toTheMinute = of(dates({ ...date, ...clock, timeZoneName: "short" }));
   const toTheSecond = of(dates({ ...date, ...clock, second: "2-digit", timeZoneName: "short" }));
-  const [ranges, offsets] = [dates(date), dates({ timeZoneName: "shortOffset" })];
+  const [ranges, offsets] = [dates({ month: "short", day: "numeric" }), dates({ timeZoneName: "shortOffset" })];
   return {
     number: new Intl.NumberFormat(locale).format,
     moment: toTheMinute,

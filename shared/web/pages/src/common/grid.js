@@ -250,7 +250,9 @@ export function slotGrid(poll, words, onPick, { footer, caption } = {}) {
     if (!isPicking() || (dragged === null && stroke?.after?.size !== chosen.size)) stroke = null;
     say(heading, editable ? words.pickTimes : words.everyonesTimes);
     say(limit, poll.max_choices ? words.pickUpTo(poll.max_choices) : "");
+    // The hints keep their room while the voter looks, so that the switch stays under the finger.
     hints.hidden = !editable;
+    hints.style.visibility = looking ? "hidden" : "";
     modes.hidden = !editable || !caption;
     modeButtons.forEach((button, i) => (button.ariaPressed = String(looking === i > 0)));
     caption?.classList.toggle("looking", !isPicking());

@@ -15,7 +15,7 @@ import { isHeld, isSeated, isWaiting } from "./tallies.js";
 export const nameField = /** @type {HTMLInputElement} */ ($("name"));
 const seatsField = /** @type {HTMLSelectElement} */ ($("seat-count"));
 
-/** A bar that takes more of the screen's height than this scrolls with the page, and covers nothing. */
+/** A bar that takes more of the screen's height than this, as with large text, leaves too little room. */
 const TALLEST_STICKY_BAR = 0.45;
 
 /**
@@ -36,6 +36,8 @@ export function startDrawing(words, onEdit) {
   };
   for (const [id, text] of Object.entries(fixed)) say($(id), text);
   $("as-guest").setAttribute("href", location.pathname);
+
+  new ResizeObserver(placeBar).observe($("send"));
 
   const onPick = (/** @type {Set<string>} */ choices) => onEdit({ choices: [...choices] });
   nameField.addEventListener("input", () => onEdit({ name: nameField.value }));
@@ -72,10 +74,22 @@ export function startDrawing(words, onEdit) {
       drawFields(live, words);
       drawChooser(live);
       drawFooter(live, words);
+      placeBar();
       drawAside(live, words);
       keepFocus(focused);
     }
   };
+}
+
+/**
+ * A bar that is too tall sticks with only its caption on screen, if it has one. The style is told how much the bar
+ * covers, so that no focus lands under it.
+ */
+function placeBar() {
+  const [{ offsetHeight: height }, caption] = [$("send"), $("who")];
+  const covered = height <= TALLEST_STICKY_BAR * innerHeight ? height : caption.offsetTop + caption.offsetHeight;
+  $("send").style.bottom = `${covered - height}px`;
+  $("ballot").style.setProperty("--bar", `${covered}px`);
 }
 
 /**
@@ -147,7 +161,6 @@ function drawFooter(screen, words) {
   drawButton($("withdraw"), screen.withdraw);
   $("cast").classList.toggle("primary", !screen.ballot || screen.unsent);
   $("buttons").hidden = !screen.cast && !screen.withdraw;
-  $("send").classList.toggle("loose", $("send").offsetHeight > TALLEST_STICKY_BAR * innerHeight);
 }
 
 /** @type {(screen: PollScreen, words: Words) => void} */

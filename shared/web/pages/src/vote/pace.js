@@ -14,12 +14,8 @@ const PATIENCE = 30 * SECOND;
 /** One who expects no news has their ballot read at most this often. */
 const REST = 10 * SECOND;
 
-/**
- * Whether the voter is about to hear something: a confirmation, a code, or that a lost write has arrived after all.
- * @param {Facts} facts
- */
-const expectsNews = ({ poll, ballot, attempt }) =>
-  isHeld(ballot) || Boolean(isSeated(ballot) && poll?.codes && !ballot?.code) || attempt?.phase === "lost";
+/** Whether the voter is about to get a confirmation or a code. @param {Facts} facts */
+const expectsNews = ({ poll, ballot }) => isHeld(ballot) || Boolean(isSeated(ballot) && poll?.codes && !ballot?.code);
 
 /** A promotion starts a hold's time, so those who wait for a short one look more often. @param {Poll | null} poll */
 const waitersPatience = (poll) =>
@@ -34,10 +30,13 @@ const figuresOf = ({ status, taken, waiting = 0, options, slots }) =>
  * @type {(facts: Facts, view: Poll) => number}
  */
 function delayAfter(facts, view) {
-  const { poll, ballot } = facts;
+  const { poll, ballot, attempt } = facts;
   if (!poll || (isHeld(ballot) && view.held !== poll.held)) return 0;
   if (figuresOf(poll) === figuresOf(view)) return Infinity;
-  if (expectsNews(facts)) return 0;
+  // A write that seemed lost may have been only slow.
+  if (expectsNews(facts) || attempt?.phase === "lost") return 0;
+  // One who finds no button sends no ballot, so this read is all that the organiser's record can show of them.
+  if (view.record_refusals && view.status !== poll.status && view.status !== "open" && !ballot && !attempt) return 0;
   const joined = (view.waiting ?? 0) - (poll.waiting ?? 0);
   if (isWaiting(ballot)) return joined < 0 ? 0 : waitersPatience(view);
   const grew = view.taken - poll.taken + joined;

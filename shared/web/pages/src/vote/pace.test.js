@@ -44,6 +44,11 @@ test("a change that could be the voter's own is looked into at once", () => {
   assert.equal(readsOf(held, from(4, { held: 49 }))[0], 4);
 });
 
+test("a watcher's ballot is read when the poll fills only if refusals are recorded", () => {
+  const fills = from(14, { status: "full", taken: 9000 });
+  assert.deepEqual([readsOf(null, fills), readsOf(null, fills, { ...sale, record_refusals: true })], [[44], [14]]);
+});
+
 test("others' confirmations concern only those who hold", () => {
   const confirmations = (second) => ({ held: 50 - second / 2 });
   assert.deepEqual([readsOf(null, confirmations), readsOf(seated, confirmations)], [[], [60]]);
