@@ -52,6 +52,10 @@ func (t *Table) SoldOut(ctx context.Context, l seats.Layout) (seats.SoldOut, err
 	if err != nil {
 		return seats.SoldOut{}, err
 	}
+	return decodeSoldOut(l, item)
+}
+
+func decodeSoldOut(l seats.Layout, item dynamo.Item) (seats.SoldOut, error) {
 	stored, err := soldOutKind.Decode(item)
 	if err == nil && stored.Generation != l.Generation {
 		err = seats.ErrOutdated
