@@ -71,8 +71,8 @@ test-upgrade: ## Upgrade from the last release, with that release still answerin
 # `make test` checks that docs/openapi.json is current.
 RELEASED := infra/test/e2e/testdata/openapi-released
 test-compat: ## Check that the API breaks no client of the last release
-	@$(TOOLS) oasdiff -- oasdiff breaking --fail-on WARN --severity-levels $(RELEASED)-levels.txt \
-	  --err-ignore $(RELEASED)-accepted.txt --warn-ignore $(RELEASED)-accepted.txt $(RELEASED).json docs/openapi.json
+	@$(TOOLS) oasdiff -- oasdiff breaking --fail-on WARN \
+	  --err-ignore $(RELEASED)-accepted.txt $(RELEASED).json docs/openapi.json
 
 # The tag "real" leaves most tests out, so the one package that it adds a test to has a run of its own.
 lint: ## Run golangci-lint, and lint, type-check and test the pages
