@@ -39,7 +39,7 @@ func Open(ctx context.Context, h host.Host) (*App, error) {
 	server, serverErr := serving.New(h, db)
 	stores, storesErr := counting.OpenUnlessPollsOnly(ctx, h, db)
 	a := &App{Server: server, Upkeep: upkeep.New(h, db, stores), Table: db, Counters: stores}
-	a.Background = append(a.Background, a.Upkeep.Watch, a.Upkeep.Migrate)
+	a.Background = append(a.Background, a.Upkeep.Background)
 	a.Reporters = append(a.Reporters, opsapi.ReportTable(task.Queue{DB: db}, h.Now, h.Timing))
 	a.addPolls(h)
 	if err := errors.Join(tableErr, serverErr, storesErr, a.addCounters(h), a.addWebhook(h)); err != nil {

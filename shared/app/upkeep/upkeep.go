@@ -30,19 +30,10 @@ type Job struct {
 	// TwiceWhenIdle makes a scheduled run wait for its second flush even if its first had nothing to do.
 	TwiceWhenIdle bool
 
-	queue task.Queue
-	// beside is the work that goes with each flush.
-	beside     []work
+	queue      task.Queue
 	now        func() time.Time
 	watching   atomic.Bool
 	migrations []*steps.Sequence
-}
-
-// work is something that can be cut off at any point, and goes on from there the next time.
-type work struct {
-	name   string
-	budget time.Duration
-	do     func(context.Context) error
 }
 
 // New makes the job for a table and its cache, which may be nil.
@@ -74,34 +65,13 @@ func Open(ctx context.Context, h host.Host) (*Job, error) {
 	return job, nil
 }
 
-// Watch runs tasks as they fall due, until ctx ends. It suits a process that stays up.
-func (j *Job) Watch(ctx context.Context) {
-	j.watching.Store(true)
-	defer j.watching.Store(false)
-	j.Tasks.Watch(ctx)
-}
-
-// Pass flushes and, unless Watch is running, does the tasks that are due. It returns the flush's result: what the rest
+// Pass flushes and, unless Background is running, does the tasks that are due. It returns the flush's result: what the rest
 // leaves can wait.
 func (j *Job) Pass(ctx context.Context) (counter.Report, error) {
 	var tasks sync.WaitGroup
 	defer tasks.Wait()
 	if !j.watching.Load() {
 		tasks.Go(func() { warnUnfinished(ctx, "a task", j.Tasks.Run(ctx)) })
-	}
-	return j.flush(ctx)
-}
-
-// flush runs the flush and what goes with it side by side, so that none holds up another.
-func (j *Job) flush(ctx context.Context) (counter.Report, error) {
-	var beside sync.WaitGroup
-	defer beside.Wait()
-	for _, w := range j.beside {
-		beside.Go(func() {
-			ctx, cancel := context.WithTimeout(ctx, w.budget)
-			defer cancel()
-			warnUnfinished(ctx, w.name, w.do(ctx))
-		})
 	}
 	if j.Flusher == nil {
 		return counter.Report{}, nil

@@ -38,15 +38,12 @@ func NewKind[T any](name string, format int) Kind[T] {
 }
 
 // Encode makes an item of the newest format.
-func (k Kind[T]) Encode(value T) Item { return k.EncodeAs(k.Format, value) }
-
-// EncodeAs makes an item of an earlier format, for a value that uses nothing newer.
-func (k Kind[T]) EncodeAs(format int, value T) Item {
+func (k Kind[T]) Encode(value T) Item {
 	item, err := attributevalue.MarshalMap(value)
 	if err != nil {
 		panic(err) // Only a mistake in the declaration of T can cause this.
 	}
-	item["v"] = N(format)
+	item["v"] = N(k.Format)
 	return item
 }
 

@@ -66,6 +66,7 @@ var (
 	JoinAsGuest = Action{Resource: Poll, Scopes: []Scope{PollsVote, PollsManage}, Voters: true, Public: true}
 	ReadBallot  = Action{Resource: Poll, Scopes: []Scope{PollsVote, PollsRead, PollsManage}, Voters: true}
 	CastBallot  = Action{Resource: Poll, Scopes: []Scope{PollsVote, PollsManage}, Voters: true}
+	SettleSeat  = Action{Resource: Poll, Scopes: []Scope{PollsVote, PollsManage}}
 	ListBallots = Action{Resource: Poll, Scopes: []Scope{PollsRead, PollsManage}}
 	ManagePoll  = Action{Resource: Poll, Scopes: []Scope{PollsManage}}
 

@@ -96,12 +96,8 @@ type Claims struct {
 	Expires                  time.Time
 }
 
-// Sign makes a voter token from Claims, or from a voter, a poll and a time.
-func (k *Keys) Sign(first any, rest ...any) (string, error) {
-	c, ok := first.(Claims)
-	if !ok {
-		c = Claims{Voter: first.(string), Poll: rest[0].(string), Expires: rest[1].(time.Time)}
-	}
+// Sign makes a voter token.
+func (k *Keys) Sign(c Claims) (string, error) {
 	claims := jwt.MapClaims{"sub": c.Voter, "poll": c.Poll, "exp": c.Expires.Unix()}
 	if c.Incarnation != "" {
 		claims["inc"] = c.Incarnation

@@ -20,13 +20,12 @@ import (
 	"headcount/shared/app/notify"
 	"headcount/shared/app/opsapi"
 	"headcount/shared/platform/dynamo"
-	"headcount/shared/platform/fault"
 	"headcount/shared/poll/outboxtable"
 	"headcount/shared/poll/webhook"
 )
 
 // realPauses is for tests that move the clock, and so wait for none of them.
-var realPauses = testbed.Timing(fault.DefaultTiming)
+var realPauses = testbed.Timing{PauseScale: 1}
 
 func TestAnEventIsSentAsItIsSignedByBothSecretsAndCostsOneDelete(t *testing.T) {
 	b := start(t, testbed.Settings{"HEADCOUNT_WEBHOOK_SECRET_PREVIOUS": oldSecret})
