@@ -144,7 +144,7 @@ func TestVisitsAreCountedByTheNumber(t *testing.T) {
 	t.Parallel()
 	sh := shellOn(t, testbed.New(t))
 	sh.ok("counters", "count", "blog", "/a")
-	count := parsed[client.Count](t, sh.ok("counters", "count", "blog", "/a", "--by", "25", "--device", "mobile", "--json"))
+	count := parsed[client.Count](t, sh.ok(strings.Fields("counters count blog /a --by 25 --device mobile --json")...))
 	testbed.Equal(t, "count", count, client.Count{Key: "/a", Total: 26, PC: 1, Mobile: 25, Today: 26})
 	testbed.Contains(t, sh.fails("counters", "count", "blog", "/a", "--by", "0"), "--by must be 1 or more")
 }

@@ -146,8 +146,8 @@ func (f definitionFlags) encode() (json.RawMessage, error) {
 	return json.Marshal(definition)
 }
 
-// parseOptions joins --option and --option-capacity. A capacity alone never makes an option, since its id may be a typo.
-func parseOptions(labelled []string, capacities map[string]int, existing []client.OptionTally) ([]client.Option, error) {
+// parseOptions joins --option and --option-capacity. A capacity alone adds no option: its id may be a typo.
+func parseOptions(labelled []string, capacities map[string]int, known []client.OptionTally) ([]client.Option, error) {
 	var options []client.Option
 	for _, option := range labelled {
 		id, label, _ := strings.Cut(option, "=")
@@ -155,7 +155,7 @@ func parseOptions(labelled []string, capacities map[string]int, existing []clien
 	}
 	for _, id := range slices.Sorted(maps.Keys(capacities)) {
 		given := slices.ContainsFunc(options, func(o client.Option) bool { return o.ID == id })
-		exists := slices.ContainsFunc(existing, func(o client.OptionTally) bool { return o.ID == id })
+		exists := slices.ContainsFunc(known, func(o client.OptionTally) bool { return o.ID == id })
 		if capacities[id] < 1 || !given && !exists {
 			return nil, fmt.Errorf("--option-capacity %s=%d must give 1 or more to the id of an option", id, capacities[id])
 		}

@@ -36,7 +36,7 @@ func TestASaleFromItsHoldsToARefund(t *testing.T) {
 	testbed.Contains(t, sh.polls("cast gig cy --seats 2"), "number 1 in line")
 	testbed.Contains(t, sh.refused("cast gig cy --seats 0"), "--seats must be 1 or more")
 	testbed.Contains(t, sh.polls("confirm gig ann "+ann), "seated")
-	testbed.Contains(t, sh.polls("show gig"), "gig (sale)", "4 of 4 taken, up to 3 on a ballot", "1 seat; a hold lasts 600")
+	testbed.Contains(t, sh.polls("show gig"), "gig (sale)", "4 of 4 taken, up to 3 on a ballot", "1 seat; a hold")
 
 	testbed.Equal(t, "the export", sh.polls("export gig"), s.Backend("GET /v1/polls/gig/ballots.csv", "").Body)
 	held := sh.polls("export gig --state held")

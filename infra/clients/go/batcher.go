@@ -51,8 +51,8 @@ type Batcher struct {
 	closed   bool
 }
 
-// Gather starts a batcher that sends at each interval, and whenever a batch is full. A batch is repeated for eight
-// minutes. If it is refused or still unknown then, onLoss hears of it; without onLoss it is logged.
+// Gather starts a batcher that sends at each interval, a second by default, and whenever a batch is full. A batch is
+// repeated for eight minutes. If it is refused or still unknown then, onLoss hears of it, or else the log.
 func (g Group) Gather(interval time.Duration, onLoss func(error)) *Batcher {
 	if onLoss == nil {
 		onLoss = func(err error) { slog.Error("headcount: visits may be lost", "error", err) }
@@ -62,7 +62,7 @@ func (g Group) Gather(interval time.Duration, onLoss func(error)) *Batcher {
 		group: g, onLoss: onLoss, abort: abort, gathered: map[counterOnDevice]int{},
 		due: make(chan struct{}, 1), closing: make(chan struct{}), ended: make(chan struct{}),
 	}
-	go b.run(ctx, time.NewTicker(interval))
+	go b.run(ctx, time.NewTicker(cmp.Or(interval, time.Second)))
 	return b
 }
 

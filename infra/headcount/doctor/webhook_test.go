@@ -31,7 +31,8 @@ func TestAnEventThatWasGivenUpIsPointedOut(t *testing.T) {
 		"HEADCOUNT_WEBHOOK_URL":    "http://" + testbed.FreeAddress(t),
 		"HEADCOUNT_WEBHOOK_SECRET": "whsec_0123456789abcdef0123456789abcdef",
 	})
-	testbed.Must(t, s.Apps[0].Table.Transact(t.Context(), outboxtable.Put("old", time.Now().AddDate(0, 0, -4), []byte("{}"))))
+	old := outboxtable.Put("old", time.Now().AddDate(0, 0, -4), []byte("{}"))
+	testbed.Must(t, s.Apps[0].Table.Transact(t.Context(), old))
 	job, err := notify.Open(s.Host())
 	testbed.Must(t, err)
 	testbed.Must(t, job.Drain(t.Context()))

@@ -73,7 +73,8 @@ func TestAnOutageCostsBoundedMemoryAndEveryLossIsReported(t *testing.T) {
 			reported += visits
 		})
 	added := 0
-	for ; added < 1e6 && batcher.Add(fmt.Sprint("/", added), client.PC) == nil; added++ {
+	for added < 1e6 && batcher.Add(fmt.Sprint("/", added), client.PC) == nil {
+		added++
 	}
 	testbed.Equal(t, "refused in time", added < 1e6, true)
 	noTime, cancel := context.WithCancel(t.Context())

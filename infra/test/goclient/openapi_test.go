@@ -136,7 +136,8 @@ func TestTheConstantsAreThoseOfTheOpenAPIDocument(t *testing.T) {
 }
 
 func TestTheClientBringsThreeSmallModulesAndNothingOfTheServer(t *testing.T) {
-	modules, err := exec.Command("go", "list", "-deps", "-f", "{{with .Module}}{{.Path}}{{end}}", "headcount/client").Output()
+	list := exec.Command("go", "list", "-deps", "-f", "{{with .Module}}{{.Path}}{{end}}", "headcount/client")
+	modules, err := list.Output()
 	testbed.Must(t, err)
 	testbed.Equal(t, "modules", slices.Compact(slices.Sorted(strings.FieldsSeq(string(modules)))), []string{
 		"github.com/cenkalti/backoff/v5", "github.com/golang-jwt/jwt/v5",

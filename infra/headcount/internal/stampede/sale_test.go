@@ -33,7 +33,7 @@ func TestAnExactSalePassesAndEveryHoldHasOneEnd(t *testing.T) {
 	v, holds := report.Votes, report.Votes.Holds
 	testbed.Equal(t, "differences", v.Differences, []string{})
 	testbed.Equal(t, "ends", holds.Confirmed+holds.Released+holds.Expired, v.Seated+v.Promoted)
-	testbed.Equal(t, fmt.Sprintf("every kind of end in %+v", holds), min(holds.Released, holds.Expired, v.Promoted) > 0, true)
+	testbed.Equal(t, fmt.Sprintf("each end in %+v", holds), min(holds.Released, holds.Expired, v.Promoted) > 0, true)
 	testbed.Equal(t, "ballots and codes", []int{v.Stored, v.Codes}, []int{holds.Confirmed, holds.Confirmed})
 }
 

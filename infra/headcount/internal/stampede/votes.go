@@ -76,7 +76,8 @@ func sendVoters(ctx context.Context, c *client.Client, id string, plan Plan) (_ 
 		return nil, fmt.Errorf("cannot create the poll: %w", err)
 	}
 	cast := func(ctx context.Context, caller int) (client.Result[client.Ballot], error) {
-		return a.poll.Cast(ctx, voterOf(caller), client.Cast{Choices: []string{choiceOf(caller)}, Seats: plan.seatsOf(caller)})
+		ballot := client.Cast{Choices: []string{choiceOf(caller)}, Seats: plan.seatsOf(caller)}
+		return a.poll.Cast(ctx, voterOf(caller), ballot)
 	}
 	start := time.Now()
 	answers, speed, err := sendCrowd(ctx, plan.Voters, plan, cast)

@@ -89,7 +89,7 @@ func (o CodeOptions) onOffer(t *table, codes int) (wanted map[int]string, reason
 		}
 		wanted[found[0]] = strings.TrimSpace(value)
 	}
-	telling := slices.DeleteFunc(t.names.matching(statusColumn.MatchString), func(column int) bool { return column == codes })
+	telling := slices.DeleteFunc(t.names.matching(statusColumn.MatchString), func(i int) bool { return i == codes })
 	if len(wanted) > 0 || o.AllRows || len(telling) == 0 {
 		return wanted, "that --where does not match", nil
 	}
@@ -99,8 +99,8 @@ func (o CodeOptions) onOffer(t *table, codes int) (wanted map[int]string, reason
 	}
 	status := append(t.names.find("status", "state"), telling...)[0]
 	heading := strings.TrimSpace(t.header.cell(status))
-	doubt := Doubt{Problems: problemAt(t.header.number, "the column %.40q may mark codes that are used up; say which rows "+
-		"are on offer with --where COLUMN=VALUE, or pass --all-rows", heading)}
+	doubt := Doubt{Problems: problemAt(t.header.number, "the column %.40q may mark codes that are used up; say which "+
+		"rows are on offer with --where COLUMN=VALUE, or pass --all-rows", heading)}
 	offered := map[string]bool{}
 	for _, r := range t.sample() {
 		if value := strings.TrimSpace(r.cell(status)); !offered[value] && len(offered) < maxChoices-1 {
