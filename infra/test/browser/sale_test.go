@@ -65,11 +65,11 @@ func TestAHoldExpiresAndTheVoterMayComeAgain(t *testing.T) {
 	b.sees("#hold", "time is up", "Checking")
 	b.wantHidden("#outcome", "#buttons")
 	s.spoilAll(nil)
-	s.RunTasks()
 	b.elapse(nextRead)
 	b.sees("#outcome", "Your hold has expired")
 	b.wantHidden("#hold", "#receipt")
 
+	s.RunTasks()
 	b.vote()
 	b.sees("#hold", "Seat held for 10:00")
 	testbed.Lacks(t, b.text("#receipt"), first)

@@ -5,9 +5,9 @@ import type { components } from "./openapi.js";
 type Schemas = components["schemas"];
 
 export type Kind = "vote" | "signup" | "appointment";
-export type Poll = Schemas["Poll"] & { held?: number; hold_seconds?: number; max_seats?: number };
+export type Poll = Schemas["Poll"];
 export type Option = Schemas["OptionTally"];
 export type Schedule = Schemas["Schedule"];
 export type Span = Pick<Schemas["ChosenTime"], "start" | "end">;
 export type BestTime = Schemas["BestTime"];
-export type Ballot = Omit<Schemas["Ballot"], "state"> & { state: string; seats?: number; expires_at?: string };
+export type Ballot = Schemas["Ballot"];
