@@ -40,6 +40,9 @@ func (v *Voting) newCast(pollID string, voter poll.Voter, sent poll.Submission) 
 	}
 }
 
+// maxSends bounds how old the time on a ballot, and so the start of its hold, can be.
+const maxSends = 4
+
 // errReadAgain asks for another attempt at once. Nothing collided, so a pause would only let others overtake.
 var errReadAgain = errors.New("read again")
 
@@ -89,15 +92,28 @@ func (c *cast) attempt(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if c.tooLate() {
-		return errReadAgain
-	}
+	return c.commit(ctx, move)
+}
+
+// commit sends a move. A ticket's seat is kept for its holder, so if the table is only busy, the same move is sent again
+// without reading anything.
+func (c *cast) commit(ctx context.Context, move poll.Move) error {
 	c.sent, c.picks = append(c.sent, move.Steps[0].To), move.Picks
-	if err := c.store.Commit(ctx, c.poll, move); err != nil {
-		return err
+	hasTicket := slices.ContainsFunc(move.Picks, func(pick seats.Pick) bool { return pick.Turn > 0 })
+	for sends := 1; !c.tooLate(); sends++ {
+		err := c.store.Commit(ctx, c.poll, move)
+		if err == nil {
+			c.settleOn(move.Steps[0].To)
+		}
+		if !errors.Is(err, fault.ErrContended) || !hasTicket || sends == maxSends {
+			return err
+		}
+		if err := c.backoff.Pause(ctx, err); err != nil {
+			return err
+		}
+		c.backoff.Begin()
 	}
-	c.settleOn(move.Steps[0].To)
-	return nil
+	return errReadAgain
 }
 
 // read gets the poll, its room and the voter's item, in that order. The room comes before the item, and is confirmed
