@@ -1,59 +1,18 @@
 package polls_test
 
 import (
+	"cmp"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/attributevalue"
 
 	"headcount/infra/test/testbed"
 	"headcount/shared/platform/dynamo"
 )
-
-func (b booth) revoke(voter string) testbed.Response {
-	return b.forVoter("POST", "/revocations", voter, "")
-}
-
-func (b booth) attempt(voter string) testbed.Response {
-	return b.forVoter("GET", "/attempt", voter, "")
-}
-
-// addCodes uploads the codes with the numbers from first up to end.
-func (b booth) addCodes(first, end int) testbed.Response {
-	var codes []string
-	for i := first; i < end; i++ {
-		codes = append(codes, fmt.Sprint("CODE-", i))
-	}
-	return b.Backend("POST "+b.path+"/codes", asJSON(map[string]any{"codes": codes}))
-}
-
-// codes maps each uploaded code to its receipt, or to nothing while it is free.
-func (b booth) codes() map[string]string {
-	b.T.Helper()
-	all := map[string]string{}
-	for cursor := ""; ; {
-		page := testbed.Decode[codePage](b.Backend("GET "+b.path+"/codes?limit=400&cursor="+cursor, ""))
-		for _, code := range page.Codes {
-			all[code.Code] = code.Receipt
-		}
-		cursor = page.Next
-		if cursor == "" {
-			return all
-		}
-	}
-}
-
-func (b booth) waitlist(limit int) []receipt { return b.list("/waitlist", limit) }
-
-func votersOf(ballots []receipt) (voters []string) {
-	for _, ballot := range ballots {
-		voters = append(voters, *ballot.Voter)
-	}
-	return voters
-}
 
 func attribute[T any](b booth, item dynamo.Item, name string) (value T) {
 	if stored, ok := item[name]; ok {
@@ -66,7 +25,7 @@ func attribute[T any](b booth, item dynamo.Item, name string) (value T) {
 func (b booth) events() map[string][]event {
 	events := map[string][]event{}
 	for _, item := range b.Items() {
-		if !strings.HasPrefix(item.Key().PK, "outbox") {
+		if !strings.HasPrefix(item.Key().PK, "outbox") || item["body"] == nil {
 			continue
 		}
 		var e event
@@ -81,55 +40,123 @@ func (b booth) events() map[string][]event {
 	return events
 }
 
+func typesIn(story []event) (types []string) {
+	for _, e := range story {
+		types = append(types, e.Type)
+	}
+	return types
+}
+
+// audit checks that the ballots and the tally agree and are within their capacities, and returns the votes.
+func (b booth) audit(taken int) votes {
+	b.T.Helper()
+	b.Dynamo.Intercept(nil)
+	view := b.read()
+	cast, tallied, seats, onHold := votes{}, votes{}, 0, 0
+	for _, ballot := range b.ballots(1000) {
+		if seats += ballot.size(); ballot.State == held {
+			onHold += ballot.size()
+		}
+		for _, choice := range ballot.Choices {
+			cast[choice] += ballot.size()
+		}
+	}
+	testbed.Equal(b.T, "taken, the ballots' seats, and held", []int{view.Taken, seats, view.Held},
+		[]int{taken, taken, onHold})
+	if taken > view.Capacity {
+		b.T.Errorf("%d of %d seats are taken", taken, view.Capacity)
+	}
+	for _, option := range view.Options {
+		if tallied[option.ID] = option.Votes; option.Capacity > 0 && option.Votes > option.Capacity {
+			b.T.Errorf("option %+v is oversold", option)
+		}
+	}
+	for _, slot := range view.Slots {
+		tallied[slot.Start.Format(time.RFC3339)] = slot.Available
+	}
+	maps.DeleteFunc(tallied, func(_ string, n int) bool { return n == 0 })
+	testbed.Equal(b.T, "tally", tallied, cast)
+	return tallied
+}
+
 // auditDrop is audit, and checks too that the list, the codes and the events agree with the ballots, and that no seat
-// is owed to anyone who waits.
+// is owed to anyone who waits. It runs the tasks that are due first.
 func (b booth) auditDrop() {
 	b.T.Helper()
+	b.Dynamo.Intercept(nil)
+	b.RunTasks()
 	view := b.read()
 	b.audit(view.Taken)
-	seated, waiting := b.ballots(1000), b.waitlist(1000)
-	testbed.Equal(b.T, "waiting", view.Waiting, len(waiting))
-	for _, ballot := range waiting {
-		fits := !slices.ContainsFunc(view.Options, func(o optionView) bool {
-			return o.ID == ballot.Choices[0] && o.Capacity > 0 && o.Votes == o.Capacity
-		})
-		if view.Status == "open" && fits {
+	ballots, inLine := b.ballots(1000), b.waitlist(1000)
+	testbed.Equal(b.T, "waiting", view.Waiting, len(inLine))
+	for _, ballot := range inLine {
+		lacksRoom := func(o optionView) bool {
+			return slices.Contains(ballot.Choices, o.ID) && o.Capacity > 0 && o.Votes+ballot.size() > o.Capacity
+		}
+		if view.Status == "open" && view.Taken+ballot.size() <= view.Capacity &&
+			!slices.ContainsFunc(view.Options, lacksRoom) {
 			b.T.Errorf("%s waits although a seat is free", *ballot.Voter)
 		}
 	}
 	if view.Codes {
-		b.auditCodes(seated)
+		b.auditCodes(ballots)
 	}
 	if view.Notify {
-		b.auditEvents(append(seated, waiting...))
+		b.auditEvents(append(ballots, inLine...))
 	}
 }
 
-func (b booth) auditCodes(seated []receipt) {
+func (b booth) auditCodes(ballots []receipt) {
 	b.T.Helper()
-	codes := b.codes()
-	holders := slices.Sorted(maps.Values(codes))
-	anyFree := slices.Contains(holders, "")
-	if holders = slices.DeleteFunc(holders,
-		func(id string) bool { return id == "" }); len(slices.Compact(slices.Clone(holders))) != len(holders) {
-		b.T.Error("a receipt has two codes")
+	codes, free, owed := b.codes(), 0, 0
+	given, events := map[string]string{}, b.events()
+	for code, holder := range codes {
+		switch types := typesIn(events[holder]); {
+		case holder == "":
+			free++
+		case given[holder] != "":
+			b.T.Errorf("receipt %s has %s and %s", holder, code, given[holder])
+		case types != nil && !slices.Contains(types, "ballot.seated"):
+			b.T.Errorf("%s went to a receipt whose events are %v", code, types)
+		}
+		given[holder] = code
 	}
-	for _, ballot := range seated {
-		if ballot.Code != nil {
-			testbed.Equal(b.T, "the holder of "+*ballot.Code, codes[*ballot.Code], ballot.ID)
-		} else if anyFree && ballot.Voter != nil {
-			b.T.Errorf("%s has no code although one is free", *ballot.Voter)
+	for _, ballot := range ballots {
+		testbed.Equal(b.T, "the code of "+ballot.ID, *cmp.Or(ballot.Code, new("")), given[ballot.ID])
+		if ballot.Code == nil && ballot.State == seated && ballot.Voter != nil {
+			owed++
 		}
 	}
+	if free > 0 && owed > 0 {
+		b.T.Errorf("%d voters have no code although %d are free", owed, free)
+	}
+	b.Advance(time.Second)
+	view := b.read()
+	b.Advance(-time.Second)
+	testbed.Equal(b.T, "codes_free and codes_owed", []*int{view.CodesFree, view.CodesOwed}, []*int{&free, &owed})
 }
 
-// auditEvents checks that each receipt's events have no gap and no repeat, and that the last says what is stored.
+// follows lists the states to which a receipt's next event may lead. A change leaves the state as it is.
+var follows = map[string][]string{
+	"":      {waiting, held, seated},
+	waiting: {held, seated, withdrawn, released, revoked},
+	held:    {seated, withdrawn, released, revoked, expired},
+	seated:  {withdrawn, released, revoked},
+}
+
+// auditEvents checks that each receipt's events tell a possible story, whose end is what is stored.
 func (b booth) auditEvents(stored []receipt) {
 	b.T.Helper()
 	events := b.events()
 	for id, story := range events {
-		for i, e := range story {
-			testbed.Equal(b.T, "the sequence of "+id, e.Data.Sequence, i+1)
+		was, sequence := "", 0
+		for _, e := range story {
+			is := e.Data.Ballot.State
+			changed := e.Type == "ballot.changed" && is == was && follows[is] != nil
+			if e.Data.Sequence <= sequence || !changed && (e.Type != "ballot."+is || !slices.Contains(follows[was], is)) {
+				b.T.Errorf("receipt %s was %q at %d, and then has %+v, among %v", id, was, sequence, e, typesIn(story))
+			}
+			was, sequence = is, e.Data.Sequence
 		}
 	}
 	for _, ballot := range stored {
@@ -138,12 +165,24 @@ func (b booth) auditEvents(stored []receipt) {
 			b.T.Errorf("ballot %s has no event", ballot.ID)
 			continue
 		}
-		last := story[len(story)-1]
-		told := last.Data.Ballot
-		told.Voter, told.Position = ballot.Voter, ballot.Position
+		told := story[len(story)-1].Data.Ballot
+		if told.Position = ballot.Position; ballot.Voter == nil {
+			told.Voter, told.Name = nil, ""
+		}
 		testbed.Equal(b.T, "the last event's ballot", told, ballot)
-		if last.Type == "ballot.withdrawn" || last.Type == "ballot.revoked" {
-			b.T.Errorf("ballot %s is stored, and its last event is %s", ballot.ID, last.Type)
+	}
+}
+
+// auditEndings checks that a receipt which is gone has an event that says so. Only an erasure from the list has none.
+func (b booth) auditEndings() {
+	b.T.Helper()
+	events := b.events()
+	for _, ballot := range append(b.ballots(1000), b.waitlist(1000)...) {
+		delete(events, ballot.ID)
+	}
+	for id, story := range events {
+		if last := story[len(story)-1].Data.Ballot; last.State == held || last.State == seated {
+			b.T.Errorf("receipt %s is gone, and its events are %v", id, typesIn(story))
 		}
 	}
 }

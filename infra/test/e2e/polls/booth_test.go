@@ -24,8 +24,10 @@ func TestMain(m *testing.M) {
 
 // Parts of definitions.
 const (
-	options  = `, "options": [{"id": "a"}, {"id": "b"}, {"id": "c"}]`
-	stayOpen = `, "when_full": "stay_open"`
+	options = `, "options": [{"id": "a"}, {"id": "b"}, {"id": "c"}]`
+	// Of cappedOptions, a has one seat and b has no limit.
+	cappedOptions = `, "options": [{"id": "a", "capacity": 1}, {"id": "b"}]`
+	stayOpen      = `, "when_full": "stay_open"`
 )
 
 type (
@@ -134,35 +136,6 @@ func (b booth) list(route string, limit int) (all []receipt) {
 	}
 }
 
-// audit checks that the ballots and the tally agree and are within their capacities, and returns the votes.
-func (b booth) audit(taken int) votes {
-	b.T.Helper()
-	b.Dynamo.Intercept(nil)
-	view, ballots := b.read(), b.ballots(1000)
-	testbed.Equal(b.T, "taken and ballots", []int{view.Taken, len(ballots)}, []int{taken, taken})
-	cast, tallied := votes{}, votes{}
-	for _, ballot := range ballots {
-		for _, choice := range ballot.Choices {
-			cast[choice]++
-		}
-	}
-	if taken > view.Capacity {
-		b.T.Errorf("%d of %d seats are taken", taken, view.Capacity)
-	}
-	for _, option := range view.Options {
-		tallied[option.ID] = option.Votes
-		if option.Capacity > 0 && option.Votes > option.Capacity {
-			b.T.Errorf("option %+v is oversold", option)
-		}
-	}
-	for _, slot := range view.Slots {
-		tallied[slot.Start.Format("2006-01-02T15:04:05Z07:00")] = slot.Available
-	}
-	maps.DeleteFunc(tallied, func(_ string, n int) bool { return n == 0 })
-	testbed.Equal(b.T, "tally", tallied, cast)
-	return tallied
-}
-
 // rush sends n voters at once, and checks that just those who were told so are
 // seated, each under the receipt that they were given.
 func (b booth) rush(n int, choose func(i int) []string) outcomes {
@@ -201,6 +174,49 @@ func (b booth) catchUp() {
 	b.T.Helper()
 	b.Dynamo.Intercept(nil)
 	b.Advance(35 * time.Second)
-	_, err := b.Apps[1].Upkeep.Pass(b.T.Context())
-	testbed.Must(b.T, err)
+	b.RunTasks()
 }
+
+func (b booth) revoke(voter string) testbed.Response {
+	return b.forVoter("POST", "/revocations", voter, "")
+}
+
+func (b booth) attempt(voter string) testbed.Response {
+	return b.forVoter("GET", "/attempt", voter, "")
+}
+
+// addCodes uploads the codes with the numbers from first up to end.
+func (b booth) addCodes(first, end int) testbed.Response {
+	var codes []string
+	for i := first; i < end; i++ {
+		codes = append(codes, fmt.Sprint("CODE-", i))
+	}
+	return b.Backend("POST "+b.path+"/codes", asJSON(map[string]any{"codes": codes}))
+}
+
+// codes maps each uploaded code to its receipt, or to nothing while it is free.
+func (b booth) codes() map[string]string {
+	b.T.Helper()
+	all := map[string]string{}
+	for cursor := ""; ; {
+		page := testbed.Decode[codePage](b.Backend("GET "+b.path+"/codes?limit=400&cursor="+cursor, ""))
+		for _, code := range page.Codes {
+			all[code.Code] = code.Receipt
+		}
+		cursor = page.Next
+		if cursor == "" {
+			return all
+		}
+	}
+}
+
+func (b booth) waitlist(limit int) []receipt { return b.list("/waitlist", limit) }
+
+func votersOf(ballots []receipt) (voters []string) {
+	for _, ballot := range ballots {
+		voters = append(voters, *ballot.Voter)
+	}
+	return voters
+}
+
+func (b booth) typesOf(receipt string) []string { return typesIn(b.events()[receipt]) }

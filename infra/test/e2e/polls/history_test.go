@@ -1,276 +1,256 @@
 package polls_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
-	"math"
 	"net/http"
 	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
-	"testing"
-	"testing/synctest"
 	"time"
-
-	"github.com/anishathalye/porcupine"
-	"pgregory.net/rapid"
 
 	"headcount/infra/test/testbed"
 	"headcount/shared/app"
 )
 
+// act is a request to a poll, and what came of it.
+type act struct {
+	kind  string
+	voter int
+	// choice, wait and tag belong to a ballot, and receipt to a confirmation or a release.
+	choice, tag, receipt string
+	wait, tagOfAStranger bool
+	// number is the seats of a ballot, the new value of an amendment, or the number of a code.
+	number int
+	rules  rules
+
+	answer string
+	shown  member
+	// sent and answered order the acts. clock is the service's own time between them.
+	sent, answered int64
+	clock          span
+	// resent is set if one of the request's writes was sent twice.
+	resent bool
+	// crowded is set if another request was under way, and oldest is when the first of those began.
+	crowded bool
+	oldest  struct {
+		sent  int64
+		clock int
+	}
+}
+
+func (a *act) overlaps(other *act) bool { return a.sent < other.answered && other.sent < a.answered }
+
+func (a *act) is(kinds string) bool { return slices.Contains(strings.Split(kinds, ","), a.kind) }
+
+func (a *act) String() string {
+	method, route, body := a.request()
+	text := fmt.Sprintf("%3d-%-3d at %v s: %s %s %s %s", a.sent, a.answered, a.clock, a.kind, method, route, body)
+	if a.tag != "" {
+		text += " if " + a.tag
+	}
+	if a.resent {
+		text += " (resent)"
+	}
+	if text += " => " + a.answer; a.shown != (member{}) {
+		text += fmt.Sprint(" ", a.shown)
+	}
+	return text
+}
+
+func (r rules) definition() string {
+	fields := map[string]any{
+		"title": "T", "capacity": r.capacity, "waitlist": r.waitlist, "codes": r.codes, "notify": !r.quiet,
+		"max_seats": max(r.maxSeats, 1), "when_full": map[bool]string{true: "stay_open", false: "close"}[r.stayOpen],
+		"options": []map[string]any{{"id": "a", "capacity": r.capOfA}, {"id": "b"}},
+	}
+	if r.holdSeconds > 0 {
+		fields["hold_seconds"] = r.holdSeconds
+	}
+	return asJSON(fields)
+}
+
+func (a *act) request() (method, route, body string) {
+	who := "?voter=" + voter(a.voter)
+	ballot := map[string]any{"choices": []string{a.choice}}
+	if a.number > 0 {
+		ballot["seats"] = a.number
+	}
+	if a.wait {
+		ballot["wait"] = true
+	}
+	request := map[string][3]string{
+		"cast":        {"PUT", "/ballot" + who, asJSON(ballot)},
+		"withdraw":    {"DELETE", "/ballot" + who},
+		"ballot":      {"GET", "/ballot" + who},
+		"confirm":     {"POST", "/confirmations" + who + "&receipt=" + a.receipt},
+		"release":     {"POST", "/releases" + who + "&receipt=" + a.receipt},
+		"erase":       {"POST", "/erasures" + who},
+		"revoke":      {"POST", "/revocations" + who},
+		"unbar":       {"DELETE", "/revocations" + who},
+		"status":      {"GET"},
+		"tally":       {"GET"},
+		"queue":       {"GET", "/waitlist"},
+		"resize":      {"PATCH", "", fmt.Sprintf(`{"capacity":%d}`, a.number)},
+		"lengthen":    {"PATCH", "", fmt.Sprintf(`{"waitlist":%d}`, a.number)},
+		"raise a":     {"PATCH", "", fmt.Sprintf(`{"options":[{"id":"a","capacity":%d}]}`, a.number)},
+		"add c":       {"PATCH", "", fmt.Sprintf(`{"options":[{"id":"c","capacity":%d}]}`, a.number)},
+		"add code":    {"POST", "/codes", fmt.Sprintf(`{"codes":["CODE-%d"]}`, a.number)},
+		"remove code": {"DELETE", fmt.Sprint("/codes?code=CODE-", a.number)},
+		"close":       {"POST", "/close"},
+		"reopen":      {"POST", "/reopen"},
+		"create":      {"PUT", "", a.rules.definition()},
+		"delete":      {"DELETE"},
+	}[a.kind]
+	return request[0], request[1], request[2]
+}
+
 // history records who asked what of one poll, when, and what they were told.
 type history struct {
 	booth
-	rules      rules
-	clock      atomic.Int64
-	mu         sync.Mutex
-	operations []porcupine.Operation
+	rules rules
+	began time.Time
+
+	mu    sync.Mutex
+	turns int64
+	acts  []*act
+	// seen is what each voter has been shown so far, and codesTold the code that each receipt was shown with.
+	seen      [crowd][]member
+	codesTold map[string]string
 }
 
-func (r rules) rest() string {
-	rest := cappedOptions + map[bool]string{true: stayOpen}[r.stayOpen]
-	if r.waitlist > 0 {
-		rest += fmt.Sprintf(`, "waitlist": %d, "codes": %t, "notify": true`, r.waitlist, r.codes)
+func newHistory(s *testbed.Stack, id string, r rules) *history {
+	return &history{booth: booth{Stack: s, path: "/v1/polls/" + id}, rules: r, began: s.Now(), codesTold: map[string]string{}}
+}
+
+func (h *history) seconds(at time.Time) int { return int(at.Sub(h.began) / time.Second) }
+
+// send runs an act on an instance, in this process, and records it.
+func (h *history) send(ctx context.Context, instance *app.App, a *act) {
+	h.mu.Lock()
+	h.turns++
+	a.rules, a.sent, a.clock.from = h.rules, h.turns, h.seconds(h.Now())
+	h.mu.Unlock()
+
+	reply := httptest.NewRecorder()
+	if method, route, body := a.request(); method != "" {
+		sent := httptest.NewRequestWithContext(ctx, method, h.path+route, strings.NewReader(body))
+		sent.Header.Set("Authorization", "Bearer "+testbed.APIKey)
+		if a.tag != "" {
+			sent.Header.Set("If-Match", a.tag)
+		}
+		instance.Server.ServeHTTP(reply, sent)
+	} else if a.kind == "tasks" {
+		if err := instance.Upkeep.Tasks.Run(ctx); err != nil && ctx.Err() == nil {
+			h.T.Errorf("the tasks failed: %v", err)
+		}
 	}
-	return rest
-}
 
-var polls atomic.Int32
-
-func newHistory(s *testbed.Stack, r rules) *history {
-	h := &history{rules: r, booth: newPoll(s, fmt.Sprint("p", polls.Add(1)), r.capacity, r.rest())}
-	if r.codes {
-		h.addCodes(0, 3).Want("204")
-	}
-	return h
-}
-
-func (h *history) record(a act, do func(act) string) {
-	a.sent = h.clock.Add(1)
-	answer := do(a)
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	// A close or a delete that died is finished by whoever comes next.
-	a.answered = h.clock.Add(1)
-	if answer == unknown && (a.kind == "close" || a.kind == "delete") {
-		a.answered = math.MaxInt64
+	h.turns++
+	a.answered, a.clock.until, a.answer = h.turns, h.seconds(h.Now()), unknown
+	if ctx.Err() == nil {
+		a.answer = h.interpret(a, reply)
 	}
-	h.operations = append(h.operations, porcupine.Operation{Input: a, Output: answer, Call: a.sent, Return: a.answered})
+	h.acts = append(h.acts, a)
 }
 
-// check ends with a read of every ballot, and fails unless some order of the requests, each within its own time,
-// explains every answer.
-func (h *history) check(t testing.TB) {
-	h.Dynamo.Intercept(nil)
-	h.record(act{kind: "create"}, h.overHTTP)
-	h.catchUp()
-	for i := range crowd {
-		h.record(act{kind: "ballot", voter: i}, h.overHTTP)
-	}
-	h.record(act{kind: "status"}, h.overHTTP)
-	h.auditDrop()
-	model := porcupine.NondeterministicModel{
-		Init: func() []any { return []any{newState(h.rules)} },
-		Step: func(before, input, output any) (after []any) {
-			a, answer := input.(act), output.(string)
-			// A request can take effect and then find its poll gone, if a delete comes in between.
-			if answer == "poll_not_found" && h.overlapsADelete(a) {
-				answer = unknown
-			}
-			for _, s := range before.(state).step(a, answer) {
-				after = append(after, s)
-			}
-			return after
-		},
-	}
-	if result := porcupine.CheckOperationsTimeout(model.ToModel(), h.operations, time.Minute); result != porcupine.Ok {
-		for _, op := range h.operations {
-			t.Logf("%+v: %q", op.Input, op.Output)
-		}
-		t.Fatalf("from %+v the history is %s", h.rules, result)
-	}
+func parse[T any](reply *httptest.ResponseRecorder) (body T) {
+	_ = json.Unmarshal(reply.Body.Bytes(), &body) // What is not JSON leaves an answer that the model never gives.
+	return body
 }
 
-func (h *history) overlapsADelete(a act) bool {
-	return slices.ContainsFunc(h.operations, func(op porcupine.Operation) bool {
-		return op.Input.(act).kind == "delete" && op.Call < a.answered && a.sent < op.Return
-	})
-}
-
-func randomRules(roll func(int) int, withList bool) rules {
-	r := rules{capacity: 2 + roll(3), stayOpen: roll(3) > 0}
-	if withList {
-		r.capacity, r.waitlist, r.codes = 1+roll(3), 2+roll(2), roll(3) == 0
-	}
-	return r
-}
-
-func randomAct(roll func(int) int, voter int, late bool) act {
-	kinds := strings.Fields("cast cast cast cast cast cast cast withdraw withdraw withdraw status status ballot resize")
-	if late {
-		kinds = append(kinds, "close", "erase", "revoke", "revoke")
-	}
-	a := act{kind: kinds[roll(len(kinds))], voter: voter}
-	switch a.kind {
-	case "cast":
-		a.choice = []string{"a", "b", "b"}[roll(3)]
-	case "resize":
-		a.capacity = 2 + roll(4)
-	}
-	return a
-}
-
-func (h *history) overHTTP(a act) string { return h.ask(h.T.Context(), h.Apps[a.voter%2], a) }
-
-func (h *history) ask(ctx context.Context, instance *app.App, a act) string {
-	who := "?voter=" + voter(a.voter)
-	request := map[string][3]string{
-		"cast":     {"PUT", "/ballot" + who, `{"choices": ["` + a.choice + `"]}`},
-		"withdraw": {"DELETE", "/ballot" + who},
-		"erase":    {"POST", "/erasures" + who},
-		"revoke":   {"POST", "/revocations" + who},
-		"ballot":   {"GET", "/ballot" + who},
-		"resize":   {"PATCH", "", fmt.Sprintf(`{"capacity": %d}`, a.capacity)},
-		"status":   {"GET"},
-		"create":   {"PUT", "", fmt.Sprintf(`{"title": "T", "capacity": %d%s}`, h.rules.capacity, h.rules.rest())},
-		"close":    {"POST", "/close"},
-		"delete":   {"DELETE"},
-	}[a.kind]
-	sent := httptest.NewRequestWithContext(ctx, request[0], h.path+request[1], strings.NewReader(request[2]))
-	sent.Header.Set("Authorization", "Bearer "+testbed.APIKey)
-	reply := httptest.NewRecorder()
-	instance.Server.ServeHTTP(reply, sent)
-	var body struct {
-		receipt
-		Status any
-	}
-	_ = json.Unmarshal(reply.Body.Bytes(), &body)
-	switch {
-	case ctx.Err() != nil:
-		return unknown
+func (h *history) interpret(a *act, reply *httptest.ResponseRecorder) string {
+	tag := reply.Header().Get("ETag")
+	switch refusal := parse[problem](reply); {
+	case a.kind == "ballot" && refusal.Code == "ballot_not_found":
+		a.shown = member{state: refusal.State, tag: tag}
+		h.seen[a.voter] = append(h.seen[a.voter], a.shown)
 	case reply.Code >= http.StatusBadRequest:
-		return strings.TrimPrefix(*body.Code, "ballot_not_found")
-	case a.kind == "ballot" || a.kind == "cast":
-		return a.answerTo(body.receipt, reply.Code == http.StatusCreated)
+		return refusal.Code
+	case a.is("ballot,cast,confirm"):
+		h.note(a, parse[receipt](reply), tag)
+		if (a.shown.state == waiting) != (reply.Code == http.StatusAccepted) {
+			return fmt.Sprint("the status ", reply.Code)
+		}
+		if a.kind == "cast" {
+			return map[int]string{http.StatusOK: done, http.StatusCreated: created, http.StatusAccepted: accepted}[reply.Code]
+		}
 	case a.kind == "status":
-		return fmt.Sprint(body.Status)
-	}
-	return "ok"
-}
-
-func (a act) answerTo(receipt receipt, created bool) string {
-	switch waits := receipt.State == "waiting"; {
-	case a.kind == "ballot":
-		return map[bool]string{true: "waiting for "}[waits] + strings.Join(receipt.Choices, "")
-	case waits:
-		return "waiting"
-	case created:
-		return "seated"
-	}
-	return "ok"
-}
-
-// Voters act all at once through HTTP, under conflicts and lost replies.
-func TestConcurrentHistoriesMatchTheSequentialModel(t *testing.T) {
-	t.Parallel()
-	s := newStack(t)
-	for seed := range uint64(8) {
-		r := rules{capacity: 3 + int(seed)/2, stayOpen: seed%3 > 0}
-		if seed >= 6 {
-			r = rules{capacity: 3, stayOpen: true, waitlist: 3, codes: seed == 7}
+		return parse[pollView](reply).Status
+	case a.kind == "tally":
+		view := parse[pollView](reply)
+		taken := usage{}
+		for _, option := range view.Options {
+			taken = taken.plus(option.ID, option.Votes)
 		}
-		h := newHistory(s, r)
-		h.loseReplies()
-		testbed.AtOnce(crowd, func(i int) bool {
-			roll := testbed.Dice(seed*crowd + uint64(i))
-			for turn := range 8 {
-				// Only one caller resizes. With lost replies and no replay of a token, two who undo each other's work
-				// could each take effect twice.
-				if a := randomAct(roll, i, turn > 5); a.kind != "resize" || i == 0 {
-					h.record(a, h.overHTTP)
-				}
-			}
-			return true
-		})
-		h.check(t)
+		taken.all = view.Taken
+		return tally(view.Capacity, taken, view.Held, view.Waiting)
+	case a.kind == "queue":
+		return strings.ReplaceAll(fmt.Sprint(votersOf(parse[ballotPage](reply).Ballots)), "voter-", "")
+	}
+	return done
+}
+
+func (h *history) note(a *act, ballot receipt, tag string) {
+	a.shown = member{
+		state: ballot.State, choice: strings.Join(ballot.Choices, ""), seats: ballot.size(), receipt: ballot.ID, tag: tag,
+	}
+	if ballot.State == held {
+		a.shown.expires = span{h.seconds(ballot.ExpiresAt), h.seconds(ballot.ExpiresAt)}
+	}
+	h.seen[a.voter] = append(h.seen[a.voter], a.shown)
+	if ballot.Code == nil {
+		return
+	}
+	if told := cmp.Or(h.codesTold[ballot.ID], *ballot.Code); told != *ballot.Code || ballot.State != seated {
+		h.T.Errorf("a ballot that is %s was shown with %s, and before with %s", ballot.State, *ballot.Code, told)
+	}
+	h.codesTold[ballot.ID] = *ballot.Code
+}
+
+// run sends acts one after another, with no fault.
+func (h *history) run(instance *app.App, acts ...act) {
+	for _, a := range acts {
+		h.send(h.T.Context(), instance, &a)
 	}
 }
 
-// Requests take turns at the table one call at a time. That reaches orders which a rush would hardly ever produce.
-func TestAnyInterleavingMatchesTheSequentialModel(t *testing.T) {
-	t.Parallel()
-	for i, mix := range []mix{
-		{name: "one voter sends several requests at once"},
-		{name: "one voter sends several requests at once, with a list", withList: true},
-		{name: "requests die, and writes are sent twice", faults: true},
-		{name: "requests die, and writes are sent twice, with a list", faults: true, withList: true},
-		{name: "the poll is deleted and made again", faults: true, remake: true},
-	} {
-		rapid.Check(t, func(seeds *rapid.T) {
-			seed := rapid.Uint64().Draw(seeds, "seed")
-			t.Run(mix.name, func(t *testing.T) {
-				t.Parallel()
-				s := newStack(t)
-				s.SetTime("2027-03-01T12:00:00Z")
-				roll := testbed.Dice(seed + uint64(i)<<32)
-				h := newHistory(s, randomRules(roll, mix.withList))
-				synctest.Test(t, func(t *testing.T) { mix.interleave(t, h, roll) })
-				h.check(t)
-			})
-		})
+// start makes the poll, with fewer codes than it will need.
+func (h *history) start(instance *app.App) {
+	h.run(instance, act{kind: "create"})
+	if h.rules.codes {
+		h.run(instance, act{kind: "add code", number: 0}, act{kind: "add code", number: 1})
 	}
 }
 
-// mix says what happens in an interleaving.
-type mix struct {
-	name                     string
-	withList, faults, remake bool
+// rest lets the service finish what requests that died have left. No request may be under way.
+func (h *history) rest(instance *app.App) {
+	h.run(instance, act{kind: "status"})
+	h.Advance(35 * time.Second)
+	h.run(instance, act{kind: "tasks"}, act{kind: "tally"}, act{kind: "rested"}, act{kind: "queue"})
 }
 
-// running is a request that is under way.
-type running struct {
-	*request
-	act act
-}
-
-func (m mix) interleave(t *testing.T, h *history, roll func(int) int) {
-	const acts = 28
-	steps := newStepper(t)
-	instances := []*app.App{steps.instance(t, h.Stack), steps.instance(t, h.Stack)}
-	var tasks []running
-	for started := 0; started < acts || len(tasks) > 0; tasks = slices.DeleteFunc(tasks, running.done) {
-		if started < acts && len(tasks) <= roll(4) {
-			a := randomAct(roll, roll(6), started > acts*2/3)
-			if m.remake && started%12 >= 10 {
-				a = act{kind: []string{"delete", "create"}[started%2]}
-			}
-			// A write that is sent twice may take effect twice, if a rival undoes it in between.
-			rivals := func(r running) bool { return r.act.voter == a.voter || r.act.kind == "resize" && a.kind == "resize" }
-			if instance := instances[roll(2)]; !m.faults || !slices.ContainsFunc(tasks, rivals) {
-				tasks, started = append(tasks, running{act: a, request: steps.start(t.Context(), func(ctx context.Context) {
-					h.record(a, func(a act) string { return h.ask(ctx, instance, a) })
-				})}), started+1
-				continue
-			}
-		}
-		task := tasks[roll(len(tasks))]
-		time.Sleep(time.Millisecond)
-		synctest.Wait()
-		for n := 1 + roll(6); n > 0 && len(task.waiting()) > 0; n-- {
-			switch call, die := task.waiting()[0], roll(60); {
-			case m.faults && die == 0:
-				task.take(call, isTheLast)
-			case m.faults && die < 7 && call.writes():
-				task.take(call, isForgotten)
-			case call.operation == "BatchGetItem":
-				task.take(call, isSplit)
-			default:
-				task.take(call, succeeds)
-			}
+// end reads every voter, and then has newcomers take all that is left. That shows a seat which the store has lost or
+// gained, though no tally does.
+func (h *history) end(instance *app.App) {
+	h.run(instance, act{kind: "create"})
+	h.rest(instance)
+	for v := range actors {
+		h.run(instance, act{kind: "ballot", voter: v})
+	}
+	h.run(instance, act{kind: "reopen"})
+	for v, choice := actors, "a"; v < crowd; v++ {
+		h.run(instance, act{kind: "cast", voter: v, choice: choice})
+		if answer := h.acts[len(h.acts)-1].answer; answer == "option_full" {
+			choice = "b"
+		} else if answer != created {
+			break
 		}
 	}
+	h.run(instance, act{kind: "tally"}, act{kind: "settled"})
 }

@@ -1,267 +1,236 @@
 package polls_test
 
 import (
+	"math"
 	"slices"
 	"strings"
 )
 
+// The sequential model: a poll as it would be if requests came one at a time. This file has its state, and what the
+// service may do of its own accord. moves_test.go has what each request does.
+
 const (
-	crowd = 8
-	// The model's option a has one seat, and b has no limit.
-	cappedOptions = `, "options": [{"id": "a", "capacity": 1}, {"id": "b"}]`
-	// unknown is the answer to a request that died. It may or may not have taken effect.
-	unknown = "unknown"
+	// actors is how many voters act in a history. The rest of the crowd take what is left at its end.
+	actors, crowd = 6, 13
+	// anonymous is how many erased ballots a state has room for.
+	anonymous = 8
 )
 
-// act is a request to a poll.
-type act struct {
-	kind     string
-	voter    int
-	choice   string
-	capacity int
-	// sent and answered are on the history's clock.
-	sent, answered int64
+// The states of a voter, as the API names them. One who never came has none.
+const (
+	waiting, held, seated                         = "waiting", "held", "seated"
+	withdrawn, released, expired, revoked, erased = "withdrawn", "released", "expired", "revoked", "erased"
+	// lapsed is a hold that reads as expired, and whose seats have not been given back yet.
+	lapsed = "lapsed"
+)
+
+// rules is what a poll was created with. It has the options a, with a cap, and b. The capped option c may be added.
+type rules struct {
+	capacity, capOfA, waitlist, holdSeconds, maxSeats int
+	stayOpen, codes, quiet                            bool
 }
 
-// rules is what a poll was created with.
-type rules struct {
-	capacity, waitlist int
-	stayOpen, codes    bool
-}
+// span is a reading of the service's clock, in seconds, that is known to lie between two others.
+type span struct{ from, until int }
 
 // member is what the model knows of one voter.
 type member struct {
-	choice          string
-	waits, isBarred bool
-	// since is when a voter who waits was told so.
-	since int64
+	state, choice string
+	seats         int
+	// receipt and tag are empty until an answer has shown them.
+	receipt, tag string
+	expires      span
+	// joined is when one who waits was told so, and since is when they were last told what they wait for. Until then
+	// they may be passed.
+	joined, since int64
 }
 
-// state is a poll as one caller at a time would see it. It is comparable, so the queue is a string of voters.
+func (m member) hasSeats() bool { return m.state == held || m.state == seated || m.state == lapsed }
+
+func (m member) hasBallot() bool { return m.state == held || m.state == seated || m.state == waiting }
+
+func (m member) isBarred() bool { return m.state == revoked || m.state == erased }
+
+// usage counts seats in all, and those of the two capped options.
+type usage struct{ all, a, c int }
+
+func (u usage) plus(choice string, seats int) usage {
+	u.all += seats
+	switch choice {
+	case "a":
+		u.a += seats
+	case "c":
+		u.c += seats
+	}
+	return u
+}
+
+// state is comparable, so the queue is a string of voters.
 type state struct {
 	rules
+	capOfC          int
 	deleted, closed bool
-	capacity        int
-	// retired counts the seats that revocations removed after the poll had ended.
-	retired int
-	voters  [crowd]member
-	queue   string
-	erased  string
-	// fullUntil is when the request that last freed a seat of the full poll was answered.
-	fullUntil int64
+	closedAt        span
+	// unused is the seats that came free after the poll's end, and are not on offer.
+	unused usage
+	// voters ends with the ballots that were erased.
+	voters [crowd + anonymous]member
+	queue  string
 }
 
-func newState(r rules) state { return state{rules: r, capacity: r.capacity} }
-
-// seated is the choices of all who hold a seat.
-func (s state) seated() string {
-	choices := s.erased
-	for _, m := range s.voters {
-		if !m.waits {
-			choices += m.choice
+func (s *state) taken() (u usage) {
+	for i := range s.voters {
+		if m := &s.voters[i]; m.hasSeats() {
+			u = u.plus(m.choice, m.seats)
 		}
 	}
-	return choices
+	return u
 }
 
-func (s state) full() bool { return len(s.seated())+s.retired == s.capacity }
-
-func (s state) hasRoomFor(choice string) bool {
-	return choice != "a" || !strings.Contains(s.seated(), "a")
+// room is how many seats are on offer in all, and how many of an option's own.
+func (s *state) room(choice string) (all, own int) {
+	taken := s.taken()
+	all = s.capacity - taken.all - s.unused.all
+	switch choice {
+	case "a":
+		return all, s.capOfA - taken.a - s.unused.a
+	case "c":
+		return all, s.capOfC - taken.c - s.unused.c
+	}
+	return all, math.MaxInt
 }
 
-// next is the first who waits and fits, or -1.
-func (s state) next() int {
+func (s *state) fits(m member) bool {
+	all, own := s.room(m.choice)
+	return m.seats <= min(all, own)
+}
+
+func (s *state) full() bool { return !s.fits(member{seats: 1}) }
+
+func (s *state) endsByFilling() bool { return !s.stayOpen && s.waitlist == 0 && s.holdSeconds == 0 }
+
+func (s *state) ended() bool { return s.endsByFilling() && s.full() }
+
+// with is the state after a voter has moved, which gives them a new tag.
+func (s state) with(voter int, m member) state {
+	if m.state != waiting {
+		m.joined, m.since, s.queue = 0, 0, strings.ReplaceAll(s.queue, string(rune(voter)), "")
+	}
+	m.tag = ""
+	s.voters[voter] = m
+	return s
+}
+
+func (s state) admitted(voter int, m member, now span) state {
+	m.state = seated
+	if s.holdSeconds > 0 {
+		m.state, m.expires = held, span{now.from + s.holdSeconds, now.until + s.holdSeconds}
+	}
+	return s.with(voter, m)
+}
+
+// removed ends a voter's ballot. With retire, its seats go out of use.
+func (s state) removed(voter int, end string, retire bool) state {
+	m := s.voters[voter]
+	if retire && m.hasSeats() {
+		s.unused = s.unused.plus(m.choice, m.seats)
+	}
+	return s.with(voter, member{state: end, receipt: m.receipt})
+}
+
+// settled makes every promotion that is owed to those who were told to wait before a moment, and says whose they are.
+func (s state) settled(before int64) (after state, promoted uint) {
 	for _, v := range s.queue {
-		if !s.full() && s.hasRoomFor(s.voters[v].choice) {
-			return int(v)
+		if m := s.voters[v]; m.since < before && s.fits(m) {
+			s, promoted = s.admitted(int(v), m, span{}), promoted|1<<v
 		}
 	}
-	return -1
+	return s, promoted
 }
 
-// owes is true if a free seat is due to a voter who was told to wait before this act was sent.
-func (s state) owes(a act) bool {
-	return slices.ContainsFunc([]rune(s.queue), func(v rune) bool {
-		return !s.full() && s.hasRoomFor(s.voters[v].choice) && s.voters[v].since < a.sent
-	})
+func (s *state) owesAPromotion() bool {
+	return slices.ContainsFunc([]rune(s.queue), func(v rune) bool { return s.fits(s.voters[v]) })
 }
 
-func (s state) without(voter int) state {
-	s.voters[voter], s.queue = member{}, strings.ReplaceAll(s.queue, string(rune(voter)), "")
-	return s
+// takesFromTheList is true if a move leaves too little for someone who was due a seat when its request was sent.
+func (s *state) takesFromTheList(after *state, a *act) bool {
+	_, due := s.settled(a.sent)
+	_, stillDue := after.settled(a.sent)
+	was, is := s.taken(), after.taken()
+	return due&^stillDue != 0 && (is.all > was.all || is.a > was.a || is.c > was.c)
 }
 
-func (s state) promoted() state {
-	v := s.next()
-	choice := s.voters[v].choice
-	s = s.without(v)
-	s.voters[v].choice = choice
-	return s
-}
-
-// settling is the state with none, some and all of its outstanding promotions made.
-func (s state) settling() []state {
-	states := []state{s}
-	for !s.closed && s.next() >= 0 {
-		s = s.promoted()
-		states = append(states, s)
-	}
-	return states
-}
-
-// outcome is one thing that an act may do.
-type outcome struct {
-	answer string
-	after  state
-}
-
-// step is the sequential model: the states that can follow an act which got this answer.
-func (s state) step(a act, answer string) (after []state) {
-	for _, before := range s.settling() {
-		if answer == unknown {
-			after = append(after, before)
-		}
-		for _, o := range before.apply(a) {
-			if before.full() && !o.after.full() {
-				o.after.fullUntil = a.answered
+// unprompted lists the single steps that the service may take beside a request: to promote the first who waits and
+// fits, and to give back the seats of a hold that has run out.
+func (s *state) unprompted(a *act) (next []state) {
+	for _, v := range s.queue {
+		if m := s.voters[v]; s.fits(m) {
+			next = append(next, s.admitted(int(v), m, span{a.oldest.clock, a.clock.until}))
+			if m.since < a.oldest.sent {
+				break
 			}
-			for _, settled := range o.after.settling() {
-				// A voter who is promoted within their own request is told that they are seated.
-				if o.answer == answer || answer == unknown ||
-					o.answer == "waiting" && !settled.voters[a.voter].waits && (answer == "seated" || answer == "ok") {
-					after = append(after, settled)
+		}
+	}
+	for v := range s.voters {
+		m := &s.voters[v]
+		if m.state != lapsed && (m.state != held || m.expires.from > a.clock.until) {
+			continue
+		}
+		for _, retire := range []bool{false, true} {
+			if retire && s.closed && m.expires.until >= s.closedAt.from ||
+				!retire && (!s.closed || m.expires.from < s.closedAt.until) {
+				after := s.removed(v, expired, retire)
+				if v >= crowd {
+					after.voters[v] = member{}
+				} else if m.state == lapsed {
+					after.voters[v].tag = m.tag
+				}
+				next = append(next, after)
+			}
+		}
+	}
+	return next
+}
+
+// reach adds all that can follow from the states without a request.
+func reach(a *act, states ...state) (all []state) {
+	for len(states) > 0 {
+		s := states[0]
+		if states = states[1:]; !slices.Contains(all, s) {
+			all, states = append(all, s), append(states, s.unprompted(a)...)
+		}
+	}
+	return all
+}
+
+// asSeenBy lists the ways in which a request may see its own voter's hold, by the clock.
+func (s state) asSeenBy(a *act) (views []state) {
+	m := s.voters[a.voter]
+	if m.state != held || m.expires.until > a.clock.from {
+		views = append(views, s)
+	}
+	if m.state == held && m.expires.from <= a.clock.until {
+		m.state = lapsed
+		views = append(views, s.with(a.voter, m))
+	}
+	return views
+}
+
+// advance is the model: the states that can follow when an act gets its answer in any of the given ones.
+func advance(states []state, a *act) []state {
+	var after []state
+	for _, s := range reach(a, states...) {
+		if a.answer == unknown || a.answer == "rate_limited" && a.crowded {
+			after = append(after, s)
+		}
+		for _, seen := range s.asSeenBy(a) {
+			for _, o := range seen.apply(a) {
+				succeeded := o.answer == done || o.answer == created
+				if o.answer == a.answer || a.answer == unknown || a.answer == accepted && succeeded {
+					after = append(after, o.after)
 				}
 			}
 		}
 	}
-	return after
-}
-
-func (s state) apply(a act) []outcome {
-	held := s.voters[a.voter]
-	says := func(answer string) []outcome { return []outcome{{answer, s}} }
-	switch {
-	case a.kind == "delete":
-		s = state{rules: s.rules, deleted: true}
-	case a.kind == "create" && s.deleted:
-		s = newState(s.rules)
-	case a.kind == "create":
-	case s.deleted:
-		return says("poll_not_found")
-	case a.kind == "ballot" && held.waits:
-		return says("waiting for " + held.choice)
-	case a.kind == "ballot":
-		return says(held.choice)
-	case a.kind == "status" && s.closed:
-		return says("closed")
-	case a.kind == "status":
-		return says(map[bool]string{true: "full", false: "open"}[s.full()])
-	case a.kind == "close":
-		s.closed = true
-	case a.kind == "erase":
-		s = s.without(a.voter)
-		if !held.waits {
-			s.erased += held.choice
-		}
-	case a.kind == "revoke":
-		return s.release(a, member{isBarred: true})
-	case a.kind == "resize":
-		return s.resize(a)
-	default:
-		return s.move(a)
-	}
-	return says("ok")
-}
-
-func (s state) resize(a act) []outcome {
-	switch {
-	case s.closed:
-		return []outcome{{"poll_closed", s}}
-	case s.full() && !s.stayOpen:
-		return []outcome{{"poll_full", s}}
-	case a.capacity < len(s.seated()):
-		return []outcome{{"capacity_below_taken", s}}
-	}
-	s.capacity = a.capacity
-	return []outcome{{"ok", s}}
-}
-
-// move is a cast or a withdrawal.
-func (s state) move(a act) []outcome {
-	held := s.voters[a.voter]
-	says := func(answer string) []outcome { return []outcome{{answer, s}} }
-	stays := map[bool]string{true: "waiting", false: "ok"}[held.waits]
-	switch newcomer := held.choice == ""; {
-	case a.kind == "withdraw" && (newcomer || held.waits):
-		return s.release(a, member{isBarred: held.isBarred})
-	case held.isBarred:
-		return says("voter_revoked")
-	case a.choice == held.choice:
-		return says(stays)
-	case s.codes && !newcomer && !held.waits:
-		return says("ballot_final")
-	case s.closed:
-		return says("poll_closed")
-	case held.waits:
-		s.voters[a.voter].choice = a.choice
-		return says(stays)
-	case newcomer:
-		return s.admit(a)
-	case s.full() && !s.stayOpen:
-		return says("poll_full")
-	case a.kind == "withdraw":
-		return s.release(a, member{})
-	case !s.hasRoomFor(a.choice):
-		return says("option_full")
-	}
-	s.voters[a.voter].choice = a.choice
-	return says("ok")
-}
-
-func (s state) admit(a act) (outcomes []outcome) {
-	// A voter can join the list just as a seat comes free, and is then due that seat like anyone who waits.
-	if len(s.queue) < s.waitlist && (s.full() || a.sent < s.fullUntil) {
-		joined := s
-		joined.voters[a.voter] = member{choice: a.choice, waits: true, since: a.answered}
-		for i := len(s.queue); i >= 0; i-- {
-			joined.queue = s.queue[:i] + string(rune(a.voter)) + s.queue[i:]
-			outcomes = append(outcomes, outcome{"waiting", joined})
-			if i > 0 && s.voters[s.queue[i-1]].since < a.sent {
-				break // Nobody gets ahead of a voter who was answered before they were sent.
-			}
-		}
-	}
-	switch {
-	case s.full() && outcomes == nil:
-		return []outcome{{"poll_full", s}}
-	case s.full():
-		return outcomes
-	case !s.hasRoomFor(a.choice):
-		return append(outcomes, outcome{"option_full", s})
-	case s.owes(a):
-		return outcomes
-	}
-	s.voters[a.voter].choice = a.choice
-	return append(outcomes, outcome{"seated", s})
-}
-
-// release removes a voter, and hands any seat that they held to the first who waits and fits.
-func (s state) release(a act, leaves member) (outcomes []outcome) {
-	held, ended := s.voters[a.voter], s.closed || s.full() && !s.stayOpen
-	s = s.without(a.voter)
-	s.voters[a.voter] = leaves
-	if held.choice == "" || held.waits {
-		return []outcome{{"ok", s}}
-	}
-	if s.next() >= 0 {
-		outcomes = []outcome{{"ok", s.promoted()}}
-		if s.owes(a) {
-			return outcomes
-		}
-	}
-	if ended {
-		s.retired++
-	}
-	return append(outcomes, outcome{"ok", s})
+	return reach(a, after...)
 }

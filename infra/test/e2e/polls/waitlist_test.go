@@ -19,13 +19,6 @@ func (b booth) wait(choice string, voters ...string) {
 	}
 }
 
-func (b booth) typesOf(receipt string) (types []string) {
-	for _, e := range b.events()[receipt] {
-		types = append(types, e.Type)
-	}
-	return types
-}
-
 // Not parallel: a large crowd needs the processor to itself.
 func TestARushFillsTheSeatsAndTheListAndFreedSeatsGoInOrder(t *testing.T) {
 	seats, places, leavers := testbed.Crowd(1000), testbed.Crowd(300), testbed.Crowd(100)
