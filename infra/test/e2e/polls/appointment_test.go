@@ -1,3 +1,5 @@
+//go:build !real
+
 package polls_test
 
 import (
@@ -9,16 +11,6 @@ import (
 
 	"headcount/infra/test/testbed"
 )
-
-const seoul = `, "schedule": {"time_zone": "Asia/Seoul", "from": "2027-03-02", "to": "2027-03-03",
-	"day_start": "09:00", "day_end": "24:00", "slot_minutes": 30, "duration_minutes": 60}`
-
-func seoulSlots(times ...string) (slots []string) {
-	for _, at := range times {
-		slots = append(slots, "2027-03-"+at+":00+09:00")
-	}
-	return slots
-}
 
 func (b booth) bestTimes() (times []string) {
 	b.T.Helper()
@@ -32,6 +24,7 @@ func (b booth) bestTimes() (times []string) {
 func TestTheBestTimesAreThoseThatMostCanAttendWhole(t *testing.T) {
 	t.Parallel()
 	b := newBooth(t, 10, seoul)
+	b.SetTime(opening)
 	testbed.Equal(t, "with no ballots", b.bestTimes()[:2], []string{"02T09:00-10:00=0", "02T09:30-10:30=0"})
 	b.cast("all morning", seoulSlots("02T09:00", "02T09:30", "02T10:00", "02T10:30")...).Want("201")
 	b.cast("from ten", "2027-03-02T01:00:00Z", "2027-03-01T20:30:00-05:00").Want("201")
@@ -80,7 +73,7 @@ func TestSlotsFollowTheWallClockAcrossClockChanges(t *testing.T) {
 func TestNamesShowOnlyWhereTheyAreAskedForAndVotersOnlyToTheBackend(t *testing.T) {
 	t.Parallel()
 	s := newStack(t)
-	s.SetTime("2027-03-01T12:00:00Z")
+	s.SetTime(opening)
 	const nine = `"choices": ["2027-03-02T09:00:00+09:00", "2027-03-02T09:30:00+09:00"]`
 	shown, hidden := newPoll(s, "shown", 5, seoul+`, "public": true, "show_names": true`),
 		newPoll(s, "hidden", 5, seoul+`, "public": true`)
@@ -129,4 +122,24 @@ func TestAChosenTimeClosesTheAppointmentAndGivesACalendarEvent(t *testing.T) {
 			t.Errorf("the line %q is not folded well", line)
 		}
 	}
+}
+
+func TestWindowsThatHaveBegunRankLast(t *testing.T) {
+	t.Parallel()
+	b := newBooth(t, 5, seoul)
+	b.SetTime(opening)
+	b.seat(2, seoulSlots("02T09:00", "02T09:30")...)
+	b.cast("late riser", seoulSlots("03T23:00", "03T23:30")...).Want("201")
+	testbed.Equal(t, "before", b.bestTimes()[:2], []string{"02T09:00-10:00=2", "03T23:00-00:00=1"})
+	b.SetTime("2027-03-03T22:15:00+09:00")
+	testbed.Equal(t, "after", b.bestTimes()[:3], []string{"03T23:00-00:00=1", "03T22:30-23:30=0", "02T09:00-10:00=2"})
+}
+
+func TestOnlyAKeyThatMayReadBallotsSeesWhoCanAttend(t *testing.T) {
+	t.Parallel()
+	b := newBooth(t, 5, seoul)
+	b.SetTime(opening)
+	b.seat(1, seoulSlots("02T09:00", "02T09:30")...)
+	testbed.Lacks(t, b.Do("GET "+b.path+"/best-times", "", b.key("polls:vote")...).Want("200").Body, voter(0))
+	testbed.Contains(t, b.Do("GET "+b.path+"/best-times", "", b.key("polls:read")...).Want("200").Body, voter(0))
 }

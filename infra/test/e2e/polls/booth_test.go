@@ -28,6 +28,16 @@ const (
 	// Of cappedOptions, a has one seat and b has no limit.
 	cappedOptions = `, "options": [{"id": "a", "capacity": 1}, {"id": "b"}]`
 	stayOpen      = `, "when_full": "stay_open"`
+	closeWhenFull = `, "when_full": "close"`
+	withCodes     = `, "codes": true, "notify": true`
+	withParties   = `, "max_seats": 4`
+	withHolds     = `, "hold_seconds": 600`
+)
+
+const (
+	holdTime = 10 * time.Minute
+	// opening is where a test stops the clock.
+	opening = "2027-03-01T12:00:00Z"
 )
 
 type (
@@ -56,6 +66,14 @@ func newStack(t *testing.T, options ...testbed.Option) *testbed.Stack {
 func newBooth(t *testing.T, capacity int, rest string) booth {
 	t.Helper()
 	return newPoll(newStack(t), "p", capacity, rest)
+}
+
+// newSale is newBooth for a poll with holds, on a clock that stands still.
+func newSale(t *testing.T, capacity int, rest string) booth {
+	t.Helper()
+	s := newStack(t)
+	s.SetTime(opening)
+	return newPoll(s, "p", capacity, withHolds+rest)
 }
 
 func newPoll(s *testbed.Stack, id string, capacity int, rest string) booth {
@@ -100,7 +118,7 @@ func (b booth) delete() testbed.Response { return b.Backend("DELETE "+b.path, ""
 
 func (b booth) read() pollView {
 	b.T.Helper()
-	return testbed.Decode[pollView](b.Backend("GET "+b.path, ""))
+	return viewOf(b.Backend("GET "+b.path, ""))
 }
 
 func (b booth) id() string { return path.Base(b.path) }
@@ -126,9 +144,10 @@ func (b booth) ballots(limit int) []receipt { return b.list("/ballots", limit) }
 
 func (b booth) list(route string, limit int) (all []receipt) {
 	b.T.Helper()
+	route, filter, _ := strings.Cut(route, "?")
 	for cursor := ""; ; {
-		page := testbed.Decode[ballotPage](b.Backend(fmt.Sprintf("GET %s?limit=%d&cursor=%s", b.path+route, limit,
-			cursor), ""))
+		request := fmt.Sprintf("GET %s?limit=%d&cursor=%s&%s", b.path+route, limit, cursor, filter)
+		page := testbed.Decode[ballotPage](b.Backend(request, ""))
 		all, cursor = append(all, page.Ballots...), page.Next
 		if cursor == "" {
 			return all
@@ -140,12 +159,14 @@ func (b booth) list(route string, limit int) (all []receipt) {
 // seated, each under the receipt that they were given.
 func (b booth) rush(n int, choose func(i int) []string) outcomes {
 	b.T.Helper()
-	replies := testbed.AtOnce(n, func(i int) testbed.Response { return b.cast(voter(i), choose(i)...) })
+	replies := testbed.AtOnce(n, func(i int) testbed.Response {
+		return b.untilHeard(func() testbed.Response { return b.cast(voter(i), choose(i)...) })
+	})
 	b.Dynamo.Intercept(nil)
 	told, stored := map[string]string{}, map[string]string{}
 	for i, reply := range replies {
 		if reply.Status == 200 || reply.Status == 201 {
-			told[voter(i)] = testbed.Decode[receipt](reply).ID
+			told[voter(i)] = ballotOf(reply).ID
 		}
 	}
 	for _, ballot := range b.ballots(1000) {

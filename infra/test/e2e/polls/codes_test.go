@@ -1,3 +1,5 @@
+//go:build !real
+
 package polls_test
 
 import (
@@ -9,47 +11,16 @@ import (
 	"headcount/infra/test/testbed"
 )
 
-const withCodes = `, "codes": true, "notify": true`
-
 func (b booth) codeOf(voter string) *string {
 	b.T.Helper()
-	return testbed.Decode[receipt](b.ballot(voter)).Code
-}
-
-// Not parallel: a large crowd needs the processor to itself.
-func TestARushOnTooFewCodesGivesEachWinnerOneForGood(t *testing.T) {
-	winners, first := testbed.Crowd(1000), testbed.Crowd(900)
-	b := newBooth(t, winners, withCodes)
-	b.addCodes(0, first).Want("204")
-	b.Dynamo.Model(true)
-	told := map[string]string{}
-	for _, reply := range testbed.AtOnce(winners, func(i int) testbed.Response { return b.cast(voter(i)).Want("201") }) {
-		if receipt := testbed.Decode[receipt](reply); receipt.Code != nil {
-			told[*receipt.Code] = receipt.ID
-		} else {
-			testbed.Contains(t, reply.Body, `"code":null`)
-		}
-	}
-	testbed.Equal(t, "codes told at once", len(told), first)
-	b.addCodes(first-10, first+testbed.Crowd(200)).Want("204")
-	b.catchUp()
-	codes, different := b.codes(), map[string]bool{}
-	for code, receipt := range told {
-		testbed.Equal(t, "the holder of "+code, codes[code], receipt)
-	}
-	for _, ballot := range b.ballots(1000) {
-		different[*ballot.Code] = true
-	}
-	testbed.Equal(t, "codes, and different ones given", []int{len(codes), len(different)},
-		[]int{first + testbed.Crowd(200), winners})
-	b.auditDrop()
+	return ballotOf(b.ballot(voter)).Code
 }
 
 func TestARevokedVotersCodeIsNeverHandedOutAgain(t *testing.T) {
 	t.Parallel()
 	b := newBooth(t, 1, withCodes+`, "waitlist": 1`)
 	b.addCodes(0, 1).Want("204")
-	cheat := testbed.Decode[receipt](b.cast("cheat").Want("201"))
+	cheat := ballotOf(b.cast("cheat").Want("201"))
 	testbed.Contains(t, b.cast("next").Want("202").Body, `"code":null`)
 	b.withdraw("cheat").Want("409 ballot_final")
 	b.revoke("cheat").Want("204")
@@ -105,7 +76,7 @@ func TestCodesAreKeptToTheByteAndBadOnesAreRefusedWhole(t *testing.T) {
 
 func TestADeleteSweepsEveryKindOfItem(t *testing.T) {
 	t.Parallel()
-	b := newBooth(t, 2, cappedOptions+stayOpen+`, "codes": true, "waitlist": 1, "guests": true, "record_refusals": true`)
+	b := newBooth(t, 2, cappedOptions+withHolds+`, "codes": true, "waitlist": 1, "guests": true, "record_refusals": true`)
 	b.Do("POST "+b.path+"/guests", "").Want("201")
 	b.addCodes(0, 1).Want("204")
 	b.seat(2, "b")
@@ -114,8 +85,11 @@ func TestADeleteSweepsEveryKindOfItem(t *testing.T) {
 	b.cast("late", "b").Want("409 poll_full")
 	b.revoke("barred").Want("204")
 	b.Do("GET "+b.path, "").Want("200")
-	b.delete().Want("204")
-	testbed.Equal(t, "items", len(b.Items()), 0)
+	b.erase(voter(0)).Want("204")
+	b.Advance(holdTime)
+	b.RunTasks()
+	b.cast(voter(1), "b").Want("201")
+	b.wantNothingElseStored()
 }
 
 func TestTwoBallotsThatReachForOneCodeDoNotBothGetIt(t *testing.T) {

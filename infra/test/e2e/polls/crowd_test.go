@@ -1,3 +1,5 @@
+//go:build !real
+
 package polls_test
 
 import (
@@ -9,14 +11,6 @@ import (
 	"headcount/infra/test/contention"
 	"headcount/infra/test/testbed"
 )
-
-// cost is the usage of one request to an instance that has forgotten the poll.
-func (b booth) cost(request func()) contention.Usage {
-	b.Advance(time.Minute)
-	b.Dynamo.TakeUsage()
-	request()
-	return b.Dynamo.TakeUsage()
-}
 
 func TestTheFirstLatecomerCostsAFewReadsAndNoWrite(t *testing.T) {
 	t.Parallel()
@@ -74,7 +68,7 @@ func TestAStrangerCostsOneReadWhetherOrNotThePollExists(t *testing.T) {
 	t.Parallel()
 	b := newBooth(t, 10, seoul)
 	b.seat(3, seoulSlots("02T09:00")...)
-	b.SetTime("2027-03-01T12:00:00Z")
+	b.SetTime(opening)
 	for _, route := range []string{"p", "p", "p", "none", "p/best-times", "p/chosen.ics"} {
 		b.Dynamo.TakeUsage()
 		b.Do("GET /v1/polls/"+route, "").Want("401 unauthorized")
@@ -85,7 +79,7 @@ func TestAStrangerCostsOneReadWhetherOrNotThePollExists(t *testing.T) {
 func TestAWatcherGetsAnETagAndNothingWhileNothingChanges(t *testing.T) {
 	t.Parallel()
 	b := newBooth(t, 10, seoul+`, "public": true`)
-	b.SetTime("2027-03-01T12:00:00Z")
+	b.SetTime(opening)
 	etag := b.Do("GET "+b.path, "").Want("200").Header.Get("ETag")
 	b.Advance(time.Minute)
 	testbed.Equal(t, "body", b.Do("GET "+b.path, "", "If-None-Match", etag).Want("304").Body, "")
@@ -97,7 +91,7 @@ func TestAWatcherGetsAnETagAndNothingWhileNothingChanges(t *testing.T) {
 func TestWatchersTakeOverFromOneThatDiedRefreshing(t *testing.T) {
 	t.Parallel()
 	b := newBooth(t, 10, `, "public": true`)
-	b.SetTime("2027-03-01T12:00:00Z")
+	b.SetTime(opening)
 	var claimed atomic.Bool
 	b.Dynamo.Intercept(func(call contention.Call) contention.Fault {
 		return contention.Fault{Fail: claimed.Load() || call.Writes() && claimed.Swap(true)}
@@ -105,7 +99,7 @@ func TestWatchersTakeOverFromOneThatDiedRefreshing(t *testing.T) {
 	b.Do("GET "+b.path, "").Want("503 unavailable")
 	b.Dynamo.Intercept(nil)
 	b.seat(2)
-	testbed.Equal(t, "taken", testbed.Decode[pollView](b.Do("GET "+b.path, "")).Taken, 2)
+	testbed.Equal(t, "taken", viewOf(b.Do("GET "+b.path, "")).Taken, 2)
 }
 
 func TestTicketsThatAreLostOrDoubledCostNoSeat(t *testing.T) {
@@ -139,7 +133,7 @@ func TestAnInstanceThatKeepsAPollIsNotMisled(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			b := newBooth(t, 1, options+stayOpen)
-			b.SetTime("2027-03-01T12:00:00Z")
+			b.SetTime(opening)
 			b.seat(1, "a")
 			for range 2 {
 				b.cast("late", "a").Want("409 poll_full")

@@ -1,3 +1,5 @@
+//go:build !real
+
 package polls_test
 
 import (
@@ -26,7 +28,7 @@ func TestAnExportKeepsKoreanAndColumnsAndRunsNothing(t *testing.T) {
 	rows, err := csv.NewReader(strings.NewReader(export.Body)).ReadAll()
 	testbed.Must(t, err)
 	testbed.Equal(t, "header", rows[0],
-		[]string{"\ufeffid", "voter", "choices", "cast_at", "updated_at", "state", "name", "code", "labels"})
+		[]string{"\ufeffid", "voter", "choices", "cast_at", "updated_at", "state", "name", "code", "labels", "seats", "expires_at"})
 	var voters []string
 	for _, row := range rows[1:] {
 		voters = append(voters, row[1])
@@ -75,6 +77,6 @@ func TestAnExportHasLabelsThatASpreadsheetLeavesAlone(t *testing.T) {
 	b := newBooth(t, 5, `, "max_choices": 2, "options": [{"id": "a", "label": "3-2"}, {"id": "b", "label": "가방"}]`)
 	b.cast("one", "a").Want("201")
 	b.forVoter("PUT", "/ballot", "two", `{"choices": ["b", "a"], "name": "=Two"}`).Want("201")
-	testbed.Contains(t, b.Backend("GET "+b.path+"/ballots.csv", "").Body, ",seated,,,'3-2\r\n",
-		",seated,'=Two,,3-2; 가방\r\n")
+	testbed.Contains(t, b.Backend("GET "+b.path+"/ballots.csv", "").Body, ",seated,,,'3-2,",
+		",seated,'=Two,,3-2; 가방,")
 }

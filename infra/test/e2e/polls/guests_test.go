@@ -1,3 +1,5 @@
+//go:build !real
+
 package polls_test
 
 import (
@@ -5,12 +7,9 @@ import (
 	"testing"
 	"time"
 
+	"headcount/infra/test/contention"
 	"headcount/infra/test/testbed"
 )
-
-func (b booth) guest(address string) testbed.Response {
-	return b.Do("POST "+b.path+"/guests", "", "X-Forwarded-For", address)
-}
 
 func TestAGuestGetsATokenBeforeTheOpeningAndVotesWithIt(t *testing.T) {
 	t.Parallel()
@@ -18,8 +17,7 @@ func TestAGuestGetsATokenBeforeTheOpeningAndVotesWithIt(t *testing.T) {
 	b.SetTime("2027-03-01T11:00:00Z")
 	guest := testbed.Decode[guestToken](b.guest("").Want("201"))
 	testbed.Equal(t, guest.Voter, regexp.MustCompile(`^guest:[0-9a-f]{32}$`).MatchString(guest.Voter), true)
-	testbed.Equal(t, "expires_at", guest.ExpiresAt.Format(time.RFC3339), "2027-04-01T00:00:00Z")
-	view := testbed.Decode[pollView](b.Do("GET "+b.path, ""))
+	view := viewOf(b.Do("GET "+b.path, ""))
 	testbed.Equal(t, "public, and the default limit", []any{view.Public, view.GuestsPerAddress}, []any{true, 50})
 	b.Advance(time.Hour)
 	b.Do("PUT "+b.path+"/ballot", "", testbed.Bearer(guest.Token)...).Want("201")
@@ -82,4 +80,25 @@ func TestNoGuestIsAdmittedOnceEveryOptionIsFull(t *testing.T) {
 	b.guest("").Want("201")
 	b.cast("two", "b").Want("201")
 	b.guest("").Want("409 option_full")
+}
+
+func TestAGuestLastsAsLongAsTheirPoll(t *testing.T) {
+	t.Parallel()
+	b := newBooth(t, 5, `, "guests": true, "closes_at": "2027-03-02T00:00:00Z"`)
+	b.SetTime(opening)
+	guest := testbed.Bearer(testbed.Decode[guestToken](b.guest("").Want("201")).Token)
+	b.Do("PUT "+b.path+"/ballot", "", guest...).Want("201")
+	b.patch(`{"closes_at": "9999-12-31T23:59:59Z"}`).Want("200")
+	b.SetTime("2047-03-01T12:00:00Z")
+	b.Do("GET "+b.path+"/ballot", "", guest...).Want("200")
+	late := testbed.Bearer(testbed.Decode[guestToken](b.guest("").Want("201")).Token)
+	b.Do("PUT "+b.path+"/ballot", "", late...).Want("201")
+}
+
+func TestAGuestWhoseCountLosesItsReplyIsCountedOnce(t *testing.T) {
+	t.Parallel()
+	b := newBooth(t, 5, `, "guests": true, "guests_per_address": 1`)
+	b.Dynamo.Plant(t, contention.Call.Writes, contention.Fault{DropReply: true})
+	b.guest("").Want("201")
+	b.guest("").Want("429 guest_limit")
 }

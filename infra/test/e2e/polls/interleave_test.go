@@ -15,8 +15,6 @@ import (
 	"headcount/shared/app"
 )
 
-const opening = "2027-03-01T12:00:00Z"
-
 // mix says what happens in a history.
 type mix struct {
 	name string
@@ -160,6 +158,7 @@ type scheduler struct {
 	roll      func(int) int
 	stepper   *stepper
 	instances []*app.App
+	launched  []*act
 	underWay  []*running
 	// rivals is what to send next for a voter whose request is stalled.
 	rivals []act
@@ -222,6 +221,7 @@ func (s *scheduler) launch() {
 		return
 	}
 	a, instance := s.draw(s.roll, next.kind, next.voter), s.instances[s.roll(2)]
+	s.launched = append(s.launched, a)
 	work := func(ctx context.Context) { s.send(ctx, instance, a) }
 	s.underWay = append(s.underWay, &running{act: a, request: s.stepper.start(s.T.Context(), work)})
 }
@@ -242,8 +242,8 @@ func (s *scheduler) proceed(r *running) (called bool) {
 			s.stall(r)
 			break
 		}
-		f := s.fateOf(call)
-		if f == losesItsReply || f == isForgotten {
+		f := s.fateOf(r.act, call)
+		if f == losesItsReply {
 			if r.act.resent = true; s.roll(2) == 0 {
 				s.stall(r)
 			}
@@ -266,8 +266,16 @@ func (s *scheduler) stall(r *running) {
 	}
 }
 
-func (s *scheduler) fateOf(call *tableCall) fate {
+func (s *scheduler) fateOf(a *act, call *tableCall) fate {
+	// Once a voter's item has been removed, only the token can stop a second send, and DynamoDB keeps it for ten minutes.
+	removes := func(other *act) bool {
+		return other.is("erase,unbar") && other.voter == a.voter && (other.answered == 0 || other.answered > a.sent)
+	}
 	switch die := s.roll(40); {
+	case call.isResend() && die < 24 && !slices.ContainsFunc(s.launched, removes):
+		return isForgotten
+	case call.isResend():
+		return succeeds
 	case call.operation == "BatchGetItem" && die < 16:
 		return isSplit
 	case call.operation == "TransactWriteItems" && die == 0:
@@ -276,10 +284,8 @@ func (s *scheduler) fateOf(call *tableCall) fate {
 		return succeeds
 	case die < 3:
 		return isTheLast
-	case die < 6:
-		return losesItsReply
 	case die < 10:
-		return isForgotten
+		return losesItsReply
 	}
 	return succeeds
 }

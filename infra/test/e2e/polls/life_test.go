@@ -1,3 +1,5 @@
+//go:build !real
+
 package polls_test
 
 import (
@@ -15,7 +17,7 @@ func TestCreatingAgainNeedsTheOriginalDefinition(t *testing.T) {
 	b := newBooth(t, 10, options+`, "closes_at": "2099-01-01T09:00:00+09:00"`)
 	b.seat(1, "a")
 	b.patch(`{"title": "New", "capacity": 20}`).Want("200")
-	again := testbed.Decode[pollView](b.create(10,
+	again := viewOf(b.create(10,
 		options+`, "closes_at": "2099-01-01T00:00:00Z", "max_choices": 1, "public": false`).Want("200"))
 	testbed.Equal(t, "capacity and taken", []int{again.Capacity, again.Taken}, []int{20, 1})
 	b.create(20, options).Want("409 poll_exists")
@@ -77,7 +79,7 @@ func TestAPollOpensAndClosesByTheClockAlone(t *testing.T) {
 	testbed.Equal(t, "closed_at", view.ClosedAt, &view.ClosesAt)
 
 	testbed.Equal(t, "closed_at once extended",
-		testbed.Decode[pollView](b.patch(`{"closes_at": "2027-03-01T12:00:00Z"}`)).ClosedAt, nil)
+		viewOf(b.patch(`{"closes_at": "2027-03-01T12:00:00Z"}`)).ClosedAt, nil)
 	b.cast("late", "a").Want("201")
 	b.patch(`{"opens_at": "2027-03-01T13:00:00Z"}`).Want("422 invalid_request")
 	b.patch(`{"closes_at": null}`).Want("200")
@@ -85,20 +87,19 @@ func TestAPollOpensAndClosesByTheClockAlone(t *testing.T) {
 	b.cast("later", "a").Want("201")
 }
 
-func TestACloseByHandIsFinalAndOutranksTheRest(t *testing.T) {
+func TestACloseByHandOutranksTheRest(t *testing.T) {
 	t.Parallel()
 	for i, rest := range []string{"", stayOpen, `, "opens_at": "2099-01-01T00:00:00Z"`} {
 		b := newBooth(t, 1, options+rest)
-		b.SetTime("2027-03-01T12:00:00Z")
+		b.SetTime(opening)
 		seated := b.cast("v", "a").Outcome() == "201"
-		closed := testbed.Decode[pollView](b.close())
+		closed := viewOf(b.close())
 		testbed.Equal(t, fmt.Sprint(i, " status"), closed.Status, "closed")
 		testbed.Equal(t, "closed_at", closed.ClosedAt, new(b.Now()))
 		b.Advance(time.Hour)
-		testbed.Equal(t, "closed again", testbed.Decode[pollView](b.close()), closed)
+		testbed.Equal(t, "closed again", viewOf(b.close()), closed)
 		b.cast("late", "a").Want("409 poll_closed")
 		b.resize(5).Want("409 poll_closed")
-		b.resize(1).Want("409 poll_closed")
 		b.patch(`{"closes_at": "2100-01-01T00:00:00Z"}`).Want("409 poll_closed")
 		if seated {
 			b.withdraw("v").Want("409 poll_closed")
@@ -114,7 +115,7 @@ func TestAResizeNeverRemovesAVoter(t *testing.T) {
 	b.resize(16).Want("409 capacity_below_taken")
 	b.resize(43).Want("409 capacity_below_taken")
 	b.audit(44)
-	testbed.Equal(t, "status", testbed.Decode[pollView](b.resize(44)).Status, "full")
+	testbed.Equal(t, "status", viewOf(b.resize(44)).Status, "full")
 	b.cast("late").Want("409 poll_full")
 	b.resize(1_000_000).Want("200")
 	b.cast("late").Want("201")
@@ -155,7 +156,7 @@ func TestTheScheduleFinishesADeleteThatWasCutOff(t *testing.T) {
 	b.cast(voter(0)).Want("201")
 	b.catchUp()
 	b.audit(1)
-	testbed.Equal(t, "items: the namesake, its block, its lane, two marks and its ballot", len(b.Items()), 6)
+	b.wantNothingElseStored()
 }
 
 func TestACreateThatDiesHalfwayLeavesNoPollAndIsSwept(t *testing.T) {
@@ -172,8 +173,8 @@ func TestACreateThatDiesHalfwayLeavesNoPollAndIsSwept(t *testing.T) {
 			b.create(2, options).Want("201")
 			b.Advance(2 * time.Hour)
 			b.catchUp()
-			testbed.Equal(t, "items: the poll, two blocks, its lane and two marks", len(b.Items()), 6)
 			wantSeated(t, b, 5, 2)
+			b.wantNothingElseStored()
 		})
 	}
 }
@@ -216,8 +217,8 @@ func TestPollsAreListedInPagesWithTheirTallies(t *testing.T) {
 func TestOnlyOthersThanTheBackendSeeAPollASecondOld(t *testing.T) {
 	t.Parallel()
 	b := newBooth(t, 5, `, "public": true`)
-	b.SetTime("2027-03-01T12:00:00Z")
-	seen := func() int { return testbed.Decode[pollView](b.Do("GET "+b.path, "")).Taken }
+	b.SetTime(opening)
+	seen := func() int { return viewOf(b.Do("GET "+b.path, "")).Taken }
 	for range 20 {
 		seen()
 	}

@@ -125,7 +125,7 @@ func TestOfTwoResizesTheLaterCommitWinsWhole(t *testing.T) {
 		b.resize(200).Want("200")
 		b.seat(5)
 	})
-	testbed.Equal(t, "capacity", testbed.Decode[pollView](b.resize(10)).Capacity, 10)
+	testbed.Equal(t, "capacity", viewOf(b.resize(10)).Capacity, 10)
 	b.audit(5)
 }
 
@@ -221,7 +221,7 @@ func TestACreateThatADeleteOvertakesAnswersForItsOwnPoll(t *testing.T) {
 	b := booth{Stack: newStack(t), path: "/v1/polls/p"}
 	appears := func(call contention.Call) bool { return commits(call) && call.Touches("polls#") }
 	b.Dynamo.Plant(t, appears, contention.Fault{After: func() { b.delete().Want("204") }})
-	testbed.Equal(t, "capacity", testbed.Decode[pollView](b.create(3, "").Want("201")).Capacity, 3)
+	testbed.Equal(t, "capacity", viewOf(b.create(3, "").Want("201")).Capacity, 3)
 }
 
 func TestAMoveThatTheLastSeatOvertakesIsRefused(t *testing.T) {

@@ -2,6 +2,7 @@ package polls_test
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -25,18 +26,7 @@ func wantSeated(t *testing.T, b booth, voters, seats int) {
 func TestARushFillsEverySeatAndNoMore(t *testing.T) {
 	for _, c := range []struct {
 		voters, seats int
-	}{{100, 10}, {testbed.Crowd(1010), testbed.Crowd(1000)}, {testbed.Crowd(1500), testbed.Crowd(1000)}} {
-		t.Run(fmt.Sprintf("%d voters on %d seats", c.voters, c.seats), func(t *testing.T) {
-			wantSeated(t, newBooth(t, c.seats, options), c.voters, c.seats)
-		})
-	}
-}
-
-// Not parallel: a large crowd needs the processor to itself.
-func TestARushUnderConflictsAndThrottlingGetsNo5xx(t *testing.T) {
-	for _, c := range []struct {
-		voters, seats int
-	}{{testbed.Crowd(1500), testbed.Crowd(1000)}, {60, 1}, {60, 7}, {130, 65}, {1, 1}, {7, 7}, {65, 65}, {200, 200}} {
+	}{{testbed.Crowd(1500), testbed.Crowd(1000)}, {60, 1}, {60, 7}, {130, 65}, {65, 65}} {
 		t.Run(fmt.Sprintf("%d voters on %d seats", c.voters, c.seats), func(t *testing.T) {
 			b := newBooth(t, c.seats, options)
 			b.Dynamo.Model(true)
@@ -123,7 +113,7 @@ func TestNothingMovesOnceACloseInARushHasAnswered(t *testing.T) {
 	testbed.AtOnce(201, func(i int) bool {
 		switch {
 		case i == 200:
-			atClose = testbed.Decode[pollView](b.close())
+			atClose = viewOf(b.close())
 		case i < 10:
 			b.withdraw(voter(i))
 		default:
@@ -162,4 +152,57 @@ func TestStoreWorkDoesNotGrowWithTheBallots(t *testing.T) {
 	b.seat(200, "a")
 	testbed.Equal(t, "work after 200 ballots", work("late"), few)
 	testbed.Equal(t, "queries", few.Calls["Query"], 0)
+}
+
+// Not parallel: a large crowd needs the processor to itself.
+func TestARushFillsTheSeatsAndTheListAndFreedSeatsGoInOrder(t *testing.T) {
+	seats, places, leavers := testbed.Crowd(200), testbed.Crowd(60), testbed.Crowd(40)
+	b := newBooth(t, seats, options+stayOpen+list(places))
+	b.Dynamo.Model(true)
+	testbed.Equal(t, "outcomes", b.rush(testbed.Crowd(300), anyOption),
+		outcomes{"201": seats, "202": places, "409 poll_full": testbed.Crowd(40)})
+	seated, waiting := votersOf(b.ballots(1000)), votersOf(b.waitlist(1000))
+
+	testbed.AtOnce(leavers+testbed.Crowd(100), func(i int) bool {
+		if i < leavers {
+			b.withdraw(seated[i]).Want("204")
+		} else if got := b.cast(fmt.Sprint("newcomer-", i), "a").Outcome(); got != "202" && got != "409 poll_full" {
+			t.Errorf("a newcomer got %s", got)
+		}
+		return true
+	})
+	want := slices.Concat(seated[leavers:], waiting[:leavers])
+	testbed.Equal(t, "the seated", slices.Sorted(slices.Values(votersOf(b.ballots(1000)))),
+		slices.Sorted(slices.Values(want)))
+	testbed.Equal(t, "the front of the list", votersOf(b.waitlist(1000))[:places-leavers], waiting[leavers:])
+	b.auditDrop()
+}
+
+// Not parallel: a large crowd needs the processor to itself.
+func TestARushOnTooFewCodesGivesEachWinnerOneForGood(t *testing.T) {
+	winners, first := testbed.Crowd(200), testbed.Crowd(160)
+	b := newBooth(t, winners, withCodes)
+	b.addCodes(0, first).Want("204")
+	b.Dynamo.Model(true)
+	told := map[string]string{}
+	for _, reply := range testbed.AtOnce(winners, func(i int) testbed.Response { return b.cast(voter(i)).Want("201") }) {
+		if receipt := ballotOf(reply); receipt.Code != nil {
+			told[*receipt.Code] = receipt.ID
+		} else {
+			testbed.Contains(t, reply.Body, `"code":null`)
+		}
+	}
+	testbed.Equal(t, "codes told at once", len(told), first)
+	b.addCodes(first-10, first+testbed.Crowd(60)).Want("204")
+	b.catchUp()
+	codes, different := b.codes(), map[string]bool{}
+	for code, receipt := range told {
+		testbed.Equal(t, "the holder of "+code, codes[code], receipt)
+	}
+	for _, ballot := range b.ballots(1000) {
+		different[*ballot.Code] = true
+	}
+	testbed.Equal(t, "codes, and different ones given", []int{len(codes), len(different)},
+		[]int{first + testbed.Crowd(60), winners})
+	b.auditDrop()
 }

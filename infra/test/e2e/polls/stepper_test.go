@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -31,7 +32,7 @@ const (
 	succeeds fate = iota
 	// losesItsReply applies a write, which then waits to be sent again. The table knows a transaction by its token.
 	losesItsReply
-	// isForgotten is losesItsReply on a table that applies the second send as if it were the first.
+	// isForgotten is for that second send of a transaction, which the table applies as if it were the first.
 	isForgotten
 	// conflicts cancels a transaction, as one that overlaps it would.
 	conflicts
@@ -69,6 +70,11 @@ type tableCall struct {
 func (c *tableCall) writes() bool {
 	return !strings.Contains(c.operation, "Get") && c.operation != "Query" && c.operation != "Scan"
 }
+
+// resend is the input of a transaction that has been applied, and waits to be sent again.
+const resend = 0
+
+func (c *tableCall) isResend() bool { return c.input == strconv.Itoa(resend) }
 
 type requestKey struct{}
 
@@ -170,9 +176,12 @@ func step(
 		r.died = true
 		r.kill()
 		return out, metadata, context.Canceled
-	case f == losesItsReply && hasToken && err == nil:
-		_, err = r.await(ctx, "the reply")
-		return out, metadata, err
+	case hasToken && err == nil:
+		if f, err = r.await(ctx, resend); f != isForgotten {
+			return out, metadata, err
+		}
+		transaction.ClientRequestToken = new(rand.Text())
+		return next.HandleInitialize(ctx, in)
 	case hasToken:
 		transaction.ClientRequestToken = new(rand.Text())
 	}

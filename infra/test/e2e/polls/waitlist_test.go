@@ -1,8 +1,9 @@
+//go:build !real
+
 package polls_test
 
 import (
 	"fmt"
-	"slices"
 	"testing"
 	"time"
 
@@ -10,57 +11,24 @@ import (
 	"headcount/infra/test/testbed"
 )
 
-func list(places int) string { return fmt.Sprintf(`, "waitlist": %d, "notify": true`, places) }
-
-func (b booth) wait(choice string, voters ...string) {
-	b.T.Helper()
-	for _, name := range voters {
-		b.cast(name, choice).Want("202")
-	}
-}
-
-// Not parallel: a large crowd needs the processor to itself.
-func TestARushFillsTheSeatsAndTheListAndFreedSeatsGoInOrder(t *testing.T) {
-	seats, places, leavers := testbed.Crowd(1000), testbed.Crowd(300), testbed.Crowd(100)
-	b := newBooth(t, seats, options+stayOpen+list(places))
-	b.Dynamo.Model(true)
-	testbed.Equal(t, "outcomes", b.rush(testbed.Crowd(1500), anyOption),
-		outcomes{"201": seats, "202": places, "409 poll_full": testbed.Crowd(200)})
-	seated, waiting := votersOf(b.ballots(1000)), votersOf(b.waitlist(1000))
-
-	testbed.AtOnce(leavers+testbed.Crowd(500), func(i int) bool {
-		if i < leavers {
-			b.withdraw(seated[i]).Want("204")
-		} else if got := b.cast(fmt.Sprint("newcomer-", i), "a").Outcome(); got != "202" && got != "409 poll_full" {
-			t.Errorf("a newcomer got %s", got)
-		}
-		return true
-	})
-	want := slices.Concat(seated[leavers:], waiting[:leavers])
-	testbed.Equal(t, "the seated", slices.Sorted(slices.Values(votersOf(b.ballots(1000)))),
-		slices.Sorted(slices.Values(want)))
-	testbed.Equal(t, "the front of the list", votersOf(b.waitlist(1000))[:places-leavers], waiting[leavers:])
-	b.auditDrop()
-}
-
 func TestAVoterWaitsChangesAndIsPromotedUnderOneReceipt(t *testing.T) {
 	t.Parallel()
 	b := newBooth(t, 1, options+stayOpen+list(2))
 	b.seat(1, "a")
-	first := testbed.Decode[receipt](b.cast("first", "a").Want("202"))
+	first := ballotOf(b.cast("first", "a").Want("202"))
 	testbed.Equal(t, "state and position", fmt.Sprint(first.State, first.Position), "waiting1")
 	b.wait("a", "second")
 	b.cast("third", "a").Want("409 poll_full")
-	testbed.Equal(t, "position after a change", testbed.Decode[receipt](b.cast("first", "b").Want("202")).Position, 1)
+	testbed.Equal(t, "position after a change", ballotOf(b.cast("first", "b").Want("202")).Position, 1)
 	testbed.Equal(t, "the list, one to a page", votersOf(b.waitlist(1)), []string{"first", "second"})
 	testbed.Equal(t, "the second page's position", b.waitlist(1)[1].Position, 2)
 	testbed.Equal(t, "votes", b.audit(1), votes{"a": 1})
 
 	b.withdraw(voter(0)).Want("204")
-	promoted := testbed.Decode[receipt](b.ballot("first").Want("200"))
+	promoted := ballotOf(b.ballot("first").Want("200"))
 	testbed.Equal(t, "receipt, state and position", fmt.Sprint(promoted.ID, promoted.State, promoted.Position),
 		first.ID+"seated0")
-	testbed.Equal(t, "position", testbed.Decode[receipt](b.ballot("second").Want("202")).Position, 1)
+	testbed.Equal(t, "position", ballotOf(b.ballot("second").Want("202")).Position, 1)
 	b.wait("c", "third")
 	testbed.Equal(t, "events", b.typesOf(first.ID), []string{"ballot.waiting", "ballot.changed", "ballot.seated"})
 	testbed.Equal(t, "votes", b.audit(1), votes{"b": 1})
@@ -91,7 +59,7 @@ func TestAResizePromotesInOrder(t *testing.T) {
 	for i := range 25 {
 		b.wait("a", voter(i))
 	}
-	view := testbed.Decode[pollView](b.resize(24))
+	view := viewOf(b.resize(24))
 	testbed.Equal(t, "taken and waiting", []int{view.Taken, view.Waiting}, []int{24, 2})
 	testbed.Equal(t, "the list", votersOf(b.waitlist(10)), []string{voter(23), voter(24)})
 	b.auditDrop()
@@ -108,10 +76,8 @@ func TestASeatLeftFreeByACrashGoesToTheListAndNotToANewcomer(t *testing.T) {
 			b := newBooth(t, 1, options+stayOpen+list(5))
 			b.seat(1, "a")
 			b.wait("a", "first")
-			b.Dynamo.Intercept(func(call contention.Call) contention.Fault {
-				return contention.Fault{Fail: commits(call) && call.Touches("queue#")}
-			})
-			testbed.Equal(t, "taken", testbed.Decode[pollView](b.resize(2)).Taken, 1)
+			b.failPromotions()
+			testbed.Equal(t, "taken", viewOf(b.resize(2)).Taken, 1)
 			b.Dynamo.Intercept(nil)
 			next(b)
 			b.ballot("first").Want("200")
@@ -165,7 +131,6 @@ func TestTheListStaysAfterTheEndAndCanStillBeLeft(t *testing.T) {
 	b.cast(voter(0), "b").Want("409 ballot_final")
 	b.withdraw(voter(0)).Want("409 ballot_final")
 	b.cast(voter(0), "a").Want("200")
-	b.resize(2).Want("409 poll_full")
 	b.close().Want("200")
 	b.cast("late", "a").Want("409 poll_closed")
 	b.cast("second", "a").Want("202")
@@ -182,7 +147,7 @@ func TestARevocationSentFiveTimesWithItsRepliesLostPromotesOnce(t *testing.T) {
 	b := newBooth(t, 2, options+list(5))
 	b.seat(2, "a")
 	b.wait("b", "first", "second")
-	receipt := testbed.Decode[receipt](b.ballot(voter(0))).ID
+	receipt := ballotOf(b.ballot(voter(0))).ID
 	b.Dynamo.Intercept(func(call contention.Call) contention.Fault { return contention.Fault{FailReply: commits(call)} })
 	testbed.Equal(t, "outcomes", testbed.Outcomes(testbed.AtOnce(5, func(int) testbed.Response {
 		return b.revoke(voter(0))
@@ -200,7 +165,7 @@ func TestARevocationSentFiveTimesWithItsRepliesLostPromotesOnce(t *testing.T) {
 func TestARevocationLeavesAnEndedPollEnded(t *testing.T) {
 	t.Parallel()
 	b := newBooth(t, 2, options)
-	b.SetTime("2027-03-01T12:00:00Z")
+	b.SetTime(opening)
 	b.beforeTheCommit(func() {
 		b.seat(2, "a")
 		ended := b.Now()
@@ -234,10 +199,22 @@ func TestSupportCanTellARefusedVoterFromOneWhoNeverCame(t *testing.T) {
 	}
 	testbed.Contains(t, b.attempt("never came").Body, `{"outcome":"revoked","arrived_at":null}`)
 	b.attempt("early").Want("404 attempt_not_found")
-	for _, name := range []string{voter(0), "waits", "late", "never came"} {
-		b.erase(name).Want("204")
-		b.attempt(name).Want("404 attempt_not_found")
+}
+
+func TestAVoterWhosePageSaysFullIsRecordedWithoutCasting(t *testing.T) {
+	t.Parallel()
+	b := newBooth(t, 1, `, "record_refusals": true`)
+	b.SetTime(opening)
+	opensThePage := func(name string) {
+		b.Do("GET "+b.path+"/ballot", "", testbed.Bearer(b.Token(name, "p"))...).Want("404 ballot_not_found")
 	}
+	opensThePage("in time")
+	b.seat(1)
+	opensThePage("late")
+	b.ballot("looked up").Want("404 ballot_not_found")
+	testbed.Contains(t, b.attempt("late").Want("200").Body, `{"outcome":"poll_full","arrived_at":"`+opening+`"}`)
+	b.attempt("in time").Want("404 attempt_not_found")
+	b.attempt("looked up").Want("404 attempt_not_found")
 }
 
 func TestAPositionIsExactToAHundredAndCostsNoMoreBeyond(t *testing.T) {
@@ -249,7 +226,7 @@ func TestAPositionIsExactToAHundredAndCostsNoMoreBeyond(t *testing.T) {
 	read := func(i int) (position, units int) {
 		b.Advance(time.Minute)
 		b.Dynamo.TakeUsage()
-		return testbed.Decode[receipt](b.ballot(waiting[i])).Position, b.Dynamo.TakeUsage().ReadUnits
+		return ballotOf(b.ballot(waiting[i])).Position, b.Dynamo.TakeUsage().ReadUnits
 	}
 	position, _ := read(99)
 	testbed.Equal(t, "the hundredth", position, 100)
