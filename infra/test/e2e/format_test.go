@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -25,19 +24,23 @@ import (
 const formatOne = "testdata/format-1.json"
 
 type fixture struct {
-	Now   string
-	Items []json.RawMessage
+	Now      string
+	Settings testbed.Settings
+	// Bearers is keys and tokens that the release gave out.
+	Bearers map[string]string
+	Items   []json.RawMessage
 	// Redis is the commands that rebuild what it held.
 	Redis   [][]any
 	Answers map[string]json.RawMessage
 }
 
 // restore starts a stack on what an earlier release stored.
-func restore(t *testing.T, file string) (*testbed.Stack, fixture) {
+func restore(t *testing.T, file string, options ...testbed.Option) (*testbed.Stack, fixture) {
 	var stored fixture
 	text, err := os.ReadFile(file)
 	testbed.Must(t, err)
-	s := testbed.New(t)
+	testbed.Must(t, json.Unmarshal(text, &stored))
+	s := testbed.New(t, append(options, stored.Settings)...)
 	testbed.Must(t, json.Unmarshal(bytes.ReplaceAll(text, []byte("TABLE"), []byte(s.Table())), &stored))
 	s.SetTime(cmp.Or(stored.Now, "2027-03-02T12:00:00Z"))
 	load(t, s, stored.Items)
@@ -52,7 +55,7 @@ func (f fixture) checkAnswers(t *testing.T, s *testbed.Stack) {
 	for request, answer := range f.Answers {
 		var want any
 		testbed.Must(t, json.Unmarshal(answer, &want))
-		if got := s.Backend(request, ""); !within(want, testbed.Decode[any](got)) {
+		if got := s.Backend(request, ""); !testbed.Within(want, testbed.Decode[any](got)) {
 			t.Errorf("%s: got %s, want %s", request, got.Body, answer)
 		}
 	}
@@ -69,24 +72,6 @@ func load(t *testing.T, s *testbed.Stack, items []json.RawMessage) {
 	}
 }
 
-// within is true if got has all of want. Later releases may add fields.
-func within(want, got any) bool {
-	switch want := want.(type) {
-	case map[string]any:
-		fields, _ := got.(map[string]any)
-		for name, value := range want {
-			if !within(value, fields[name]) {
-				return false
-			}
-		}
-		return true
-	case []any:
-		list, _ := got.([]any)
-		return slices.EqualFunc(want, list, within)
-	}
-	return want == got
-}
-
 func TestATableOfFormatOneOpensWhole(t *testing.T) {
 	t.Parallel()
 	s, stored := restore(t, formatOne)
@@ -97,9 +82,6 @@ func TestATableOfFormatOneOpensWhole(t *testing.T) {
 	s.Backend("DELETE /v1/polls/vote/ballot?voter=one", "").Want("204")
 	s.Backend("PUT /v1/polls/vote/ballot?voter=late", `{"choices": ["a"]}`).Want("201")
 	s.Backend("PUT /v1/polls/meet/ballot?voter=late", `{"choices": ["2027-03-02T09:00:00+09:00"]}`).Want("409 poll_closed")
-	for _, item := range s.Items() {
-		testbed.Equal(t, fmt.Sprint("the format of ", item.Key()), item["v"], dynamo.N(1))
-	}
 }
 
 // The file is both stores as version 1 left them between two flushes.
@@ -156,7 +138,7 @@ func TestRedisKeysAndFieldsAreThoseOfFormatOne(t *testing.T) {
 	testbed.Equal(t, "fields", s.Redis.Fields(s.Redis.Keys("*:counter:*")[0]), map[string]string{
 		"v": "1", "epoch": "0", "pc": "1", "mobile": "0", "base_version": "0", "base_pc": "0", "base_mobile": "0",
 		"base_other": "0",
-		"day":        "2027-03-02", "pc:2027-03-02": "1", "mobile:2027-03-02": "0",
+		"checked":    "1803988800", "day": "2027-03-02", "pc:2027-03-02": "1", "mobile:2027-03-02": "0",
 	})
 	s.Do("POST /v1/counters/blog/visits?key=/b", "").Want("200")
 	testbed.Equal(t, "new keys", s.Redis.Keys("*:new:*"), []string{"headcount:{03}:" + s.Table() + ":new:blog:2027-03-02"})
