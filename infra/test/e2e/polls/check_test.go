@@ -1,51 +1,93 @@
 package polls_test
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/anishathalye/porcupine"
 
 	"headcount/infra/test/testbed"
 )
 
 // check fails unless some order of the requests, each within its own time, explains every answer.
 func (h *history) check() {
-	acts := h.steps()
-	operations := make([]porcupine.Operation, len(acts))
-	for i, a := range acts {
-		operations[i] = porcupine.Operation{Input: a, Call: a.sent, Return: a.answered}
-	}
-	// The search gets no further than the first answer that nothing explains.
-	var explained int64
-	model := porcupine.Model{
-		Init: func() any { return []state{{deleted: true}} },
-		Step: func(before, input, _ any) (bool, any) {
-			explained = max(explained, input.(*act).sent)
-			after := advance(before.([]state), input.(*act))
-			return len(after) > 0, after
-		},
-		Equal: func(a, b any) bool {
-			these, those := a.([]state), b.([]state)
-			return len(these) == len(those) && !slices.ContainsFunc(these, func(s state) bool {
-				return !slices.Contains(those, s)
-			})
-		},
-	}
-	if result := porcupine.CheckOperationsTimeout(model, operations, time.Minute); result != porcupine.Ok {
+	if wrong, before := firstUnexplained(h.steps()); wrong != nil {
 		var story strings.Builder
 		for _, a := range h.acts {
-			if a.sent <= explained {
+			if a.sent < wrong.answered {
 				fmt.Fprintln(&story, a)
 			}
 		}
-		h.T.Errorf("this history is %s:\n%s", result, &story)
+		h.T.Errorf("nothing explains %v\nafter:\n%sOne state that it may have met: %v", wrong, &story, &before)
 		return
 	}
 	h.auditDrop()
 	h.auditAnswers()
+}
+
+// world is a state of the model, with those of the requests under way that have already taken effect in it.
+type world struct {
+	state
+	applied uint64
+}
+
+// firstUnexplained goes through the answers in order, and keeps every world in which all so far were true. So unlike a
+// search that backtracks, it stops at the very answer that is wrong, however many requests have died before.
+func firstUnexplained(steps []*act) (wrong *act, before state) {
+	worlds := []world{{state: state{deleted: true}}}
+	// A request keeps its slot, and so its bit of applied, for as long as it is under way.
+	var slots [64]*act
+	unsent := slices.SortedFunc(slices.Values(steps), func(a, b *act) int { return cmp.Compare(a.sent, b.sent) })
+	slices.SortStableFunc(steps, func(a, b *act) int { return cmp.Compare(a.answered, b.answered) })
+	for _, answered := range steps {
+		for ; len(unsent) > 0 && unsent[0].sent < answered.answered; unsent = unsent[1:] {
+			slots[slices.Index(slots[:], nil)] = unsent[0]
+		}
+		before, worlds = worlds[0].state, explore(worlds, slots[:], answered.clock.until)
+		slot := slices.Index(slots[:], answered)
+		worlds = slices.DeleteFunc(worlds, func(w world) bool { return w.applied&(1<<slot) == 0 && answered.answer != unknown })
+		if slots[slot] = nil; len(worlds) == 0 {
+			return answered, before
+		}
+		for i := range worlds {
+			worlds[i].applied &^= 1 << slot
+		}
+	}
+	return nil, before
+}
+
+// explore lists every world that the requests under way can lead to by a given time.
+func explore(from []world, underWay []*act, now int) (all []world) {
+	oldest := &act{sent: math.MaxInt64}
+	for _, a := range underWay {
+		if a != nil && a.sent < oldest.sent {
+			oldest = a
+		}
+	}
+	known := map[world]bool{}
+	add := func(w world) {
+		if !known[w] {
+			known[w], all = true, append(all, w)
+		}
+	}
+	for _, w := range from {
+		add(w)
+	}
+	for i := 0; i < len(all); i++ {
+		w := all[i]
+		for _, next := range w.unprompted(oldest.sent, span{oldest.clock.from, now}) {
+			add(world{next, w.applied})
+		}
+		for slot, a := range underWay {
+			if a != nil && w.applied&(1<<slot) == 0 {
+				for _, next := range w.after(a) {
+					add(world{next, w.applied | 1<<slot})
+				}
+			}
+		}
+	}
+	return all
 }
 
 // steps is the acts as the model takes them. A request is one step, but for these cases.
@@ -64,7 +106,7 @@ func (h *history) steps() (steps []*act) {
 		case a.answer == unknown && a.is("close,reopen,delete,resize,lengthen,raise a,add c"):
 			// Whoever meets such work half done finishes it.
 			rest := h.acts[slices.IndexFunc(h.acts, func(r *act) bool { return r.kind == "rested" && r.sent > a.sent })]
-			a.answered, a.clock.until = rest.sent-1, rest.clock.until
+			a.answered, a.clock.until = rest.sent-1, rest.clock.from
 		case a.answer == "poll_not_found" && beside("delete", false):
 			// A request can take effect and then find its poll gone.
 			a.answer = unknown
@@ -88,12 +130,7 @@ func (h *history) steps() (steps []*act) {
 		steps = append(steps, &a)
 	}
 	for _, a := range steps {
-		a.oldest.sent, a.oldest.clock = a.sent, a.clock.from
-		for _, other := range steps {
-			if other.sent != a.sent && a.overlaps(other) {
-				a.crowded, a.oldest.sent, a.oldest.clock = true, min(a.oldest.sent, other.sent), min(a.oldest.clock, other.clock.from)
-			}
-		}
+		a.crowded = slices.ContainsFunc(steps, func(other *act) bool { return other.sent != a.sent && a.overlaps(other) })
 	}
 	return steps
 }

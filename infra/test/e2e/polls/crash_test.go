@@ -64,7 +64,7 @@ func TestARequestMayDieAfterAnyWrite(t *testing.T) {
 						case i < len(c.acts)-1:
 							h.run(other, a)
 						default:
-							died = steps.start(t.Context(), func(ctx context.Context) { h.send(ctx, dying, &a) }).dieAfter(writes)
+							died = steps.start(func(ctx context.Context) { h.send(ctx, dying, &a) }).dieAfter(writes)
 						}
 					}
 					if writes%2 == 0 {

@@ -34,12 +34,8 @@ type act struct {
 	clock          span
 	// resent is set if one of the request's writes was sent twice.
 	resent bool
-	// crowded is set if another request was under way, and oldest is when the first of those began.
+	// crowded is set if another request was under way.
 	crowded bool
-	oldest  struct {
-		sent  int64
-		clock int
-	}
 }
 
 func (a *act) overlaps(other *act) bool { return a.sent < other.answered && other.sent < a.answered }
@@ -47,8 +43,9 @@ func (a *act) overlaps(other *act) bool { return a.sent < other.answered && othe
 func (a *act) is(kinds string) bool { return slices.Contains(strings.Split(kinds, ","), a.kind) }
 
 func (a *act) String() string {
-	method, route, body := a.request()
-	text := fmt.Sprintf("%3d-%-3d at %v s: %s %s %s %s", a.sent, a.answered, a.clock, a.kind, method, route, body)
+	_, route, body := a.request()
+	_, query, _ := strings.Cut(route, "?")
+	text := fmt.Sprintf("%d-%d at %v s: %s %s %s", a.sent, a.answered, a.clock, a.kind, query, body)
 	if a.tag != "" {
 		text += " if " + a.tag
 	}
@@ -216,7 +213,7 @@ func (h *history) note(a *act, ballot receipt, tag string) {
 // run sends acts one after another, with no fault.
 func (h *history) run(instance *app.App, acts ...act) {
 	for _, a := range acts {
-		h.send(h.T.Context(), instance, &a)
+		h.send(context.Background(), instance, &a)
 	}
 }
 

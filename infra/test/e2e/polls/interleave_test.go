@@ -223,7 +223,7 @@ func (s *scheduler) launch() {
 	a, instance := s.draw(s.roll, next.kind, next.voter), s.instances[s.roll(2)]
 	s.launched = append(s.launched, a)
 	work := func(ctx context.Context) { s.send(ctx, instance, a) }
-	s.underWay = append(s.underWay, &running{act: a, request: s.stepper.start(s.T.Context(), work)})
+	s.underWay = append(s.underWay, &running{act: a, request: s.stepper.start(work)})
 }
 
 // proceed lets a request make a few calls. If it is pausing, a little time passes instead.

@@ -42,7 +42,7 @@ func TestABadDefinitionIsRefusedByName(t *testing.T) {
 		`"title": "T", "capacity": 1001` + seoul:                                              "1000",
 		good + options + seoul:                                                                "not both",
 		good + `, "options": [{"id": "a"}, {"id": "a"}]`:                                      "twice",
-		good + `, "options": [{"id": "a b"}]`:                                                 "option id",
+		good + `, "options": [{"id": "a b"}]`:                                                 "options[0].id",
 		good + `, "options": [{"id": "a", "capacity": -1}]`:                                   "capacity",
 		good + `, "options": [{"id": "a", "capacity": 0}]`:                                    "capacity",
 		good + `, "options": [` + strings.Repeat(`{"id": "a"},`, 50) + `{"id": "a"}]`:         "50",

@@ -1,6 +1,7 @@
 package polls_test
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -160,20 +161,20 @@ func (s *state) takesFromTheList(after *state, a *act) bool {
 	return due&^stillDue != 0 && (is.all > was.all || is.a > was.a || is.c > was.c)
 }
 
-// unprompted lists the single steps that the service may take beside a request: to promote the first who waits and
-// fits, and to give back the seats of a hold that has run out.
-func (s *state) unprompted(a *act) (next []state) {
+// unprompted lists the single steps that the service may take within some request, the oldest of which was sent
+// when given: to promote the first who waits and fits, and to give back the seats of a hold that has run out.
+func (s *state) unprompted(oldest int64, now span) (next []state) {
 	for _, v := range s.queue {
 		if m := s.voters[v]; s.fits(m) {
-			next = append(next, s.admitted(int(v), m, span{a.oldest.clock, a.clock.until}))
-			if m.since < a.oldest.sent {
+			next = append(next, s.admitted(int(v), m, now))
+			if m.since < oldest {
 				break
 			}
 		}
 	}
 	for v := range s.voters {
 		m := &s.voters[v]
-		if m.state != lapsed && (m.state != held || m.expires.from > a.clock.until) {
+		if m.state != lapsed && (m.state != held || m.expires.from > now.until) {
 			continue
 		}
 		for _, retire := range []bool{false, true} {
@@ -192,17 +193,6 @@ func (s *state) unprompted(a *act) (next []state) {
 	return next
 }
 
-// reach adds all that can follow from the states without a request.
-func reach(a *act, states ...state) (all []state) {
-	for len(states) > 0 {
-		s := states[0]
-		if states = states[1:]; !slices.Contains(all, s) {
-			all, states = append(all, s), append(states, s.unprompted(a)...)
-		}
-	}
-	return all
-}
-
 // asSeenBy lists the ways in which a request may see its own voter's hold, by the clock.
 func (s state) asSeenBy(a *act) (views []state) {
 	m := s.voters[a.voter]
@@ -216,21 +206,28 @@ func (s state) asSeenBy(a *act) (views []state) {
 	return views
 }
 
-// advance is the model: the states that can follow when an act gets its answer in any of the given ones.
-func advance(states []state, a *act) []state {
-	var after []state
-	for _, s := range reach(a, states...) {
-		if a.answer == unknown || a.answer == "rate_limited" && a.crowded {
-			after = append(after, s)
-		}
-		for _, seen := range s.asSeenBy(a) {
-			for _, o := range seen.apply(a) {
-				succeeded := o.answer == done || o.answer == created
-				if o.answer == a.answer || a.answer == unknown || a.answer == accepted && succeeded {
-					after = append(after, o.after)
-				}
+// after lists the states in which an act can leave the poll, given the answer that it got.
+func (s *state) after(a *act) (next []state) {
+	if a.answer == "rate_limited" && a.crowded {
+		return []state{*s}
+	}
+	for _, seen := range s.asSeenBy(a) {
+		for _, o := range seen.apply(a) {
+			succeeded := o.answer == done || o.answer == created
+			if o.answer == a.answer || a.answer == unknown && o.after != *s || a.answer == accepted && succeeded {
+				next = append(next, o.after)
 			}
 		}
 	}
-	return reach(a, after...)
+	return next
+}
+
+func (s *state) String() string {
+	text := fmt.Sprintf("%+v, closed %t, unused %+v, list %v", s.rules, s.closed, s.unused, []rune(s.queue))
+	for v, m := range s.voters {
+		if m.state != "" {
+			text += fmt.Sprintf("\n%d: %v", v, m)
+		}
+	}
+	return text
 }

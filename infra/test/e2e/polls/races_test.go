@@ -13,6 +13,10 @@ import (
 // Each test here holds one request at one call to the table, and has something
 // else happen just then.
 
+func (b booth) beforeTheFirstWrite(meanwhile func()) {
+	b.Dynamo.Plant(b.T, contention.Call.Writes, contention.Fault{Before: meanwhile})
+}
+
 func (b booth) beforeTheCommit(meanwhile func()) {
 	b.Dynamo.Plant(b.T, commits, contention.Fault{Before: meanwhile})
 }
@@ -73,7 +77,8 @@ func TestAMoveThatACloseOvertakesIsRefused(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			b := newBooth(t, 5, seoul+stayOpen)
 			b.seat(1, slots[0])
-			b.beforeTheCommit(func() { b.close().Want("200") })
+			overtake := map[bool]func(func()){true: b.beforeTheFirstWrite, false: b.beforeTheCommit}[name == "resize"]
+			overtake(func() { b.close().Want("200") })
 			move(b).Want("409 poll_closed")
 			testbed.Equal(t, "attendance", b.audit(1), votes{slots[0]: 1})
 		})
@@ -113,7 +118,7 @@ func TestAnOptionsLastSeatTakenMeanwhileCostsNoPollSeat(t *testing.T) {
 func TestAShrinkThatVotersOvertakeRemovesNobody(t *testing.T) {
 	t.Parallel()
 	b := newBooth(t, 10, "")
-	b.beforeTheCommit(func() { b.seat(4) })
+	b.beforeTheFirstWrite(func() { b.seat(4) })
 	b.resize(3).Want("409 capacity_below_taken")
 	b.audit(4)
 }
@@ -121,7 +126,7 @@ func TestAShrinkThatVotersOvertakeRemovesNobody(t *testing.T) {
 func TestOfTwoResizesTheLaterCommitWinsWhole(t *testing.T) {
 	t.Parallel()
 	b := newBooth(t, 3, "")
-	b.beforeTheCommit(func() {
+	b.beforeTheFirstWrite(func() {
 		b.resize(200).Want("200")
 		b.seat(5)
 	})
@@ -178,7 +183,7 @@ func TestACastInFlightLeavesNothingInADeletedPoll(t *testing.T) {
 func TestAResizeKeepsATitleThatWasChangedMeanwhile(t *testing.T) {
 	t.Parallel()
 	b := newBooth(t, 3, "")
-	b.beforeTheCommit(func() { b.patch(`{"title": "Newer"}`).Want("200") })
+	b.beforeTheFirstWrite(func() { b.patch(`{"title": "Newer"}`).Want("200") })
 	b.resize(10).Want("200")
 	testbed.Equal(t, "title", b.read().Title, "Newer")
 }

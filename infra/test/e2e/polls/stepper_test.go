@@ -98,9 +98,10 @@ func (s *stepper) instance(t *testing.T, stack *testbed.Stack) *app.App {
 }
 
 // start runs work up to its first calls.
-func (s *stepper) start(ctx context.Context, work func(context.Context)) *request {
+func (s *stepper) start(work func(context.Context)) *request {
 	r := &request{stepper: s}
-	ctx, r.kill = context.WithCancel(context.WithValue(ctx, requestKey{}, r))
+	ctx, kill := context.WithCancel(context.WithValue(context.Background(), requestKey{}, r))
+	r.kill = kill
 	go func() {
 		work(ctx)
 		r.ended = true
