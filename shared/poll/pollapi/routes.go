@@ -89,13 +89,13 @@ func AddVoteRoutes(s *web.Server, polls Services) {
 	}, a.admitGuest)
 	web.Handle(s, web.Route{
 		Pattern: "POST /v1/polls/{id}/confirmations", ID: "confirm-hold", Summary: "Turn a hold into a seat",
-		Action: settleSeat, Check: checkID,
+		Action: auth.SettleSeat, Check: checkID,
 		Description: "Works in any status, and is harmless to repeat. 409 hold_expired if that receipt expired, and " +
 			"404 ballot_not_found if it holds no seat for another reason.",
 	}, a.confirm)
 	web.Handle(s, web.Route{
 		Pattern: "POST /v1/polls/{id}/releases", ID: "release-seat", Summary: "Give back the seats of one receipt",
-		Action: settleSeat, Check: checkID, Audited: true,
+		Action: auth.SettleSeat, Check: checkID, Audited: true,
 		Description: "A revocation without the bar. It does nothing if the voter now has another receipt, or none.",
 	}, a.release)
 }
@@ -230,6 +230,3 @@ func checkVoter(caller auth.Caller, r *http.Request) error {
 	}
 	return checkID(caller, r)
 }
-
-// settleSeat is for the backend that takes the payments. A voter's token must not confirm its own hold.
-var settleSeat = auth.Action{Resource: auth.Poll, Scopes: []auth.Scope{auth.PollsVote, auth.PollsManage}}

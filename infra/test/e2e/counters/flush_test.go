@@ -9,8 +9,8 @@ import (
 
 	"headcount/infra/test/contention"
 	"headcount/infra/test/testbed"
+	"headcount/shared/app/opsapi"
 	"headcount/shared/counter/counterapi"
-	"headcount/shared/web/opsapi"
 )
 
 func TestAFailedFlushLosesNothing(t *testing.T) {
