@@ -30,8 +30,9 @@ func (c migrateCmd) Run(ctx context.Context) error {
 	}
 	pages := progress(-1, "Pages of the table")
 	report, err := steps.OfCounters(db, h.Now, h.Timing).Repeat(ctx, pages.step)
+	_, pollsErr := steps.OfPolls(db, h.Now, h.Timing).Repeat(ctx, pages.step)
 	pages.end()
-	if err != nil {
+	if err := errors.Join(err, pollsErr); err != nil {
 		return fmt.Errorf("the migration of table %s stopped: %w\nWhat it did is kept; run it again to go on", db.Name(), err)
 	}
 	return show(c.output, report, func(t *table) {

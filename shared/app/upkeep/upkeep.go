@@ -40,6 +40,7 @@ type Job struct {
 func New(h host.Host, db *dynamo.Table, stores *counting.Stores) *Job {
 	job := &Job{Table: db.Name(), queue: task.Queue{DB: db}, now: h.Now}
 	handlers := polling.Handlers(h, db)
+	job.migrations = []*steps.Sequence{steps.OfPolls(db, h.Now, h.Timing)}
 	if stores != nil {
 		job.Flusher, job.CounterMigration = stores.Flusher(h), steps.OfCounters(db, h.Now, h.Timing)
 		job.migrations = append(job.migrations, job.CounterMigration)

@@ -1,5 +1,5 @@
 // Package steps lists the numbered steps that bring a table to the newest formats, and runs them. It is apart from
-// migrate so that a function which only reads old items links none of the scans.
+// the readers of old items, so that a function which needs only those links none of the scans.
 //
 // A step goes through the table a page at a time, and its place is stored after each. Any number of processes may run
 // it at once, under traffic, and each may be killed at any point.
@@ -16,6 +16,7 @@ import (
 
 	"headcount/shared/counter/countertable"
 	"headcount/shared/counter/ledger"
+	"headcount/shared/migrate/oldpolls"
 	"headcount/shared/platform/dynamo"
 	"headcount/shared/platform/fault"
 )
@@ -28,6 +29,16 @@ func OfCounters(db *dynamo.Table, now func() time.Time, timing fault.Timing) *Se
 	return newSequence(db,
 		step{1, "giving counters their rows", c.addRows},
 		step{2, "summing the groups' days", c.sealGroups},
+	)
+}
+
+// OfPolls is the steps of polls. A poll that is touched before they reach it is migrated then.
+func OfPolls(db *dynamo.Table, now func() time.Time, timing fault.Timing) *Sequence {
+	return newSequence(db,
+		// This step is one page, and skips by itself the polls that are done.
+		step{3, "bringing polls to the newest format", func(ctx context.Context, _ request) (string, Report, error) {
+			return "", Report{}, oldpolls.Migration{DB: db, Now: now}.All(ctx, timing)
+		}},
 	)
 }
 
