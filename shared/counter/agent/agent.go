@@ -35,6 +35,8 @@ var crawlerSigns = []string{
 // imageProxySigns are services that fetch an image because a person is looking at it.
 var imageProxySigns = []string{"github-camo", "camo asset proxy", "googleimageproxy", "yahoomailproxy"}
 
+var prefetchSigns = []string{"prefetch", "prerender", "preview"}
+
 // Agent is a User-Agent header, ready to be asked about.
 type Agent string
 
@@ -81,7 +83,7 @@ func (a Agent) withoutModel() string {
 // Prefetch is true if the browser is loading ahead, and nobody may ever look.
 func Prefetch(header http.Header) bool {
 	return slices.ContainsFunc([]string{"Sec-Purpose", "Purpose", "X-Purpose", "X-Moz"}, func(key string) bool {
-		return hasAny(strings.ToLower(header.Get(key)), []string{"prefetch", "prerender", "preview"})
+		return hasAny(strings.ToLower(header.Get(key)), prefetchSigns)
 	})
 }
 
