@@ -14,10 +14,8 @@ import (
 
 func TestTheRecipeInTheDocsKeepsASQLColumnInStep(t *testing.T) {
 	t.Parallel()
-	page, err := os.ReadFile(filepath.Join(testbed.Root(), "docs", "counters.md"))
+	recipe, err := os.ReadFile(filepath.Join(testbed.Root(), "docs", "examples", "sql", "sync_views.py"))
 	testbed.Must(t, err)
-	_, recipe, _ := strings.Cut(string(page), "```python\n")
-	recipe, _, _ = strings.Cut(recipe, "```")
 	s, directory := march(t), t.TempDir()
 	python := func(program string) string {
 		run := exec.CommandContext(t.Context(), testbed.Tool(t, "HEADCOUNT_TEST_PYTHON"), "-c", program)
@@ -31,23 +29,26 @@ func TestTheRecipeInTheDocsKeepsASQLColumnInStep(t *testing.T) {
 	wantViews := func(when, views string) {
 		t.Helper()
 		s.flushNow()
-		testbed.Equal(t, when, python(recipe+`print(*[v for v, in db.execute("SELECT views FROM posts")])`), views)
+		const show = `print(*[v for v, in db.execute("SELECT views FROM posts")])`
+		testbed.Equal(t, when, python(string(recipe)+show), views)
 	}
 	python(`import sqlite3; sqlite3.connect("site.db").executescript("""
-		CREATE TABLE headcount_feed (cursor); CREATE TABLE posts (path, views);
-		INSERT INTO posts VALUES ('/a', 9), ('/it''s', 9), ('/c', 9)""")`)
+		CREATE TABLE posts (path, views);
+		INSERT INTO posts VALUES ('/a', 9), ('/it''s', 9), ('/c', 9), ('/not-imported', 9)""")`)
 
 	s.visits(2, "/a")
 	s.visits(1, "/it's")
 	s.visits(1, "/no-such-post")
-	wantViews("at first", "2 1 0")
+	wantViews("at first", "2 1 9 9")
 	s.Advance(day)
 	s.delete("/a")
+	s.setBase("/not-imported", `{"pc": 1}`).Want("200")
+	s.delete("/not-imported")
 	s.visits(1, "/it's")
 	s.setBase("/c", `{"other": 40}`).Want("200")
-	wantViews("after changes", "0 2 40")
-	wantViews("with none", "0 2 40")
+	wantViews("after changes", "0 2 40 9")
+	wantViews("with none", "0 2 40 9")
 	s.Advance(8 * day)
 	s.delete("/c")
-	wantViews("after the cursor has expired", "0 2 0")
+	wantViews("after the cursor has expired", "0 2 0 9")
 }
