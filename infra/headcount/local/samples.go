@@ -24,6 +24,11 @@ func samples(now time.Time) []sample {
 			definition: `{"title": "A free mug for the first 2", "capacity": 2, "waitlist": 10, "codes": true,
 			"guests": true, "description": "Anyone with this link can take part, and each browser is one guest. ` +
 				`Two get a code. Open it in a third browser to join the waiting list."}`},
+		{id: "demo-sale", codes: `{"codes": ["TIX-2M8F", "TIX-Q5HA", "TIX-7CWE", "TIX-K3RN", "TIX-9DUB", "TIX-V4GS",
+			"TIX-6PJY", "TIX-A2LX"]}`,
+			definition: `{"title": "Six tickets for the concert", "capacity": 6, "max_seats": 4, "hold_seconds": 120,
+			"waitlist": 10, "codes": true, "guests": true, "description": "Take up to four seats. They are held for ` +
+				`two minutes. Confirm the hold in the console, as a shop would once it is paid, or let it expire."}`},
 		{id: "demo", definition: `{"title": "Which bag should we make?", "capacity": 100, "public": true, "options": [
 			{"id": "a", "label": "Tote", "capacity": 30}, {"id": "b", "label": "Backpack"},
 			{"id": "c", "label": "Messenger"}]}`},
