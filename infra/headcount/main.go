@@ -23,6 +23,10 @@ type commands struct {
 	Doctor  doctorCmd  `cmd:"" group:"Run the service" help:"Check the settings and the stores, and say how to fix what is wrong."`
 	Stores  storesCmd  `cmd:"" group:"Run the service" help:"Run only the embedded stores, for sam local."`
 
+	Dump    dumpCmd    `cmd:"" group:"Move and repair data" help:"Write all that the table holds for users, as JSON lines."`
+	Restore restoreCmd `cmd:"" group:"Move and repair data" help:"Read a dump into an empty table."`
+	Repair  repairCmd  `cmd:"" group:"Move and repair data" help:"Recompute seats, tallies and group figures, with the service stopped."`
+
 	Counters countersCmd `cmd:"" group:"Manage a deployment" help:"Read, export and import counters."`
 	Polls    pollsCmd    `cmd:"" group:"Manage a deployment" help:"Create, watch, close and export polls."`
 	Keys     keysCmd     `cmd:"" group:"Manage a deployment" help:"Create, list and revoke scoped keys."`

@@ -42,8 +42,7 @@ func OpenHomeAt(dir string) (*Home, error) {
 	if held, err := lock.TryLock(); err != nil {
 		return nil, err
 	} else if !held {
-		return nil, fmt.Errorf("another `headcount dev` is using %s; "+
-			"stop it, or run this one from another directory", dir)
+		return nil, fmt.Errorf("another `headcount dev` is using %s; stop it, or use another directory", dir)
 	}
 	return &Home{Dir: dir, lock: lock}, nil
 }
@@ -80,4 +79,16 @@ func readSecret(path string) (string, error) {
 		err = fmt.Errorf("%s is empty: %w", path, fs.ErrNotExist)
 	}
 	return secret, err
+}
+
+// FindHome takes the path of a Home, or of the directory that has one or is to have one.
+func FindHome(path string) (dir string, hasTable bool) {
+	holdsTable := func(dir string) bool {
+		_, err := os.Stat(filepath.Join(dir, snapshotFile))
+		return err == nil
+	}
+	if filepath.Base(path) != Dir && !holdsTable(path) {
+		path = filepath.Join(path, Dir)
+	}
+	return path, holdsTable(path)
 }
