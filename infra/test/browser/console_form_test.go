@@ -103,21 +103,47 @@ func TestAVoteIsStoredAsItWasTyped(t *testing.T) {
 		`"id":"option-1-tote-b"`, `"capacity":30`, `"id":"option-2","label":"배낭"`)
 }
 
+// giveUpCreating presses Create, lets a mishap befall the request, and stops the console from trying again.
+func (b *tab) giveUpCreating(loss mishap) (id string) {
+	b.t.Helper()
+	id = eval[string](b, find(named("id"))+".placeholder")
+	b.site.spoil("PUT /v1/polls/"+id, loss)
+	b.click("#create .primary")
+	b.click("#create .feedback button")
+	b.sees("#create", "may have been created")
+	return id
+}
+
 func TestACreateThatGotNoAnswerAndIsCorrectedMakesOnePoll(t *testing.T) {
 	s := newPollSite(t)
 	b := s.console("", device{})
 	b.startPoll("signup", "Tpyo")
-	id := eval[string](b, find(named("id"))+".placeholder")
-	s.spoil("PUT /v1/polls/"+id, loseReply)
-	b.click("#create .primary")
-	b.click("#create .feedback button")
-	b.sees("#create", "may have been created")
+	id := b.giveUpCreating(loseReply)
 	b.reload()
+	b.sees("#in-doubt", "An earlier try may have made this poll")
+	testbed.Equal(t, "the fields that can change",
+		eval[[]string](b, `[...create.querySelectorAll("[name]:enabled")].map((field) => field.name)`),
+		[]string{"title", "description", "capacity", "opens_at", "closes_at"})
 	b.enter(named("title"), "Typo")
+	b.enter(named("capacity"), "7")
 	b.click("#create .primary")
-	b.sees("#notice", "An earlier try had created this poll")
+	b.sees("#tally", "7 seats left")
 	polls := testbed.Decode[struct{ Polls []struct{ ID, Title string } }](s.Backend("GET /v1/polls", "")).Polls
 	testbed.Equal(t, "the polls", polls, []struct{ ID, Title string }{{id, "Typo"}})
+}
+
+func TestACreateThatGotNoAnswerAndIsThenRefusedOpensItsFieldsAgain(t *testing.T) {
+	s := newPollSite(t)
+	b := s.console("", device{})
+	b.startPoll("vote", "Lunch")
+	b.enter(labelled("Option 1"), strings.Repeat("x", 201))
+	b.giveUpCreating(loseRequest)
+	b.click("#create .primary")
+	b.seesAtField("options[0].label", "200")
+	b.wantHidden("#in-doubt")
+	b.enter(labelled("Option 1"), "Soup")
+	b.click("#create .primary")
+	b.sees("#tally", "Soup")
 }
 
 func TestAFormIsLockedDuringAnOutageUntilItIsStopped(t *testing.T) {

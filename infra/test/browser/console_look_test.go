@@ -34,6 +34,7 @@ func (s *site) countAMonth() {
 		s.Flush()
 	}
 	s.flushGroups()
+	s.RunTasks()
 }
 
 // TestEachViewOfTheConsoleFitsItsScreen also takes the screenshots, when HEADCOUNT_TEST_SCREENSHOTS names a folder.
@@ -77,6 +78,7 @@ func TestEachViewOfTheConsoleFitsItsScreen(t *testing.T) {
 			b.until(find(view.ready))
 			b.settle()
 			b.wantNoSidewaysScroll()
+			b.wantHidden("#alerts")
 			b.screenshot("console-" + view.name + "-" + look)
 		}
 	}

@@ -79,9 +79,19 @@ func TestALookupFollowsARevocationAndTheBarIsLifted(t *testing.T) {
 func TestALookupKnowsAVoterWhosePageOfferedNoButton(t *testing.T) {
 	s := newPollSite(t)
 	s.create("p", `{"title":"Tour","capacity":1,"record_refusals":true}`)
+	early := s.open(s.linkOf("early", "p"), device{})
+	early.sees("#cast", "Take a seat")
 	s.cast("p", "ann")
-	s.open(s.link("p"), device{}).sees("body", "Every seat is taken")
-	s.console("&view=poll&id=p", device{}).lookUp("me", "me was refused: the poll was full", "Arrived")
+	early.elapse(nextRead)
+	early.sees("#notice", "Every seat is taken")
+	s.open(s.link("p"), device{}).sees("#notice", "Every seat is taken")
+
+	b := s.console("&view=poll&id=p", device{})
+	b.lookUp("me", "me was refused: the poll was full", "Arrived")
+	b.lookUp("early", "early was refused: the poll was full")
+	// The organiser's own look is no arrival.
+	b.lookUp("stranger", "knows no “stranger”")
+	s.Backend("GET /v1/polls/p/attempt?voter=stranger", "").Want("404 attempt_not_found")
 }
 
 func TestParticipantsArePagedAndNarrowedToAnOption(t *testing.T) {
@@ -119,7 +129,7 @@ func TestCodesAreShownBeforeTheyAreSentAndOnlyNewOnesAreCounted(t *testing.T) {
 		Object.assign(` + find("#code-file") + `, { files: chosen.files }).dispatchEvent(new Event("change"));
 	}`)
 	b.sees(".preview", "2 codes to send", "“Voucher code” is a heading", "A-1 A-2")
-	s.spoil("POST /v1/polls/p/codes", loseReply)
+	s.spoil("POST /v1/polls/p/codes", timeOut)
 	b.click("#add-codes .primary")
 	b.sees("#codes", "Asking again")
 	b.elapse(nextRead)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"image/png"
 	"net/http"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -139,13 +138,15 @@ func TestAnOperatorChoosesAnAppointmentsTime(t *testing.T) {
 
 	b.click("#other-time summary")
 	b.until(find("#other-time option"))
+	// The days end at 18:00, so an hour does not fit from 17:30.
 	var fitting []string
-	for _, best := range testbed.Decode[struct{ Times []struct{ Start string } }](
-		s.Backend("GET /v1/polls/"+id+"/best-times?limit=1000", "")).Times {
-		fitting = append(fitting, best.Start)
+	for day := 2; day <= 8; day++ {
+		for minute := 9 * 60; minute <= 17*60; minute += 30 {
+			fitting = append(fitting, time.Date(2027, 3, day, 0, minute, 0, 0, time.UTC).Format(time.RFC3339))
+		}
 	}
-	testbed.Equal(t, "the starts on offer", slices.Sorted(slices.Values(fitting)),
-		eval[[]string](b, `[...document.querySelectorAll("#other-time option")].map((option) => option.value)`))
+	testbed.Equal(t, "the starts on offer",
+		eval[[]string](b, `[...document.querySelectorAll("#other-time option")].map((option) => option.value)`), fitting)
 	b.set("#other-time select", "2027-03-04T09:00:00Z")
 	b.act("#other-time button")
 	b.sees("#chosen", "Thu, Mar 4")

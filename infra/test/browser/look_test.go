@@ -6,6 +6,10 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
+
+	"headcount/infra/test/testbed"
+	"headcount/shared/poll"
 )
 
 // doubleTheText does what the largest text size of a browser's settings does.
@@ -13,29 +17,38 @@ func (b *tab) doubleTheText() {
 	b.beforeEachPage(`addEventListener("DOMContentLoaded", () => (document.documentElement.style.fontSize = "200%"))`)
 }
 
+// sellTickets makes the poll "sale", with a voter who is named for each state that a buyer can be in.
+func (s *site) sellTickets() {
+	s.T.Helper()
+	s.create("sale", `{"title":"Spring concert","description":"Doors open at seven.","capacity":16,"max_seats":4,
+		"hold_seconds":600,"codes":true,"waitlist":50,
+		"options":[{"id":"a","label":"Stalls","capacity":4},{"id":"b","label":"Balcony","capacity":12}]}`)
+	s.Backend("POST /v1/polls/sale/codes", `{"codes":["SPRING-7K2M-94QD"]}`).Want("204")
+	buy := func(voter, body, outcome string) string {
+		return testbed.Decode[poll.Receipt](s.Backend("PUT /v1/polls/sale/ballot?voter="+voter, body).Want(outcome)).ID
+	}
+	buy("expired", `{"choices":["b"]}`, "201")
+	s.Advance(11 * time.Minute)
+	s.RunTasks()
+	receipt := buy("confirmed", `{"choices":["a"],"seats":4}`, "201")
+	s.Backend("POST /v1/polls/sale/confirmations?voter=confirmed&receipt="+receipt, "").Want("200")
+	buy("held", `{"choices":["b"],"seats":3}`, "201")
+	buy("waiting", `{"choices":["a"],"seats":2,"wait":true}`, "202")
+	s.Advance(78 * time.Second)
+}
+
 // TestEachKindOfPageFitsItsScreen also takes the screenshots, when HEADCOUNT_TEST_SCREENSHOTS names a folder.
 func TestEachKindOfPageFitsItsScreen(t *testing.T) {
 	s := newPollSite(t)
+	s.sellTickets()
 	s.create("drop", `{"title":"Free coffee for the first 100",
 		"description":"One cup each, at any branch.\nUntil March 31.",
 		"capacity":100,"guests":true,"codes":true,
-		"opens_at":"2027-03-01T03:04:30Z","closes_at":"2027-03-02T03:00:00Z"}`)
-	s.create("won", `{"title":"봄맞이 커피 쿠폰","capacity":100,"codes":true}`)
-	s.Backend("POST /v1/polls/won/codes", `{"codes":["SPRING-7K2M-94QD"]}`).Want("204")
-	s.cast("won", "me")
-	s.create("line", `{"title":"Pottery class","capacity":2,"waitlist":20,
-		"options":[{"id":"a","label":"Saturday morning","capacity":1},{"id":"b","label":"Sunday afternoon"}]}`)
-	s.cast("line", "one", "a")
-	s.cast("line", "two", "b")
-	for _, voter := range []string{"three", "me"} {
-		s.Backend("PUT /v1/polls/line/ballot?voter="+voter, `{"choices":["a"]}`).Want("202")
-	}
-	s.create("sale", `{"title":"Spring concert","description":"Doors open at seven.","capacity":120,"max_seats":4,
-		"hold_seconds":600,"codes":true,"waitlist":50,
-		"options":[{"id":"a","label":"Stalls","capacity":4},{"id":"b","label":"Balcony","capacity":80}]}`)
-	s.Backend("PUT /v1/polls/sale/ballot?voter=one", `{"choices":["a"],"seats":4}`).Want("201")
-	s.Backend("PUT /v1/polls/sale/ballot?voter=me", `{"choices":["b"],"seats":2}`).Want("201")
-	s.create("party", `{"title":"Harbour tour","capacity":12,"max_seats":6,"hold_seconds":900}`)
+		"opens_at":"2027-03-01T03:15:00Z","closes_at":"2027-03-02T03:00:00Z"}`)
+	s.create("vote", `{"title":"봄 소풍 날짜","capacity":30,
+		"options":[{"id":"a","label":"Saturday morning","capacity":1},{"id":"b","label":"일요일 오후"}]}`)
+	s.cast("vote", "me", "a")
+	s.cast("vote", "two", "b")
 	hours := march(3, "09:00", "09:30", "10:00", "10:30", "11:00", "11:30")
 	for _, id := range []string{"meetup", "settled"} {
 		s.create(id, `{"title":"Study group","capacity":10,"when_full":"stay_open","show_names":true,"schedule":{
@@ -61,12 +74,14 @@ func TestEachKindOfPageFitsItsScreen(t *testing.T) {
 		if isLarge {
 			b.doubleTheText()
 		}
-		for id, part := range map[string]string{
-			"drop": "#countdown", "won": "#code", "line": "#place", "meetup": "#best li", "settled": "#chosen",
-			"sale": "#hold", "party": "#seats-field",
+		for _, page := range []struct{ id, voter, ready string }{
+			{"sale", "choosing", "#seats-field"}, {"drop", "me", "#countdown"}, {"sale", "held", "#hold"},
+			{"vote", "me", "#receipt"}, {"sale", "confirmed", "#code"}, {"meetup", "me", "#best li"},
+			{"sale", "expired", "#outcome"}, {"settled", "me", "#chosen"}, {"sale", "waiting", "#place"},
 		} {
-			b.visit(s.link(id))
-			b.until(shown(part))
+			id := page.id + "-" + page.voter
+			b.visit(s.linkOf(page.voter, page.id))
+			b.until(shown(page.ready))
 			b.wantNoSidewaysScroll()
 			if isLarge && eval[bool](b, "send.getBoundingClientRect().top < innerHeight / 2") {
 				t.Errorf("%s: with large text, the bar covers half of the screen", id)

@@ -52,6 +52,25 @@ func TestAPartysHoldCountsDownAndIsConfirmed(t *testing.T) {
 	b.elapse(5 * time.Second)
 	b.sees("#poll", "Your booking is confirmed", "GATE-1", "Your receipt", "2 seats")
 	b.wantHidden("#hold", "#withdraw", "#seats-field")
+	b.reload()
+	b.sees("#outcome", "Your booking is confirmed")
+}
+
+func TestASalesOptionsAreSectionsWithSeatsAndNotVotes(t *testing.T) {
+	s := newPollSite(t)
+	s.create("p", `{"title":"Concert","capacity":100,"max_seats":4,"hold_seconds":600,
+		"options":[{"id":"a","label":"Stalls","capacity":4},{"id":"b","label":"Balcony"}]}`)
+	b := s.open(s.link("p"), smallPhone)
+	b.set("#seat-count", "3")
+	b.sees("#cast", "Take 3 seats")
+	b.vote()
+	b.sees("#outcome", "Choose at least one")
+	b.vote("a")
+	b.sees(option("a"), "1 left", "3 taken")
+	testbed.Equal(t, "the bar's share",
+		eval[string](b, find(option("a")+" .bar")+`.style.getPropertyValue("--share")`), "0.75")
+	b.sees("#cast", "Change my seats")
+	testbed.Lacks(t, b.text("#ballot"), "vote", "Vote", "%")
 }
 
 func TestAHoldExpiresAndTheVoterMayComeAgain(t *testing.T) {

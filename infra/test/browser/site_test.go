@@ -54,6 +54,12 @@ func loseRequest(w http.ResponseWriter, r *http.Request, _ http.Handler) {
 	loseReply(w, r, http.NotFoundHandler())
 }
 
+// timeOut lets the service do the work, and answers as a gateway that has stopped waiting for it.
+func timeOut(w http.ResponseWriter, r *http.Request, service http.Handler) {
+	service.ServeHTTP(httptest.NewRecorder(), r)
+	gatewayError(http.StatusGatewayTimeout)(w, r, service)
+}
+
 // stall lets the service do the work, and never answers.
 func stall(done chan<- struct{}) mishap {
 	return func(_ http.ResponseWriter, r *http.Request, service http.Handler) {
@@ -193,8 +199,10 @@ func (s *site) ballot(id string) poll.Receipt {
 }
 
 // link is the voting page of the voter "me".
-func (s *site) link(id string) string {
-	return fmt.Sprintf("%s/p/%s#token=%s", s.URL, id, s.Token("me", id))
+func (s *site) link(id string) string { return s.linkOf("me", id) }
+
+func (s *site) linkOf(voter, id string) string {
+	return fmt.Sprintf("%s/p/%s#token=%s", s.URL, id, s.Token(voter, id))
 }
 
 func (s *site) count(key string) counter.Count {

@@ -26,7 +26,7 @@ export function english(locale, own) {
     ...format,
     language: "en",
     loading: "Loading…",
-    kind: { vote: "Vote", signup: "Sign-up", appointment: "Appointment" },
+    kind: { vote: "Vote", signup: "Sign-up", booking: "Booking", appointment: "Appointment" },
     status: { scheduled: "Not open yet", open: "Open", full: "Full", closed: "Closed" },
     /** @type {OfCount} */
     seatsLeft: (left) => (left ? `${count(left, "seat")} left` : "No seats left"),
@@ -64,14 +64,15 @@ export function english(locale, own) {
     optionFilled: "An option that you chose has filled, so it is no longer selected.",
     listOpen: "Every seat is taken. A seat that comes free goes to the waiting list, in order.",
     listFull: "Every seat is taken, and the waiting list is full too.",
-    finalSeated: "Your seat is final, and cannot be changed or given up.",
+    finalSeated: "This is final: you cannot change it or give it up.",
     finalAhead: "A seat here is final: you cannot change it or give it up.",
     /** @type {(seconds: number, final: boolean) => string} */
     holdAhead: (seconds, final) =>
       `A seat is held for ${format.duration(seconds)}, and is ${final ? "final" : "yours"} once it is confirmed.`,
     /** @type {(seconds: number, seats: number) => string} */
     heldFor: (seconds, seats) => `${seats > 1 ? `${n(seats)} seats` : "Seat"} held for ${clock(seconds)}`,
-    holdHelp: "The organiser must confirm it by then.",
+    holdHelp: "It must be confirmed by then.",
+    confirmed: "Your booking is confirmed.",
     holdOver: "The hold's time is up",
     holdChecking: "Checking whether it was confirmed…",
     viewOnly: "You are only viewing. To take part, open the personal link that the organiser sent you.",
@@ -101,12 +102,15 @@ export function english(locale, own) {
     crowded: { title: "A lot of people are here", text: "Stay on this page. It keeps trying by itself." },
 
     results: "Results",
+    sections: "Seats",
     /** @type {OfCount} */
     choose: (most) => (most === 1 ? "Choose one" : `Choose up to ${n(most)}`),
     /** @type {OfCount} */
     votes: (votes) => count(votes, "vote"),
     /** @type {OfCount} */
     optionLeft: (left) => (left ? `${n(left)} left` : "Full"),
+    /** @type {OfCount} */
+    optionTaken: (seats) => `${n(seats)} taken`,
     yours: "Your choice",
 
     howManySeats: "How many seats?",
@@ -118,7 +122,8 @@ export function english(locale, own) {
     /** @type {OfCount} */
     takeSeats: (seats) => (seats > 1 ? `Take ${n(seats)} seats` : "Take a seat"),
     cast: { vote: "Vote", appointment: "Send my times" },
-    change: { vote: "Change my vote", signup: "Change my seats", appointment: "Save my times" },
+    change: { vote: "Change my vote", appointment: "Save my times" },
+    changeSeats: "Change my seats",
     joinList: "Join the waiting list",
     withdraw: "Withdraw",
     leaveList: "Leave the list",
@@ -183,7 +188,6 @@ export function english(locale, own) {
     news: {
       promoted: "A seat came free, and it is yours.",
       promotedToHold: "A seat came free, and it is held for you.",
-      confirmed: "Your booking is confirmed.",
       edited: "Your answer was changed on another device or tab.",
       withdrawn: "You have withdrawn on another device or tab.",
       gone: "You no longer have an entry here. The organiser has removed it.",

@@ -3,8 +3,15 @@
 
 /** @import { Kind, Option, Poll } from "./types.js" */
 
-/** @type {(poll: Poll) => Kind} */
-export const kindOf = (poll) => (poll.schedule ? "appointment" : poll.options ? "vote" : "signup");
+/**
+ * What a poll is to its voters. With holds or parties it hands out seats, and its options are sections, not candidates.
+ * @type {(poll: Poll) => Kind}
+ */
+export function kindOf(poll) {
+  if (poll.schedule) return "appointment";
+  if (poll.hold_seconds || maxSeats(poll) > 1) return "booking";
+  return poll.options ? "vote" : "signup";
+}
 
 /**
  * Whether the poll takes no more ballots. One with a list or holds never ends by filling.

@@ -68,22 +68,22 @@ function roomPill(poll, option, words) {
 }
 
 /**
- * An option's label, votes and share of the ballots.
+ * An option's label, with its share of the votes or, in a booking, with how much of it is taken.
  * @param {Poll} poll
  * @param {Option} option
  * @param {Words} words
  */
 export function tally(poll, option, words, mine = false) {
+  const isBooking = kindOf(poll) === "booking";
   const percent = Math.round((100 * option.votes) / (poll.taken || 1));
+  const figure = isBooking ? words.optionTaken(option.votes) : `${words.votes(option.votes)} · ${percent}%`;
   return [
-    el("span", { class: "spread" },
-      el("span", { class: "option-name" },
-        el("bdi", {}, option.label), " ",
-        mine && el("span", { class: "pill mine" }, words.yours), " ",
-        roomPill(poll, option, words)),
-      " ",
-      el("span", { class: "option-votes" }, `${words.votes(option.votes)} · ${percent}%`)),
-    bar(option.votes, poll.taken),
+    el("span", { class: "option-line" },
+      el("bdi", {}, option.label), " ",
+      mine && el("span", { class: "pill mine" }, words.yours), " ",
+      roomPill(poll, option, words), " ",
+      el("span", { class: "option-votes" }, figure)),
+    bar(option.votes, isBooking ? Math.min(option.capacity || Infinity, poll.capacity) : poll.taken),
   ];
 }
 

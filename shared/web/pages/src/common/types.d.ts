@@ -4,7 +4,7 @@ import type { components } from "./openapi.js";
 
 type Schemas = components["schemas"];
 
-export type Kind = "vote" | "signup" | "appointment";
+export type Kind = "vote" | "signup" | "booking" | "appointment";
 export type Poll = Schemas["Poll"];
 export type Option = Schemas["OptionTally"];
 export type Schedule = Schemas["Schedule"];

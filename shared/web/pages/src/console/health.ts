@@ -25,7 +25,7 @@ export function health(status?: Status | null): { pills: Sign[]; alerts: Sign[] 
     alerts.push({ text: "Site totals and rankings by period wait for older counters to be migrated.", tone: "warn" });
   }
   if (status.task_lag_seconds >= LATE_SECONDS) {
-    alerts.push({ text: "Scheduled work is behind, so holds may expire and waiters be seated late.", tone: "warn" });
+    alerts.push({ text: "Scheduled work is behind, so the seats of expired holds come free late.", tone: "warn" });
   }
   if (webhook?.given_up_kept) {
     const link = key ? undefined : { text: "Resend or discard them.", href: "#view=events" };

@@ -55,8 +55,8 @@ export const NEVER_CAME = '"none"';
  * @property {Draft | null} draft
  * @property {boolean} pressed Whether the voter has tried to send the draft as it is now.
  * @property {Attempt | null} attempt
- * @property {"promoted" | "promotedToHold" | "confirmed" | "edited" | "withdrawn" | "gone" | "replaced" | null} news A
- *   change that was not made on this page.
+ * @property {"promoted" | "promotedToHold" | "edited" | "withdrawn" | "gone" | "replaced" | null} news A change that
+ *   was not made on this page.
  */
 
 /** @typedef {Entry & Knowledge} Facts */
@@ -216,7 +216,8 @@ function newsOf(from, { ballot, ended }, isAnswering) {
   if (!ballot) return ended === "withdrawn" ? "withdrawn" : from && !ended ? "gone" : null;
   if (from?.id !== ballot.id) return "edited";
   if (isWaiting(from) && !isWaiting(ballot)) return isHeld(ballot) ? "promotedToHold" : "promoted";
-  return isHeld(from) && isSeated(ballot) ? "confirmed" : "edited";
+  // A confirmation is told for as long as the seat lasts.
+  return isHeld(from) && isSeated(ballot) ? null : "edited";
 }
 
 /**

@@ -78,11 +78,12 @@ export function outcome(facts, poll, { editable, unsent, hold }, words) {
   if (hold?.over && !isPending(attempt)) return SILENCE;
   const told = attempt && ofAttempt(facts, attempt, poll, unsent, words);
   if (told) return told;
-  if (news === "promoted" || news === "promotedToHold" || news === "confirmed") {
-    return message("good", words.news[news], unsent && words.unsaved);
-  }
+  const reminder = unsent && words.unsaved;
+  if (news === "promoted" || news === "promotedToHold") return message("good", words.news[news], reminder);
   if (news) return message("warn", words.news[news], unsent && news === "edited" && words.checkFirst);
   if (ended === "expired" || ended === "released") return message("warn", words.endings[ended]);
+  // A buyer who left to pay often comes back to a page that has been loaded afresh.
+  if (poll.hold_seconds && isSeated(ballot)) return message("good", words.confirmed, reminder);
   if (unsent && (ballot || poll.schedule)) return message("plain", words.unsaved);
   // Over a grid this line is always there, so that the first mark does not push the bar over the row just marked.
   return editable && poll.schedule ? message("plain", ballot ? words.allSaved : words.nothingPicked) : SILENCE;

@@ -4,7 +4,7 @@
 /** @import { Poll } from "../common/types.js" */
 /** @import { Words } from "../common/english.js" */
 import { el, fill, say } from "../common/dom.js";
-import { roomIn } from "../common/figures.js";
+import { kindOf, roomIn } from "../common/figures.js";
 import { tally } from "../common/summary.js";
 
 /**
@@ -30,7 +30,7 @@ export function optionList(poll, words, onPick) {
    * @param {{chosen: Set<string>, held: Set<string>, editable: boolean, mayChooseFull: boolean}} own
    */
   function show(poll, { chosen, held, editable, mayChooseFull }) {
-    say(legend, editable ? words.choose(most) : words.results);
+    say(legend, editable ? words.choose(most) : kindOf(poll) === "booking" ? words.sections : words.results);
     node.classList.toggle("readonly", !editable);
     poll.options?.forEach((option, i) => {
       const { input, text } = rows[i];

@@ -39,7 +39,7 @@ export function derive(facts, now, words) {
  */
 function pollScreen(facts, poll, now, words) {
   const { ballot, attempt } = facts;
-  const [waiting, kind] = [isWaiting(ballot), kindOf(poll)];
+  const waiting = isWaiting(ballot);
   const hold = holdOf(facts, now, words);
   const editable = !hold?.over && mayEdit(facts, poll);
   const mayWait = waiting || (!ballot && listHasRoom(poll));
@@ -53,9 +53,9 @@ function pollScreen(facts, poll, now, words) {
   const joinsList = !ballot && mayWait && (room < answer.seats || !seatsLeft(poll));
   const asGuest = facts.pass === "guest" || (!facts.pass && Boolean(poll.guests));
 
-  const newLabel = joinsList ? words.joinList : kind === "signup" ? words.takeSeats(answer.seats) : words.cast[kind];
+  const label = joinsList ? words.joinList : castLabel(poll, answer, Boolean(ballot), words);
   const hasRoom = Boolean(ballot) || joinsList || seatsLeft(poll) > 0;
-  const mayCast = editable && (!ballot || kind !== "signup" || maxSeats(poll) > 1);
+  const mayCast = editable && (!ballot || hasChoices(poll) || maxSeats(poll) > 1);
   const mayWithdraw = isSeated(ballot) ? editable : Boolean(ballot) && isAdmitted(facts, poll) && !hold?.over;
   const isTooMany = answer.choices.length > (poll.max_choices || Infinity);
   const isShort = editable && !waiting && room > 0 && room < answer.seats && !isPending(attempt);
@@ -80,7 +80,7 @@ function pollScreen(facts, poll, now, words) {
     /** Whether the button says, or the voter's place implies, that they will wait for an option that is full. */
     wait: joinsList || waiting,
     /** @type {Button | null} */
-    cast: mayCast ? { label: ballot ? words.change[kind] : newLabel, enabled: idle && running && hasRoom } : null,
+    cast: mayCast ? { label, enabled: idle && running && hasRoom } : null,
     /** @type {Button | null} */
     withdraw: mayWithdraw
       ? { label: waiting ? words.leaveList : words.withdraw, enabled: idle && (running || !isSeated(ballot)) }
@@ -101,6 +101,16 @@ function pollScreen(facts, poll, now, words) {
     /** In how many milliseconds the screen changes by the clock alone. */
     changesIn: Math.min(changesIn(poll, now), hold?.changesIn ?? Infinity),
   };
+}
+
+/** @param {Poll} poll */
+const hasChoices = (poll) => Boolean(poll.options || poll.schedule);
+
+/** @type {(poll: Poll, answer: Answer, isChange: boolean, words: Words) => string} */
+function castLabel(poll, { seats }, isChange, words) {
+  const kind = kindOf(poll);
+  if (kind === "vote" || kind === "appointment") return (isChange ? words.change : words.cast)[kind];
+  return isChange ? words.changeSeats : words.takeSeats(seats);
 }
 
 /**
@@ -131,7 +141,7 @@ function answerOn({ ballot, draft, attempt }, poll, editable, mayWait) {
 
 /** @type {(answer: Answer, poll: Poll, words: Words) => string} */
 function faultOfChoices({ choices }, poll, words) {
-  if (kindOf(poll) === "signup") return "";
+  if (!hasChoices(poll)) return "";
   if (!choices.length) return words.chooseFirst;
   return poll.max_choices && choices.length > poll.max_choices ? words.tooMany(poll.max_choices, choices.length) : "";
 }

@@ -21,6 +21,7 @@ const closed = { ...signup, status: "closed" };
 const scheduled = { ...signup, status: "scheduled", taken: 0, opens_at: inSeconds(65) };
 const option = (id, votes = 0, capacity) => ({ id, label: id, votes, capacity });
 const vote = { ...signup, options: [option("a", 1), option("b", 2)] };
+const sale = { ...vote, hold_seconds: 600, max_seats: 4, when_full: "stay_open" };
 const appointment = { ...signup, max_choices: 0, schedule: {}, slots: [] };
 
 const seat = (...choices) => ({ id: "receipt", state: "seated", choices });
@@ -109,12 +110,16 @@ test("a change made elsewhere is followed and named", () => {
   for (const [before, after, news] of [
     [seat("a"), seat("b"), "edited"], [seat("a"), null, "gone"], [place(1, "a"), seat("a"), "promoted"],
     [seat("a"), "withdrawn", "withdrawn"], [place(1, "a"), hold(9, "a"), "promotedToHold"],
-    [hold(9, "a"), seat("a"), "confirmed"],
   ]) {
     const facts = afterRead(opened(vote, before), vote, after);
     assert.deepEqual([screen(facts).answer.choices, said(facts)], [after?.choices ?? [], words.news[news]]);
   }
   assert.equal(said(afterRead(opened(listed, place(2)), listed, place(1))), "", "moving up is no news");
+});
+
+test("a confirmation is told whether or not the page saw the hold", () => {
+  assert.equal(said(afterRead(opened(sale, hold(9, "a")), sale, seat("a"))), words.confirmed);
+  assert.equal(said(opened(sale, seat("a"))), words.confirmed);
 });
 
 test("unsent marks are merged with those saved elsewhere, after a reload too", () => {
@@ -221,7 +226,7 @@ test("a dead link keeps the receipt, and a failed read shows what it can", () =>
 test("after any events, the screen claims only what the ballot bears out", () => {
   let seed = 1;
   const any = (...values) => values[(seed = (seed * 48_271) % 2_147_483_647) % values.length];
-  const anyPoll = () => ({ ...vote, ...any(signup, full, fullForNow, listed, closed, scheduled) });
+  const anyPoll = () => ({ ...vote, ...any(signup, full, fullForNow, listed, closed, scheduled, sale) });
   const anyBallot = () => any(null, "withdrawn", "expired", seat("a"), seat("b"), place(3, "a"), hold(9, "a"));
   const anyWish = (facts) => any(answer("a"), answer("b"), ...(facts.ballot ? [null] : []));
   const steps = [
@@ -233,7 +238,7 @@ test("after any events, the screen claims only what the ballot bears out", () =>
     (facts, wanted = anyWish(facts)) => written(facts, wanted, wanted && seat(...wanted.choices)),
   ];
   const claims = [
-    ["seated", [words.seated(1), words.news.promoted, words.news.confirmed, words.fullSeated, words.closedSeated]],
+    ["seated", [words.seated(1), words.news.promoted, words.confirmed, words.fullSeated, words.closedSeated]],
     ["held", [words.news.promotedToHold]],
     ["waiting", [words.joinedList, words.closedWaiting]],
     [undefined, [words.lostNoSeat, words.withdrawn, words.leftList, words.news.gone, words.endings.expired]],

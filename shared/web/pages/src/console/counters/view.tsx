@@ -86,7 +86,7 @@ function Ranking({ place }: { place: Place }) {
     { subject: [group, period], revision: [size, refreshes], pace: days ? "costly" : "steady" });
 
   const age = live.readAt && <Button id="refresh" title="Read again" onClick={() => setRefreshes(refreshes + 1)}>
-    flushed by {words.clock(live.readAt)} <span aria-hidden="true">↻</span>
+    read at {words.clock(live.readAt)} <span aria-hidden="true">↻</span>
   </Button>;
   // On a narrow screen the figures lie below the list.
   const revealCounter = () => document.querySelector("#counter h2")?.scrollIntoView({ block: "nearest" });

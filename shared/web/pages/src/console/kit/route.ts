@@ -1,6 +1,6 @@
 // The console's address, whose fragment names the view and what it shows, and what the tab keeps beside it.
 
-import { announce, query } from "./api.ts";
+import { query } from "./api.ts";
 
 type Place = Record<string, string | undefined>;
 
@@ -12,11 +12,10 @@ export const linkTo = (place: Place) => `#${query(place)}`;
 export const oneOf = <V extends string>(names: Record<V, string>, value = "") =>
   (Object.hasOwn(names, value) ? (value as V) : undefined);
 
-/** Moves as a link would, and can leave a message on the view that it leads to. */
-export function go(place: Place, notice = "") {
+/** Moves as a link would. */
+export function go(place: Place) {
   history.pushState(null, "", linkTo(place));
   dispatchEvent(new HashChangeEvent("hashchange"));
-  announce("notice", notice);
 }
 
 /** Makes a listener that submits a form by adding its fields to a place. */

@@ -19,9 +19,6 @@ export function checkNew(values: Values, setting: Setting) {
   }
   if (!isID(id)) findings.push(error("id", ID_RULE));
   if (!reaches(setting.polls, id)) findings.push(error("id", `This key reaches only ${setting.polls?.join(", ")}.`));
-  if (values.sent && values.sent !== id) {
-    findings.push(warning("id", `Your earlier try may have made “${values.sent}”, and this would be a second poll.`));
-  }
   return findings;
 }
 

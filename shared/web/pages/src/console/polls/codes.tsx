@@ -2,6 +2,7 @@
 
 import { useMemo, useRef } from "preact/hooks";
 
+import { maxSeats } from "../../common/figures.js";
 import {
   Button, Card, Field, Form, Note, Notes, type Poll, Stats, VERBATIM, api, count, error, useForm, words,
 } from "../kit/index.ts";
@@ -13,9 +14,12 @@ const MAX_FILE_BYTES = 1 << 20;
 
 export function CodeWarnings({ poll }: { poll: Poll }) {
   const [short, owed] = [codesShort(poll), Math.max(0, (poll.codes_owed ?? 0) - (poll.codes_free ?? 0))];
+  const lack = maxSeats(poll) > 1
+    ? `Each ballot takes one code, so up to ${words.number(short)} more may be needed.`
+    : `There are fewer codes than seats. Upload ${words.number(short)} more.`;
   return <Notes id="warnings">
     {owed > 0 && <Note tone="bad">No code is left for {count(owed, "seated voter")}. Upload more.</Note>}
-    {short > owed && <Note tone="warn">There are fewer codes than seats. Upload {words.number(short)} more.</Note>}
+    {short > owed && <Note tone="warn">{lack}</Note>}
   </Notes>;
 }
 
@@ -36,19 +40,18 @@ export function Codes({ poll: { id, codes_free: free = 0, codes_owed: owed = 0 }
 
   async function upload() {
     if (problem) return error("codes", problem);
-    let [sent, added, repeated] = [0, 0, false];
-    const read = async (reply: Response) => Number(reply.headers.get("Codes-Added"));
+    let [sent, added] = [0, 0];
     for (const codes of batches(list.items)) {
       if (sent) form.report({ tone: "good", text: `Sent ${count(sent, "code")} so far…` });
       added += await form.write("Some of the codes may have been added", (signal, repeat) => {
-        repeated ||= repeat;
+        // A repeat finds the codes that the try before it added, so it cannot tell which were new.
+        const read = async (reply: Response) => Number(repeat ? NaN : (reply.headers.get("Codes-Added") ?? NaN));
         return api("POST /v1/polls/{id}/codes", { id, body: { codes }, read, signal });
       });
       sent += codes.length;
     }
     form.clear();
-    // A repeat finds the codes that the try before it added, so it cannot tell which were new.
-    if (repeated) return form.report({ tone: "good", text: `The poll has the ${count(sent, "code")} that you sent.` });
+    if (Number.isNaN(added)) return form.report({ tone: "good", text: `The poll has the ${count(sent, "code")}.` });
     const known = added < sent ? ` The poll had ${words.number(sent - added)} of them already.` : "";
     return form.report({ tone: added ? "good" : "warn", text: `Added ${count(added, "new code")}.${known}` });
   }

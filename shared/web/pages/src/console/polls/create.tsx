@@ -33,9 +33,6 @@ const TICKS: typeof NUMBERS = {
   notify: { label: "Send events to the webhook", help: "Your backend hears of whatever happens to a ballot." },
 };
 
-const MADE_EARLIER = "An earlier try had created this poll. It now has the title, description, seats and times of " +
-  "your last try. Its other settings are those of the earlier one.";
-
 export const CreateView = () => <FormPage title="New poll"><CreateForm /></FormPage>;
 
 function CreateForm() {
@@ -50,35 +47,43 @@ function CreateForm() {
   const [job, active, id] = [JOBS[values.kind], activeFields(values, setting), pollID(values, setting.polls)];
 
   // `sent` is the id of a try whose outcome is unknown. It is part of the draft, so a reload still knows it as ours.
+  // Until that is settled, only what an edit can change stays open, so the poll ends up as the form shows it.
+  const disabled = Boolean(values.sent);
+
   async function send() {
     if (active.has("options")) dropEmptyRows(form);
-    let tried = values.sent === id;
-    const outcome = await form.write("The poll may have been created", async (signal) => {
+    let tried = Boolean(values.sent);
+    const made = await form.write("The poll may have been created", async (signal, repeat) => {
+      const exists = () => api("GET /v1/polls/{id}", { id, signal }).catch(unless("poll_not_found"));
       // A create is answered alike whether an old poll or our own lost try has these settings, so look first.
-      if (!tried && (await api("GET /v1/polls/{id}", { id, signal }).catch(unless("poll_not_found")))) return null;
+      if (!tried && (await exists())) return false;
       tried = true;
       form.set({ sent: id });
-      try {
-        await api("PUT /v1/polls/{id}", { id, body: definitionOf(values, setting), signal });
-        return { notice: "" };
-      } catch (failure) {
-        if (failure instanceof Refusal && failure.status !== 401) form.set({ sent: values.sent ?? "" });
-        if (values.sent !== id) throw failure;
-        unless("poll_exists")(failure);
-        await api("PATCH /v1/polls/{id}", { id, body: basicsOf(values, setting.zone), signal });
-        return { notice: MADE_EARLIER };
-      }
+      await api("PUT /v1/polls/{id}", { id, body: definitionOf(values, setting), signal }).catch(async (failure) => {
+        if (!(failure instanceof Refusal)) throw failure;
+        const taken = failure.code === "poll_exists";
+        if (taken && values.sent) return;
+        if (taken || !(values.sent || repeat) || !(await exists())) form.set({ sent: "" });
+        throw failure;
+      });
+      if (values.sent) await api("PATCH /v1/polls/{id}", { id, body: basicsOf(values, setting.zone), signal });
+      return true;
     });
-    if (!outcome) return error("id", "That id is taken.");
+    if (!made) return error("id", "That id is taken.");
     form.clear();
-    return go({ view: "poll", id }, outcome.notice);
+    return go({ view: "poll", id });
   }
 
   const pick = (table: typeof NUMBERS, names: string[]) => names.filter((name) => active.has(name) && table[name])
-    .map((name) => <Field key={name} name={name} type={table === TICKS ? "checkbox" : "text"} {...table[name]} />);
+    .map((name) => <Field key={name} type={table === TICKS ? "checkbox" : "text"}
+      name={name} disabled={disabled} {...table[name]} />);
   const cancel = <a class="button" href="#view=polls" onClick={form.clear}>Cancel</a>;
   return <Form id="create" form={form} send={send} submit="Create poll" beside={cancel}>
-    <fieldset class="kinds">
+    {values.sent && <p id="in-doubt" class="note">
+      An earlier try may have made this poll, so only its title, description, seats and times can change now. To start
+      another poll, cancel this one.
+    </p>}
+    <fieldset class="kinds" disabled={disabled}>
       <legend class="unseen">What it is for</legend>
       {Object.entries(JOBS).map(([kind, { name, help }]) => <label class="option">
         <Control name="kind" type="radio" value={kind} />
@@ -90,8 +95,8 @@ function CreateForm() {
       <Seats appointment={active.has("schedule")} help={job === JOBS.drop ? "Upload as many codes next." : "In all."} />
       {pick(NUMBERS, job.fields)}
     </div>
-    {active.has("options") && <Options form={form} />}
-    {active.has("schedule") && <Schedule />}
+    {active.has("options") && <fieldset disabled={disabled}><Options form={form} /></fieldset>}
+    {active.has("schedule") && <fieldset disabled={disabled}><Schedule /></fieldset>}
     <fieldset class="stack">
       <legend>When, and for whom</legend>
       <Times />
@@ -99,13 +104,13 @@ function CreateForm() {
     </fieldset>
     <details>
       <summary>More settings</summary>
-      <div class="stack">
+      <fieldset class="stack" disabled={disabled}>
         <div class="fields">
           <Field name="id" label="Id" help="Optional. It is part of every link." placeholder={id} {...VERBATIM} />
           {pick(NUMBERS, job.more)}
         </div>
         {pick(TICKS, job.more)}
-      </div>
+      </fieldset>
     </details>
   </Form>;
 }

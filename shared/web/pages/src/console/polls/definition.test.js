@@ -24,7 +24,6 @@ test("each mistake is found at its field, and a sound form has none", () => {
     [{}, ""],
     [meeting({}), ""],
     [{ id: "커피" }, "error id"],
-    [{ id: "second", sent: "first" }, "warning id"],
     [{ "options[0].label": "" }, "error options[0].label"],
     [{ "options[1].capacity": "5" }, "error options[1].label"],
     [{ "options[1].label": " tote" }, "warning options[1].label"],

@@ -21,7 +21,7 @@ export function PollView() {
   const live = useLive((signal) => api("GET /v1/polls/{id}", { id, signal }), { pace: "quick" });
   const [shown, manages] = [live.value, may(key, "managePoll")];
   const job = shown ? JOBS[jobOf(shown)].name : "";
-  const kind = { vote: job, signup: job, appointment: job };
+  const kind = { vote: job, signup: job, booking: job, appointment: job };
   const head = <div class="view-head poll-head">
     <div>
       <a class="back" href="#view=polls">‹ All polls</a>
