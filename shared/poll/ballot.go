@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"headcount/shared/poll/seats"
@@ -114,4 +115,10 @@ func (b Ballot) ETag() string {
 		return `"none"`
 	}
 	return fmt.Sprintf(`"%.12x"`, sha256.Sum256(fmt.Append(nil, b.ID, b.Sequence, b.State)))
+}
+
+// Matches compares the ballot with an If-Match header, which may be empty. A proxy may have weakened the tag, which
+// changes nothing of its meaning.
+func (b Ballot) Matches(ifMatch string) bool {
+	return ifMatch == "" || ifMatch == "*" && b.State.Live() || strings.Contains(ifMatch, b.ETag())
 }

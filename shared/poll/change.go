@@ -60,7 +60,8 @@ func (s Settings) Patched(patch Patch) (next Settings, err error) {
 	return next, nil
 }
 
-var errClosedByHand = conflict(ErrClosed.Code, "the poll was closed by hand, so only its texts can change; reopen it first")
+var errClosedByHand = conflict(ErrClosed.Code,
+	"the poll was closed by hand, so only its texts can change; reopen it first")
 
 func set[T any](field, to *T) {
 	if to != nil {
@@ -141,6 +142,9 @@ func (p Poll) Decided(frozen seats.Blocks, now time.Time) Poll {
 	for i, pool := range pools {
 		blocks := frozen.In(pool.ID)
 		pools[i].Free -= blocks.Taken()
+		if p.Codes && len(blocks) >= seats.UsualBlocks {
+			pools[i].Blocks = len(blocks) // More would have no codes on their shelves.
+		}
 		if staysOver && len(blocks) > 0 {
 			pools[i].Free = min(pools[i].Free, max(0, blocks.Room()+pool.Free-p.CapacityOf(pool.ID)))
 		}

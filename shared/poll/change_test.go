@@ -2,6 +2,7 @@ package poll
 
 import (
 	"errors"
+	"slices"
 	"testing"
 	"time"
 
@@ -44,6 +45,18 @@ func TestOnlyAPatchOfTextsLeavesTheRulesAlone(t *testing.T) {
 	} {
 		if next, err := p.Patched(c.patch); err != nil || p.SameRules(next) != c.same {
 			t.Errorf("%s: the rules are the same: %t, %v", name, p.SameRules(next), err)
+		}
+	}
+}
+
+func TestALargePollWithCodesKeepsTheBlocksOnWhoseShelvesTheyLie(t *testing.T) {
+	for codes, want := range map[bool]int{true: 64, false: 256} {
+		p := newPoll(t, func(d *Definition) { d.Capacity, d.Codes = 64, codes })
+		p.Next = new(p.Settings)
+		p.Next.Capacity = 100_000
+		frozen := slices.Repeat(seats.Blocks{{BlockID: seats.BlockID{Pool: SeatPool}, Room: 1}}, 64)
+		if got := p.Decided(frozen, noon).Layout.Pool(SeatPool).Blocks; got != want {
+			t.Errorf("with codes %t, it has %d blocks", codes, got)
 		}
 	}
 }

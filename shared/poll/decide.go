@@ -42,6 +42,14 @@ type Verdict struct {
 	MustHaveRoom []seats.Need
 }
 
+// maxShares bounds the blocks of one move, which leaves room in its transaction for the notes and all else. Each seat
+// may lie in a block of its own, in the poll's pool and in that of each capped choice.
+const maxShares = 78
+
+var errTooManyShares = fault.InvalidField("seats",
+	"one request can take %d seats at most, counted once for the poll and once for each chosen option that has a cap; "+
+		"ask for fewer seats, or choose fewer options", maxShares)
+
 func refuse(refusal error) Verdict { return Verdict{Action: Refuse, Refusal: refusal} }
 
 // Decide applies the rules of a poll to one wish. It reads nothing and writes nothing.
@@ -51,7 +59,7 @@ func Decide(s Situation, w Wish) Verdict {
 	switch {
 	case sameSeats && has.Name == wants.Name, w.Withdraw && !has.State.Live():
 		return Verdict{Action: Keep}
-	case !w.matches(has):
+	case !has.Matches(w.IfMatch):
 		return refuse(ErrChanged)
 	case has.State.Bar() != nil:
 		return refuse(has.State.Bar())
@@ -69,9 +77,6 @@ func Decide(s Situation, w Wish) Verdict {
 func (s Situation) decideMove(w Wish, wants Ballot) Verdict {
 	p, needs := s.Poll, s.Poll.NeedsOf(wants.Choices, wants.Seats)
 	switch {
-	case wants.Seats > 1 && wants.Seats*(len(needs)-1) > maxCappedSeats:
-		return refuse(fault.InvalidField("seats",
-			"seats times the chosen options that have a cap may be %d at most; ask for fewer of either", maxCappedSeats))
 	case p.Final && s.Ballot.State == Seated:
 		return refuse(ErrFinal)
 	case p.Shut(s.Now) != nil:
@@ -100,7 +105,7 @@ func (s Situation) decideMove(w Wish, wants Ballot) Verdict {
 
 func (s Situation) decideNewcomer(w Wish, needs []seats.Need) Verdict {
 	v := s.take(Admit, needs)
-	if v.Action == Admit || !s.Poll.MayWaitFor(v.RestsOn[0], w) {
+	if len(v.RestsOn) == 0 || !s.Poll.MayWaitFor(v.RestsOn[0], w) {
 		return v
 	}
 	if s.Room.Lacks(Place) {
@@ -117,6 +122,13 @@ func (d Definition) MayWaitFor(pool seats.PoolID, w Wish) bool {
 
 // take grants an action unless one of its needs cannot be met. Too few seats in the poll outrank too few in an option.
 func (s Situation) take(action Action, needs []seats.Need) Verdict {
+	shares := len(s.Ballot.Shares)
+	for _, need := range needs {
+		shares += need.Seats
+	}
+	if shares > maxShares {
+		return refuse(errTooManyShares)
+	}
 	i := slices.IndexFunc(needs, s.Room.Lacks)
 	if i < 0 {
 		return Verdict{Action: action, Needs: needs}

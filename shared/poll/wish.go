@@ -11,12 +11,7 @@ import (
 	"headcount/shared/poll/seats"
 )
 
-const (
-	maxNameChars = 80
-	// maxCappedSeats bounds a party's seats times its capped choices. Each may lie in a block of its own, and a change
-	// must fit both the old blocks and the new into the 100 items of a transaction.
-	maxCappedSeats = 30
-)
+const maxNameChars = 80
 
 // Submission is a ballot as a voter sends it.
 type Submission struct {
@@ -127,11 +122,6 @@ func (p Poll) Pools(w Wish) (pools []seats.PoolID) {
 		pools = append(pools, WaitlistPool)
 	}
 	return pools
-}
-
-// matches compares If-Match with a ballot. A proxy may have weakened the tag, which changes nothing of its meaning.
-func (w Wish) matches(b Ballot) bool {
-	return w.IfMatch == "" || w.IfMatch == "*" && b.State.Live() || strings.Contains(w.IfMatch, b.ETag())
 }
 
 // BestChance is the wish of a newcomer who would take anything.

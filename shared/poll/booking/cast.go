@@ -1,6 +1,7 @@
 package booking
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -79,10 +80,7 @@ func (c *cast) attempt(ctx context.Context) error {
 		return nil
 	}
 	if c.ballot.Overdue(c.polls.Now()) {
-		if _, err := c.expireNow(ctx, c.poll, c.ballot); err != nil {
-			return err
-		}
-		return errReadAgain
+		return c.giveBackHold(ctx)
 	}
 	v := poll.Decide(poll.Situation{Poll: c.poll, Now: c.polls.Now(), Ballot: c.ballot, Room: room}, wish)
 	if v.Action == poll.Keep || v.Action == poll.Refuse {
@@ -95,8 +93,17 @@ func (c *cast) attempt(ctx context.Context) error {
 	return c.commit(ctx, move)
 }
 
-// commit sends a move. A ticket's seat is kept for its holder, so if the table is only busy, the same move is sent again
-// without reading anything.
+// giveBackHold does all that the hold's task would have, because that task goes with the hold, and this request may yet
+// be refused.
+func (c *cast) giveBackHold(ctx context.Context) error {
+	if _, err := c.expireNow(ctx, c.poll, c.ballot); err != nil {
+		return err
+	}
+	return cmp.Or(c.waitlist.promoteAll(ctx, c.poll, ifFreed), errReadAgain)
+}
+
+// commit sends a move. A ticket's seat is kept for its holder, so if the table is only busy, the same move is sent
+// again without reading anything.
 func (c *cast) commit(ctx context.Context, move poll.Move) error {
 	c.sent, c.picks = append(c.sent, move.Steps[0].To), move.Picks
 	hasTicket := slices.ContainsFunc(move.Picks, func(pick seats.Pick) bool { return pick.Turn > 0 })

@@ -97,8 +97,8 @@ func (c *Codes) List(ctx context.Context, pollID, after string, limit int) (page
 	return page, "", nil
 }
 
-// attach lets the ballots of a move that are due a code take one in the same transaction, as far as there are any. One
-// that is only now taking its seat looks no further than its block's shelf, where nobody else is reaching.
+// attach lets the ballots of a move that are due a code take one in the same transaction, as far as there are any. A
+// lone ballot looks first on its block's shelf, where nobody else is reaching.
 func (c *Codes) attach(ctx context.Context, p poll.Poll, move *poll.Move) (err error) {
 	var owed []*poll.Step
 	for i := range move.Steps {
@@ -107,11 +107,10 @@ func (c *Codes) attach(ctx context.Context, p poll.Poll, move *poll.Move) (err e
 		}
 	}
 	var free []poll.FreeCode
-	switch {
-	case len(owed) == 0:
-	case len(owed) == 1 && owed[0].From.State != poll.Seated:
+	if len(owed) == 1 {
 		free, err = c.codes.CodesOnShelf(ctx, p, owed[0].To.Shares[0].Index, 1+spareOnShelf)
-	default:
+	}
+	if err == nil && len(free) < len(owed) {
 		free, err = c.codes.FreeCodes(ctx, p, len(owed)+spareAnywhere)
 	}
 	for i, code := range random.Shuffled(c.polls.Random, free)[:min(len(free), len(owed))] {

@@ -11,11 +11,13 @@ import (
 
 // HoldStore remembers expiries.
 type HoldStore interface {
-	// HasExpired is true of a voter's expired receipt that their item has since moved on from.
-	HasExpired(ctx context.Context, p poll.Poll, voter, receipt string) (bool, error)
+	// HasExpired is true of an expired receipt that its voter's item has since moved on from.
+	HasExpired(ctx context.Context, p poll.Poll, receipt string) (bool, error)
+	// BallotAt is BallotStore.Ballot for a ref.
+	BallotAt(ctx context.Context, p poll.Poll, ref string) (poll.Ballot, error)
 }
 
-// Holds ends each hold in one of two ways. Both are conditional on the ballot being as it was read, so only one commits.
+// Holds confirms holds, and expires them. Both are conditional on the ballot being as it was read, so only one commits.
 type Holds struct {
 	ballots
 	expiries HoldStore
@@ -23,8 +25,9 @@ type Holds struct {
 	codes    *Codes
 }
 
-// Confirm turns a hold into a seat, in any status. It is harmless to repeat.
-func (h *Holds) Confirm(ctx context.Context, pollID, voter, receipt string) (seated poll.Receipt, err error) {
+// Confirm turns a hold into a seat, in any status. It is harmless to repeat. With ifMatch, it refuses a hold that the
+// voter has changed since it was priced.
+func (h *Holds) Confirm(ctx context.Context, pollID, voter, receipt, ifMatch string) (seated poll.Receipt, err error) {
 	var writes sent
 	err = h.polls.WithKept(ctx, pollID, func(p poll.Poll) error {
 		ballot, err := h.read(ctx, p, voter)
@@ -36,6 +39,9 @@ func (h *Holds) Confirm(ctx context.Context, pollID, voter, receipt string) (sea
 			return h.refusal(ctx, p, ballot, receipt)
 		}
 		if ballot.State == poll.Held {
+			if !ballot.Matches(ifMatch) {
+				return poll.ErrChanged
+			}
 			move := poll.Move{Stamp: h.polls.Stamp()}
 			move.Steps = []poll.Step{{From: ballot, To: ballot.Moved(poll.Seated, move.Stamp)}}
 			if err := h.codes.attach(ctx, p, &move); err != nil {
@@ -57,7 +63,7 @@ func (h *Holds) Confirm(ctx context.Context, pollID, voter, receipt string) (sea
 func (h *Holds) refusal(ctx context.Context, p poll.Poll, current poll.Ballot, receipt string) (err error) {
 	expired := current.ID == receipt && current.State == poll.Expired
 	if !expired && p.HoldSeconds > 0 {
-		if expired, err = h.expiries.HasExpired(ctx, p, current.Voter, receipt); err != nil {
+		if expired, err = h.expiries.HasExpired(ctx, p, receipt); err != nil {
 			return err
 		}
 	}
@@ -91,6 +97,12 @@ func (h *Holds) Expire(ctx context.Context, pollID string, refs []string) error 
 
 func (h *Holds) overdue(ctx context.Context, p poll.Poll, refs []string) ([]poll.Ballot, error) {
 	holds, err := h.store.BallotsAt(ctx, p, refs)
+	for i := 0; i < len(holds) && err == nil; i++ {
+		// A short hold can land after its own expiry, and its task can show before it does.
+		if !holds[i].State.HasSeat() {
+			holds[i], err = h.expiries.BallotAt(ctx, p, refs[i])
+		}
+	}
 	return slices.DeleteFunc(holds, func(b poll.Ballot) bool { return !b.Overdue(h.polls.Now()) }), err
 }
 

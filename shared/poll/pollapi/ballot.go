@@ -122,22 +122,28 @@ func (a api) ballot(ctx context.Context, in *VoterParams) (*stateReply, error) {
 	return newStateReply(answer), err
 }
 
-type receiptParams struct {
+// ReceiptParams is the parameters that name one receipt.
+type ReceiptParams struct {
 	Target
 	Voter   string `query:"voter" required:"true" doc:"Up to 256 bytes of UTF-8 without control characters."`
 	Receipt string `query:"receipt" required:"true" maxLength:"100" doc:"The id of the ballot that is meant."`
 }
 
-func (a api) confirm(ctx context.Context, in *receiptParams) (*web.Reply[poll.Receipt], error) {
+type confirmParams struct {
+	ReceiptParams
+	IfMatch string `header:"If-Match" doc:"The ETag of the hold that was paid for. If the voter has changed it since, the answer is 412 ballot_changed, and it stays held."`
+}
+
+func (a api) confirm(ctx context.Context, in *confirmParams) (*web.Reply[poll.Receipt], error) {
 	voter, err := name.Voter(in.Voter)
 	if err != nil {
 		return nil, err
 	}
-	seated, err := a.Desk.Holds.Confirm(ctx, in.ID, voter, in.Receipt)
+	seated, err := a.Desk.Holds.Confirm(ctx, in.ID, voter, in.Receipt, in.IfMatch)
 	return &web.Reply[poll.Receipt]{Body: seated}, err
 }
 
-func (a api) release(ctx context.Context, in *receiptParams) (*struct{}, error) {
+func (a api) release(ctx context.Context, in *ReceiptParams) (*struct{}, error) {
 	voter, err := name.Voter(in.Voter)
 	if err != nil {
 		return nil, err

@@ -27,13 +27,18 @@ func (t *Table) decodeBallot(item dynamo.Item) (poll.Ballot, error) {
 
 // Ballot implements booking.BallotStore.
 func (t *Table) Ballot(ctx context.Context, p poll.Poll, voter string) (poll.Ballot, error) {
-	item, err := t.db.GetSettled(ctx, ballotKey(p, hashed(p, voter)))
+	ballot, err := t.BallotAt(ctx, p, hashed(p, voter))
+	ballot.Voter = voter // An item that has ended does not store it.
+	return ballot, err
+}
+
+// BallotAt implements booking.HoldStore.
+func (t *Table) BallotAt(ctx context.Context, p poll.Poll, ref string) (poll.Ballot, error) {
+	item, err := t.db.GetSettled(ctx, ballotKey(p, ref))
 	if err != nil {
 		return poll.Ballot{}, err
 	}
-	ballot, err := t.decodeBallot(item)
-	ballot.Voter = voter // An item that has ended does not store it.
-	return ballot, err
+	return t.decodeBallot(item)
 }
 
 // BallotsAt implements booking.BallotStore.
@@ -71,17 +76,15 @@ func (t *Table) Lapse(ctx context.Context, p poll.Poll, b poll.Ballot) error {
 	return t.db.Update(ctx, e.On(ballotKey(p, refOf(p, b))))
 }
 
-// storedExpiry has only its key, from which neither the voter nor the receipt can be told.
+// storedExpiry has only its key. That owes nothing to the voter, so an erasure need not find it.
 type storedExpiry struct{}
 
 var expiryKind = dynamo.NewKind[storedExpiry]("expired receipt", 1)
 
-func expiryKey(p poll.Poll, voter, receipt string) dynamo.Key {
-	return expiries(p).key(hashed(p, voter+"\n"+receipt))
-}
+func expiryKey(p poll.Poll, receipt string) dynamo.Key { return expiries(p).key(hashed(p, receipt)) }
 
 // HasExpired implements booking.HoldStore.
-func (t *Table) HasExpired(ctx context.Context, p poll.Poll, voter, receipt string) (bool, error) {
-	item, err := t.db.GetSettled(ctx, expiryKey(p, voter, receipt))
+func (t *Table) HasExpired(ctx context.Context, p poll.Poll, receipt string) (bool, error) {
+	item, err := t.db.GetSettled(ctx, expiryKey(p, receipt))
 	return len(item) > 0, err
 }

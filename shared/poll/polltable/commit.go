@@ -79,7 +79,7 @@ func moveBallot(p poll.Poll, step poll.Step) []dynamo.Write {
 		return []dynamo.Write{own}
 	}
 	// A payment for the expired receipt may still come, and must be told so.
-	return []dynamo.Write{own, {Key: expiryKey(p, from.Voter, from.ID), Put: expiryKind.Encode(storedExpiry{})}}
+	return []dynamo.Write{own, {Key: expiryKey(p, from.ID), Put: expiryKind.Encode(storedExpiry{})}}
 }
 
 // indexOf is the write that lets a ballot be found for what is still to happen to it: a promotion, an expiry or a code.

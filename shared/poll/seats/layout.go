@@ -9,9 +9,9 @@ package seats
 import "slices"
 
 const (
-	// A block seats about 60 callers a second. A pool has usualBlocks, and doubles them up to maxBlocks for as long as
-	// each would have more than seatsPerBlock.
-	usualBlocks   = 64
+	// UsualBlocks is how many blocks a pool has, of which each seats about 60 callers a second. It doubles them up to
+	// maxBlocks for as long as each would have more than seatsPerBlock.
+	UsualBlocks   = 64
 	maxBlocks     = 256
 	seatsPerBlock = 64
 
@@ -24,7 +24,7 @@ const (
 
 // BlocksFor is how many blocks suit a pool of this capacity.
 func BlocksFor(capacity int) int {
-	blocks := min(capacity, usualBlocks)
+	blocks := min(capacity, UsualBlocks)
 	for blocks < maxBlocks && capacity > blocks*seatsPerBlock {
 		blocks *= 2
 	}

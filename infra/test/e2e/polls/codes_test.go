@@ -99,3 +99,20 @@ func TestTwoBallotsThatReachForOneCodeDoNotBothGetIt(t *testing.T) {
 	b.beforeTheCommit(func() { testbed.Contains(t, b.cast("quick").Want("201").Body, `"code":"CODE-0"`) })
 	testbed.Contains(t, b.cast("slow").Want("201").Body, `"code":null`)
 }
+
+// Codes are dealt one to a block, and a party takes several blocks.
+func TestASeatComesWithItsCodeWhereverAFreeOneLies(t *testing.T) {
+	t.Parallel()
+	b := newSale(t, 8, withParties+withCodes+`, "waitlist": 1`)
+	b.addCodes(0, 3).Want("204")
+	var ids []string
+	for i := range 3 {
+		ids = append(ids, ballotOf(b.party(voter(i), 4)).ID)
+	}
+	b.confirm(voter(1), ids[1]).Want("200")
+	b.revoke(voter(1)).Want("204")
+	b.confirm(voter(2), ids[2]).Want("200")
+	testbed.Equal(t, "events", b.typesOf(ids[1]), []string{"ballot.held", "ballot.seated", "ballot.revoked"})
+	testbed.Equal(t, "events", b.typesOf(ids[2]), []string{"ballot.waiting", "ballot.held", "ballot.seated"})
+	testbed.Equal(t, "codes_owed", b.read().CodesOwed, new(0))
+}

@@ -3,11 +3,13 @@
 package polls_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
 	"headcount/infra/test/contention"
 	"headcount/infra/test/testbed"
+	"headcount/shared/platform/dynamo"
 )
 
 func TestAHoldCountsAndGetsItsCodeOnlyWhenConfirmed(t *testing.T) {
@@ -197,4 +199,61 @@ func TestOnlyTheBackendConfirmsReleasesAndUnbars(t *testing.T) {
 		b.Do(request, "", token...).Want("403 forbidden")
 		b.Do(request, "", shop...).Want(withTheKey)
 	}
+}
+
+func TestAHolderWhoIsRefusedJustAfterTheExpiryLeavesTheSeatToTheList(t *testing.T) {
+	t.Parallel()
+	b := newSale(t, 1, list(1))
+	tag := b.cast("v").Want("201").Header.Get("ETag")
+	b.cast("waits").Want("202")
+	b.Advance(holdTime)
+	b.Backend("PUT "+b.path+"/ballot?voter=v", "", "If-Match", tag).Want("412 ballot_changed")
+	b.ballot("waits").Want("200")
+}
+
+func TestAHoldThatLandsAfterItsExpiryIsStillGivenBack(t *testing.T) {
+	t.Parallel()
+	b := newSale(t, 1, "")
+	b.seat(1)
+	b.Advance(holdTime)
+	// The task shows, and the first read of the ballot comes before the transaction has reached it.
+	var hold dynamo.Item
+	for _, item := range b.Items() {
+		if strings.HasPrefix(item.Key().PK, "ballots#") {
+			hold = item
+		}
+	}
+	table := b.Apps[0].Table
+	testbed.Must(t, table.Delete(t.Context(), dynamo.Write{Key: hold.Key()}))
+	b.Dynamo.Plant(t, func(call contention.Call) bool { return call.Touches("ballots#") }, contention.Fault{After: func() {
+		testbed.Must(t, table.Put(t.Context(), dynamo.Write{Key: hold.Key(), Put: hold}))
+	}})
+	b.RunTasks()
+	b.audit(0)
+}
+
+func TestAConfirmationThatNamesTheHoldRefusesOneThatHasGrownSince(t *testing.T) {
+	t.Parallel()
+	b := newSale(t, 4, withParties)
+	priced := b.party("v", 1).Want("201")
+	confirm := func(paidFor testbed.Response) testbed.Response {
+		return b.Backend("POST "+b.path+"/confirmations?voter=v&receipt="+ballotOf(priced).ID, "",
+			"If-Match", paidFor.Header.Get("ETag"))
+	}
+	grown := b.party("v", 4).Want("200")
+	confirm(priced).Want("412 ballot_changed")
+	testbed.Equal(t, "held", b.read().Held, 4)
+	for range 2 {
+		testbed.Equal(t, "state", ballotOf(confirm(grown).Want("200")).State, seated)
+	}
+}
+
+func TestAnExpiredReceiptDoesNotShowWhoseItWas(t *testing.T) {
+	t.Parallel()
+	b := newSale(t, 1, "")
+	id := ballotOf(b.cast("v").Want("201")).ID
+	b.Advance(holdTime)
+	b.cast("v").Want("201")
+	b.erase("v").Want("204")
+	testbed.Equal(t, "the answer for the erased voter", b.confirm("v", id).Outcome(), b.confirm("other", id).Outcome())
 }

@@ -5,6 +5,7 @@ package polls_test
 import (
 	"testing"
 
+	"headcount/infra/test/contention"
 	"headcount/infra/test/testbed"
 )
 
@@ -99,4 +100,21 @@ func TestARefusedPartyCostsAFewReadsAndNoWrite(t *testing.T) {
 		t.Errorf("the party cost %+v", cost)
 	}
 	b.party("two", 2).Want("201")
+}
+
+// Each of the party's seats lies in a block of its own, and a transaction takes 100 items.
+func TestTheLargestPartyFitsInATransaction(t *testing.T) {
+	t.Parallel()
+	var options []map[string]any
+	ids := []string{"a", "b", "c", "d", "e", "f", "g", "h"}
+	for _, id := range ids {
+		options = append(options, map[string]any{"id": id, "capacity": 20})
+	}
+	b := newSale(t, 5000, `, "max_seats": 10, "max_choices": 7, "notify": true, "options": `+asJSON(options))
+	b.Dynamo.Intercept(func(call contention.Call) contention.Fault { return contention.Fault{Fail: len(call.Keys) > 100} })
+	testbed.Equal(t, "field", fieldOf(b.party("v", 10, ids[:7]...)), "seats")
+	b.party("v", 10, ids[:6]...).Want("201")
+	testbed.Equal(t, "field", fieldOf(b.party("v", 10, ids[2:]...)), "seats")
+	b.withdraw("v").Want("204")
+	b.audit(0)
 }
