@@ -151,6 +151,10 @@ type running struct {
 	stalledUntil int
 }
 
+// maxDeaths bounds the deaths between two rests. Each leaves it open whether and when its request took effect, which
+// multiplies the states that the check must follow.
+const maxDeaths = 2
+
 // scheduler plays one history.
 type scheduler struct {
 	*history
@@ -162,8 +166,8 @@ type scheduler struct {
 	underWay  []*running
 	// rivals is what to send next for a voter whose request is stalled.
 	rivals []act
-	// inArrears is set from a death until the next rest.
-	inArrears bool
+	// deaths counts the requests that have died since the last rest.
+	deaths int
 }
 
 func newScheduler(t *testing.T, h *history, m mix, roll func(int) int) *scheduler {
@@ -177,11 +181,11 @@ func (s *scheduler) play() {
 	for range 5 {
 		s.burst(4 + s.roll(8))
 		switch instance := s.instances[s.roll(2)]; {
-		case !s.inArrears:
+		case s.deaths == 0:
 			s.run(instance, act{kind: "tally"}, act{kind: "settled"})
-		case s.roll(3) == 0:
+		case s.deaths >= maxDeaths || s.roll(3) == 0:
 			s.rest(instance)
-			s.inArrears = false
+			s.deaths = 0
 		}
 	}
 	s.end(s.instances[0])
@@ -248,7 +252,9 @@ func (s *scheduler) proceed(r *running) (called bool) {
 				s.stall(r)
 			}
 		}
-		s.inArrears = s.inArrears || f == isTheLast
+		if f == isTheLast {
+			s.deaths++
+		}
 		r.take(call, f)
 	}
 	return true
@@ -282,7 +288,7 @@ func (s *scheduler) fateOf(a *act, call *tableCall) fate {
 		return conflicts
 	case !s.mix.faults || !call.writes():
 		return succeeds
-	case die < 3:
+	case die < 3 && s.deaths < maxDeaths:
 		return isTheLast
 	case die < 10:
 		return losesItsReply

@@ -77,7 +77,10 @@ func TestAMoveThatACloseOvertakesIsRefused(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			b := newBooth(t, 5, seoul+stayOpen)
 			b.seat(1, slots[0])
-			overtake := map[bool]func(func()){true: b.beforeTheFirstWrite, false: b.beforeTheCommit}[name == "resize"]
+			overtake := b.beforeTheCommit
+			if name == "resize" {
+				overtake = b.beforeTheFirstWrite
+			}
 			overtake(func() { b.close().Want("200") })
 			move(b).Want("409 poll_closed")
 			testbed.Equal(t, "attendance", b.audit(1), votes{slots[0]: 1})
