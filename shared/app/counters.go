@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 
+	"headcount/shared/app/counting"
 	"headcount/shared/app/host"
 	"headcount/shared/app/opsapi"
 	"headcount/shared/app/visit"
@@ -16,7 +17,7 @@ func (a *App) addCounters(h host.Host) error {
 		return err
 	}
 	counters := a.Counters.Service(h, settings)
-	figures, keeper := a.Counters.Figures(counters), a.Counters.Keeper()
+	figures, keeper := a.Counters.Figures(counters), counting.Keeper(h, a.Table)
 	figures.Migrate = a.Upkeep.CounterMigration.Run
 	visit.AddRoutes(a.Server, counters, figures, settings)
 	counterapi.AddAdminRoutes(a.Server, counters, figures)

@@ -91,12 +91,15 @@ func (s *Stores) Flusher(h host.Host) *counter.Flusher {
 	}
 }
 
-// Keeper looks after the ledgers.
-func (s *Stores) Keeper() *ledger.Keeper { return &ledger.Keeper{Table: s.Table, Writer: s.rows} }
+// Keeper looks after the ledgers. It needs only the table.
+func Keeper(h host.Host, db *dynamo.Table) *ledger.Keeper {
+	table := countertable.New(db)
+	return &ledger.Keeper{Table: table, Writer: &ledger.Writer{Table: table, Now: h.Now, Timing: h.Timing}}
+}
 
 // Handlers does the tasks of counters.
-func (s *Stores) Handlers() task.Handlers {
-	keeper := s.Keeper()
+func Handlers(h host.Host, db *dynamo.Table) task.Handlers {
+	keeper := Keeper(h, db)
 	return task.Handlers{
 		task.SealDay: func(ctx context.Context, due []task.Task) error { return keeper.Seal(ctx, due[0].Subject) },
 		task.FinishFlush: func(ctx context.Context, due []task.Task) (err error) {

@@ -11,8 +11,7 @@ import (
 // migrationRetry is the pause after a failure of the migration in a process that stays up.
 const migrationRetry = 5 * time.Second
 
-// Migrate runs the migration until it is done or ctx ends. It suits a process that stays up.
-func (j *Job) Migrate(ctx context.Context) {
+func (j *Job) migrateUntilDone(ctx context.Context) {
 	for !j.migrateOnce(ctx) {
 		select {
 		case <-ctx.Done():

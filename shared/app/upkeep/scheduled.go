@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/aws/aws-lambda-go/lambdacontext"
-	"golang.org/x/sync/errgroup"
 
 	"headcount/shared/counter"
 	"headcount/shared/platform/telemetry"
@@ -22,25 +21,8 @@ const (
 	lastTasks = 5 * time.Second
 )
 
-// work is one line of the schedule. Each can be cut off at any point, and goes on from there the next time.
-type work struct {
-	// scheduled is its part of one run of the flush function, and may take the whole run.
-	scheduled func(context.Context) error
-	// background does it until ctx ends, in a process that stays up.
-	background func(context.Context)
-}
-
-// schedule is all the work, which runs side by side. Whatever belongs to one poll or group is a task, and package task
-// lists those with their budgets.
-func (j *Job) schedule() []work {
-	return []work{
-		{scheduled: j.flushInRun}, // A process that stays up calls Pass, at an interval of its own.
-		{scheduled: j.tasksInRun, background: j.watchTasks},
-		{scheduled: j.migrateInRun, background: j.Migrate},
-	}
-}
-
-// Scheduled is one run of the flush function.
+// Scheduled is one run of the flush function. Its parts run side by side, and each can be cut off at any point and go
+// on from there the next time. Whatever belongs to one poll or group is a task, and package task lists their budgets.
 func (j *Job) Scheduled(ctx context.Context) error {
 	if invocation, ok := lambdacontext.FromContext(ctx); ok {
 		ctx = telemetry.WithRequestID(ctx, invocation.AwsRequestID)
@@ -48,48 +30,11 @@ func (j *Job) Scheduled(ctx context.Context) error {
 	deadline, _ := ctx.Deadline()
 	ctx, cancel := context.WithDeadline(ctx, deadline.Add(-margin))
 	defer cancel()
-	var all errgroup.Group
-	for _, w := range j.schedule() {
-		all.Go(func() error { return w.scheduled(ctx) })
-	}
-	return all.Wait()
-}
-
-// Background does all but the flush until ctx ends.
-func (j *Job) Background(ctx context.Context) {
-	var all sync.WaitGroup
-	for _, w := range j.schedule() {
-		if w.background != nil {
-			all.Go(func() { w.background(ctx) })
-		}
-	}
-	all.Wait()
-}
-
-func (j *Job) watchTasks(ctx context.Context) {
-	j.watching.Store(true)
-	defer j.watching.Store(false)
-	j.Tasks.Watch(ctx)
-}
-
-// tasksInRun does not fail the run. What it leaves undone shows in the metric.
-func (j *Job) tasksInRun(ctx context.Context) error {
-	deadline, _ := ctx.Deadline()
-	j.Tasks.RunAndLinger(ctx, time.Until(deadline)-lastTasks)
-	ctx, cancel := context.WithDeadline(context.WithoutCancel(ctx), deadline.Add(margin/2))
-	defer cancel()
-	if lag, err := j.queue.Lag(ctx, j.now()); err == nil {
-		j.MeasureTasks(ctx, lag)
-	}
-	return nil
-}
-
-func (j *Job) migrateInRun(ctx context.Context) error {
-	j.migrateOnce(ctx)
-	return nil
-}
-
-func (j *Job) flushInRun(ctx context.Context) error {
+	// These do not fail the run. What they leave undone shows in the log and in a metric.
+	var others sync.WaitGroup
+	defer others.Wait()
+	others.Go(func() { j.tasksInRun(ctx) })
+	others.Go(func() { j.migrateOnce(ctx) })
 	if j.Flusher == nil {
 		return nil
 	}
@@ -98,6 +43,26 @@ func (j *Job) flushInRun(ctx context.Context) error {
 		j.Measure(ctx, report, err)
 		return report, err
 	})
+}
+
+// Background does all but the flush until ctx ends. A process that stays up calls Pass at an interval of its own.
+func (j *Job) Background(ctx context.Context) {
+	var migration sync.WaitGroup
+	defer migration.Wait()
+	migration.Go(func() { j.migrateUntilDone(ctx) })
+	j.watching.Store(true)
+	defer j.watching.Store(false)
+	j.Tasks.Watch(ctx)
+}
+
+func (j *Job) tasksInRun(ctx context.Context) {
+	deadline, _ := ctx.Deadline()
+	j.Tasks.RunAndLinger(ctx, time.Until(deadline)-lastTasks)
+	ctx, cancel := context.WithDeadline(context.WithoutCancel(ctx), deadline.Add(margin/2))
+	defer cancel()
+	if lag, err := j.queue.Lag(ctx, j.now()); err == nil {
+		j.MeasureTasks(ctx, lag)
+	}
 }
 
 // flushTwice flushes now and, if ctx has the time, again half a minute later. The wait is billed, so by default a run

@@ -40,11 +40,12 @@ type Job struct {
 func New(h host.Host, db *dynamo.Table, stores *counting.Stores) *Job {
 	job := &Job{Table: db.Name(), queue: task.Queue{DB: db}, now: h.Now}
 	handlers := polling.Handlers(h, db)
+	// These need only the table. A deployment that has turned counters off does them too, or they would be late for good.
+	maps.Copy(handlers, counting.Handlers(h, db))
 	job.migrations = []*steps.Sequence{steps.OfPolls(db, h.Now, h.Timing)}
 	if stores != nil {
 		job.Flusher, job.CounterMigration = stores.Flusher(h), steps.OfCounters(db, h.Now, h.Timing)
 		job.migrations = append(job.migrations, job.CounterMigration)
-		maps.Copy(handlers, stores.Handlers())
 	}
 	job.Tasks = task.NewRunner(job.queue, handlers, h.Now, h.Random)
 	return job
@@ -66,8 +67,8 @@ func Open(ctx context.Context, h host.Host) (*Job, error) {
 	return job, nil
 }
 
-// Pass flushes and, unless Background is running, does the tasks that are due. It returns the flush's result: what the rest
-// leaves can wait.
+// Pass flushes and, unless Background is running, does the tasks that are due. It returns the flush's result: what the
+// rest leaves can wait.
 func (j *Job) Pass(ctx context.Context) (counter.Report, error) {
 	var tasks sync.WaitGroup
 	defer tasks.Wait()

@@ -7,6 +7,8 @@ import (
 
 	"headcount/infra/test/contention"
 	"headcount/infra/test/testbed"
+	"headcount/shared/app/counting"
+	"headcount/shared/app/upkeep"
 	"headcount/shared/counter/counterapi"
 )
 
@@ -52,7 +54,7 @@ func TestARowThatLandsLateUndoesItsDaysSumAndReachesTheFeed(t *testing.T) {
 			s.Dynamo.Plant(t, writesRow, contention.Fault{Before: func() {
 				feed.follow()
 				s.Advance(20 * day) // The day is sealed, and goes into its group's sums.
-				testbed.Must(t, s.Apps[1].Counters.Keeper().Seal(t.Context(), "blog"))
+				testbed.Must(t, counting.Keeper(s.Host(), s.Apps[1].Table).Seal(t.Context(), "blog"))
 				feed.follow()
 			}})
 			write(s)
@@ -131,4 +133,15 @@ func TestAFlushOnDemandReadsOnlyWhatADeadOneLeftUndone(t *testing.T) {
 	testbed.Equal(t, "counters read", s.counterReads(s.flushNow), 1)
 	testbed.Equal(t, "queries, for the intents", s.Dynamo.TakeUsage().Calls["Query"], 1)
 	testbed.Equal(t, "total", s.totals("blog").Total, 170)
+}
+
+func TestADeploymentThatTurnsCountersOffFinishesTheirTasks(t *testing.T) {
+	t.Parallel()
+	s := march(t)
+	s.visits(1, "/a")
+	s.Flush()
+	testbed.Equal(t, "tasks", s.items("task#"), 1)
+	s.Advance(time.Hour)
+	testbed.Must(t, upkeep.New(s.Host(), s.Apps[0].Table, nil).Tasks.Run(t.Context()))
+	testbed.Equal(t, "tasks left", s.items("task#"), 0)
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"headcount/infra/test/testbed"
+	"headcount/shared/app/counting"
 	"headcount/shared/counter"
 )
 
@@ -38,7 +39,7 @@ func (g *game) keepLedger() {
 }
 
 func (g *game) checkTheGroup() {
-	testbed.Must(g.T, g.Apps[0].Counters.Keeper().CatchUp(g.t.Context()))
+	testbed.Must(g.T, counting.Keeper(g.Host(), g.Apps[0].Table).CatchUp(g.t.Context()))
 	g.checkTotals("after a flush")
 	g.Advance(20 * time.Minute)
 	g.keepLedger()
