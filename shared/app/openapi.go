@@ -19,14 +19,14 @@ var errorCodes = []string{
 
 // event describes the body that the webhook is sent.
 type event struct {
-	Type      string    `json:"type" enum:"ballot.seated,ballot.waiting,ballot.held,ballot.changed,ballot.withdrawn,ballot.released,ballot.expired,ballot.revoked"`
+	Type      string    `json:"type" enum:"ballot.seated,ballot.waiting,ballot.held,ballot.changed,ballot.withdrawn,ballot.released,ballot.expired,ballot.revoked" doc:"What happened to the ballot."`
 	Timestamp time.Time `json:"timestamp" doc:"When the change was made."`
-	Data      eventData `json:"data"`
+	Data      eventData `json:"data" doc:"The ballot, and where it belongs."`
 }
 
 type eventData struct {
-	Poll     string      `json:"poll"`
-	Ballot   eventBallot `json:"ballot"`
+	Poll     string      `json:"poll" doc:"The poll's id."`
+	Ballot   eventBallot `json:"ballot" doc:"As the change left it. Its voter is null after an erasure."`
 	Sequence int         `json:"sequence" doc:"Rises for each ballot id. Events come in no order, so ignore a lower one than you have."`
 }
 

@@ -90,8 +90,8 @@ const MaxBase = 1_000_000_000_000_000
 
 // Base is visits carried over from another system.
 type Base struct {
-	PC     int64 `json:"pc" required:"false" minimum:"0" maximum:"1000000000000000"`
-	Mobile int64 `json:"mobile" required:"false" minimum:"0" maximum:"1000000000000000"`
+	PC     int64 `json:"pc" required:"false" minimum:"0" maximum:"1000000000000000" doc:"From computers."`
+	Mobile int64 `json:"mobile" required:"false" minimum:"0" maximum:"1000000000000000" doc:"From phones and tablets."`
 	Other  int64 `json:"other" required:"false" minimum:"0" maximum:"1000000000000000" doc:"Of unknown device."`
 }
 
@@ -166,12 +166,12 @@ func (s State) join(other State) State {
 
 // Count is a counter as callers see it.
 type Count struct {
-	Key    string `json:"key"`
+	Key    string `json:"key" doc:"As it was sent, in Unicode's composed form (NFC)."`
 	Total  int64  `json:"total" doc:"The sum of pc, mobile and other."`
-	PC     int64  `json:"pc"`
-	Mobile int64  `json:"mobile"`
+	PC     int64  `json:"pc" doc:"Visits from computers, with the base."`
+	Mobile int64  `json:"mobile" doc:"Visits from phones and tablets, with the base."`
 	Other  int64  `json:"other" doc:"Visits of unknown device, which only a base has."`
-	Today  int64  `json:"today"`
+	Today  int64  `json:"today" doc:"Visits since midnight in the deployment's time zone."`
 }
 
 // Count presents the state on the given day.

@@ -39,8 +39,8 @@ const (
 
 // LimitReached says when a group last ran into a limit.
 type LimitReached struct {
-	Group string    `json:"group"`
-	Limit Limit     `json:"limit" enum:"new_keys,visitors,cold_reads"`
+	Group string    `json:"group" doc:"The group's id."`
+	Limit Limit     `json:"limit" enum:"new_keys,visitors,cold_reads" doc:"Which limit on callers without a key: new counters a day, remembered visitors a day, or reads of the table a minute."`
 	At    time.Time `json:"at" doc:"The last time, to within a minute."`
 }
 

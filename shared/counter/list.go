@@ -26,7 +26,7 @@ type Listed struct {
 // Entry is a count in a listing.
 type Entry struct {
 	Count
-	CreatedAt time.Time `json:"created_at"`
+	CreatedAt time.Time `json:"created_at" doc:"Its first visit or base, since any delete."`
 	UpdatedAt time.Time `json:"updated_at" doc:"When the stored count last changed."`
 	Visits    int64     `json:"visits,omitempty" doc:"In the ranking of a period, the visits within it."`
 }

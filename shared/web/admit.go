@@ -36,13 +36,13 @@ func (route *Route) authorize(r *http.Request) error {
 	return route.Check(caller, r)
 }
 
-// admit checks the caller, and then what the schemas cannot. It returns the parsed query.
-func (s *Server) admit(r *http.Request, route *Route, op *huma.Operation) (url.Values, error) {
+// admit checks the caller, and then what the schemas cannot.
+func (s *Server) admit(r *http.Request, route *Route, op *huma.Operation) error {
 	if err := route.authorize(r); err != nil {
-		return nil, err
+		return err
 	}
 	if r.ContentLength > op.MaxBodyBytes {
-		return nil, tooLarge(op.MaxBodyBytes)
+		return tooLarge(op.MaxBodyBytes)
 	}
 	if op.RequestBody != nil {
 		// Every body is JSON, whatever `curl -d` says it is.
@@ -50,15 +50,15 @@ func (s *Server) admit(r *http.Request, route *Route, op *huma.Operation) (url.V
 		s.screenBody(r, op)
 	} else if r.ContentLength != 0 {
 		if err := checkNoFields(r); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	query, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil {
 		const detail = "the query is not form-encoded; send % as %25, ; as %3B, & as %26 and + as %2B"
-		return nil, newProblem(http.StatusBadRequest, detail)
+		return newProblem(http.StatusBadRequest, detail)
 	}
-	return query, checkQuery(query, r, op)
+	return checkQuery(query, r, op)
 }
 
 // checkNoFields refuses fields sent to a route that takes none, such as a

@@ -9,8 +9,7 @@ import (
 // compressingMux gzips each route's replies of 1 KiB or more, for callers that accept it.
 type compressingMux struct {
 	*http.ServeMux
-	compress     func(http.Handler) http.HandlerFunc
-	uncompressed map[string]bool
+	compress func(http.Handler) http.HandlerFunc
 }
 
 func newCompressingMux() compressingMux {
@@ -18,12 +17,9 @@ func newCompressingMux() compressingMux {
 	if err != nil {
 		panic(err) // The options are constants.
 	}
-	return compressingMux{ServeMux: http.NewServeMux(), compress: compress, uncompressed: map[string]bool{}}
+	return compressingMux{ServeMux: http.NewServeMux(), compress: compress}
 }
 
 func (m compressingMux) HandleFunc(pattern string, handler func(http.ResponseWriter, *http.Request)) {
-	if !m.uncompressed[pattern] {
-		handler = m.compress(http.HandlerFunc(handler))
-	}
-	m.ServeMux.HandleFunc(pattern, handler)
+	m.ServeMux.Handle(pattern, m.compress(http.HandlerFunc(handler)))
 }

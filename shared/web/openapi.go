@@ -33,6 +33,75 @@ var (
 	tagOf = map[auth.Resource]Tag{auth.Group: Counters, auth.Poll: Polls, auth.Deployment: Deployment}
 )
 
+const (
+	apiKeyScheme = "apiKey"
+	voterScheme  = "voterToken"
+)
+
+func security(a auth.Action) []map[string][]string {
+	security := []map[string][]string{{apiKeyScheme: {}}}
+	if a.Voters {
+		security = append(security, map[string][]string{voterScheme: {}})
+	}
+	if a.Public {
+		security = append(security, map[string][]string{})
+	}
+	return security
+}
+
+// callers says in words who may do an action, since a bearer scheme cannot list scopes.
+func callers(a auth.Action) string {
+	switch {
+	case a.AnyKey && a.Public:
+		return "Callers: anyone."
+	case a.AnyKey:
+		return "Callers: any key."
+	}
+	text := "Callers: the main key"
+	for i, scope := range a.Scopes {
+		if i == 0 {
+			text += "; a key with " + string(scope)
+		} else {
+			text += " or " + string(scope)
+		}
+	}
+	if a.Voters {
+		text += "; a voter token for the poll"
+	}
+	if a.Public {
+		text += "; anyone, if it is open to the public"
+	}
+	return text + "."
+}
+
+// idOf describes the path's {group} or {id}.
+var idOf = map[auth.Resource]string{auth.Group: "The group's id: " + idRule, auth.Poll: "The poll's id: " + idRule}
+
+const idRule = "1 to 64 of A-Z a-z 0-9 _ . -, starting with a letter or a digit."
+
+// document adds what huma cannot see in the types of a request and its reply.
+func (route Route) document(op *huma.Operation) {
+	for _, param := range op.Parameters {
+		if param.In == "path" {
+			param.Description = cmp.Or(param.Description, idOf[route.Action.Resource])
+		}
+	}
+	ok := op.Responses["200"]
+	if route.Creates {
+		op.Responses["201"] = &huma.Response{Description: "Created", Content: ok.Content}
+	}
+	if route.Queues {
+		op.Responses["202"] = &huma.Response{Description: "Accepted", Content: ok.Content}
+	}
+	if route.Conditional {
+		op.Responses["304"] = &huma.Response{Description: "Not Modified", Headers: ok.Headers}
+		op.Parameters = append(op.Parameters, &huma.Param{
+			Name: "If-None-Match", In: "header", Schema: &huma.Schema{Type: huma.TypeString},
+			Description: "The ETag of the reply that the caller has.",
+		})
+	}
+}
+
 // OpenAPI describes the routes that have been added.
 func (s *Server) OpenAPI() ([]byte, error) { return json.MarshalIndent(s.api.OpenAPI(), "", "  ") }
 

@@ -27,12 +27,13 @@ const (
 	problemType = "application/problem+json"
 	// maxFindings keeps the refusal of a very wrong body short.
 	maxFindings = 5
+	sendAgain   = "; correct the request and send it again"
 )
 
 // Problem is an error reply, as in RFC 9457.
 type Problem struct {
-	Title     string `json:"title"`
-	Status    int    `json:"status"`
+	Title     string `json:"title" doc:"The name of the HTTP status."`
+	Status    int    `json:"status" doc:"The HTTP status."`
 	Code      string `json:"code" doc:"Stable, for programs to switch on."`
 	Detail    string `json:"detail" doc:"What went wrong, and what to do."`
 	Field     string `json:"field,omitempty" doc:"On a 422, the JSON path or the parameter that is wrong, if there is one."`
@@ -161,7 +162,7 @@ func schemaProblem(status int, message string, findings ...error) huma.StatusErr
 			}
 		}
 	}
-	problem.Detail = cmp.Or(strings.Join(parts, "; "), message) + "; correct the request and send it again"
+	problem.Detail = cmp.Or(strings.Join(parts, "; "), message) + sendAgain
 	return problem
 }
 

@@ -4,18 +4,12 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"net/url"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"headcount/shared/web/auth"
-)
-
-const (
-	apiKeyScheme = "apiKey"
-	voterScheme  = "voterToken"
 )
 
 // Route describes one operation of the API.
@@ -46,6 +40,8 @@ type Route struct {
 	MaxBodyBytes int64
 	// Produces is the media type of a reply that is not JSON.
 	Produces string
+	// DrawMistake, if set, answers an <img> whose address is wrong, in place of the 400 or 422.
+	DrawMistake func(w http.ResponseWriter, detail string)
 }
 
 // Reply is a JSON reply with status 200.
@@ -68,58 +64,45 @@ func NewPut[T any](body T, created bool) *Put[T] {
 // Handle adds a route, which is described and validated by the types In and
 // Out. If the handler returns an error, its reply is ignored.
 func Handle[In, Out any](s *Server, route Route, handler func(context.Context, *In) (*Out, error)) {
-	register(s, route, handler, nil)
-}
-
-// shortcut may answer an admitted request before huma parses it, and reports whether it has.
-type shortcut func(w http.ResponseWriter, r *http.Request, query url.Values) bool
-
-func register[In, Out any](
-	s *Server, route Route, handler func(context.Context, *In) (*Out, error), answer shortcut,
-) *huma.Operation {
 	op := route.operation()
-	op.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
+	if route.DrawMistake != nil {
+		op.Middlewares = append(op.Middlewares, route.drawMistakes)
+	}
+	op.Middlewares = append(op.Middlewares, func(ctx huma.Context, next func(huma.Context)) {
 		r, w := humago.Unwrap(ctx)
 		if route.Conditional {
 			w.Header().Add("Vary", "Authorization")
 		}
-		if query, err := s.admit(r, &route, ctx.Operation()); err != nil {
+		if err := s.admit(r, &route, ctx.Operation()); err != nil {
 			writeProblem(w, r, err)
-		} else if answer == nil || !answer(w, r, query) {
-			next(ctx)
+			return
 		}
-	}}
+		next(ctx)
+	})
 	huma.Register(s.api, op, func(ctx context.Context, in *In) (*Out, error) {
-		out, problem := call(ctx, route, handler, in)
+		var problem *Problem
+		out, err := handler(ctx, in)
+		if err != nil {
+			problem = asProblem(ctx, route.Pattern, err)
+		}
+		if route.Audited {
+			audit(ctx, route, problem)
+		}
 		if problem != nil {
 			return nil, huma.ErrorWithHeaders(problem, problem.header())
 		}
 		return out, nil
 	})
 	s.patterns = append(s.patterns, route.Pattern)
-	documented := s.lastOperation
-	route.documentStatuses(documented)
-	return documented
-}
-
-func call[In, Out any](
-	ctx context.Context, route Route, handler func(context.Context, *In) (*Out, error), in *In,
-) (out *Out, problem *Problem) {
-	out, err := handler(ctx, in)
-	if err != nil {
-		problem = asProblem(ctx, route.Pattern, err)
-	}
-	if route.Audited {
-		audit(ctx, route, problem)
-	}
-	return out, problem
+	route.document(s.lastOperation)
 }
 
 func (route Route) operation() huma.Operation {
 	method, path, _ := strings.Cut(route.Pattern, " ")
 	op := huma.Operation{
-		Method: method, Path: path, OperationID: route.ID, Summary: route.Summary, Description: route.Description,
-		Security: security(route.Action), MaxBodyBytes: cmp.Or(route.MaxBodyBytes, maxBodyBytes),
+		Method: method, Path: path, OperationID: route.ID, Summary: route.Summary,
+		Description: strings.TrimSpace(route.Description + "\n\n" + callers(route.Action)),
+		Security:    security(route.Action), MaxBodyBytes: cmp.Or(route.MaxBodyBytes, maxBodyBytes),
 		Tags:          []string{string(cmp.Or(route.Tag, tagOf[route.Action.Resource]))},
 		DefaultStatus: route.Status, Responses: map[string]*huma.Response{},
 	}
@@ -127,24 +110,6 @@ func (route Route) operation() huma.Operation {
 		op.Responses["200"] = &huma.Response{Description: "OK", Content: map[string]*huma.MediaType{route.Produces: {}}}
 	}
 	return op
-}
-
-// documentStatuses adds the statuses that huma cannot see in a reply's type.
-func (route Route) documentStatuses(op *huma.Operation) {
-	ok := op.Responses["200"]
-	if route.Creates {
-		op.Responses["201"] = &huma.Response{Description: "Created", Content: ok.Content}
-	}
-	if route.Queues {
-		op.Responses["202"] = &huma.Response{Description: "Accepted", Content: ok.Content}
-	}
-	if route.Conditional {
-		op.Responses["304"] = &huma.Response{Description: "Not Modified", Headers: ok.Headers}
-		op.Parameters = append(op.Parameters, &huma.Param{
-			Name: "If-None-Match", In: "header", Schema: &huma.Schema{Type: huma.TypeString},
-			Description: "The ETag of the reply that the caller has.",
-		})
-	}
 }
 
 // HandleFile adds a route that serves anyone a file, and is no part of the API.
@@ -156,15 +121,4 @@ func (s *Server) HandleFile(pattern string, serve func(http.ResponseWriter, *htt
 		}
 	})
 	s.patterns = append(s.patterns, pattern)
-}
-
-func security(a auth.Action) []map[string][]string {
-	security := []map[string][]string{{apiKeyScheme: {}}}
-	if a.Voters {
-		security = append(security, map[string][]string{voterScheme: {}})
-	}
-	if a.Public {
-		security = append(security, map[string][]string{})
-	}
-	return security
 }

@@ -12,7 +12,6 @@ import (
 
 	"headcount/infra/test/testbed"
 	"headcount/shared/platform/config"
-	"headcount/shared/platform/fault"
 	"headcount/shared/web"
 	"headcount/shared/web/auth"
 	"headcount/shared/web/gateway"
@@ -128,51 +127,4 @@ func TestAConditionalRouteAnswers304UntilItsBodyChanges(t *testing.T) {
 	document, err := s.OpenAPI()
 	testbed.Must(t, err)
 	testbed.Contains(t, string(document), `"304"`, `"name": "If-None-Match"`)
-}
-
-type Place struct {
-	Group string `path:"group"`
-	Key   string `query:"key" required:"true"`
-}
-
-type echoParams struct {
-	Place
-	Device string `query:"device" enum:"pc,mobile"`
-	Token  string `header:"idempotency-key" maxLength:"4"`
-}
-
-func echo(_ context.Context, in *echoParams) (*web.Reply[echoParams], error) {
-	if in.Key == "busy" {
-		return nil, &fault.Refusal{Kind: fault.Limited, Code: "rate_limited", Detail: "wait", RetryAfter: time.Minute}
-	}
-	return &web.Reply[echoParams]{Body: *in}, nil
-}
-
-func TestADirectRouteIsDescribedAndAnsweredAsAnOrdinaryOneIs(t *testing.T) {
-	ordinary, direct := newServer(t, ""), newServer(t, "")
-	route := web.Route{
-		Pattern: "POST /{group}", ID: "echo", Action: auth.CountVisits,
-		IsPublic: func(_ context.Context, group string) (bool, error) { return group == "blog", nil },
-	}
-	web.Handle(ordinary, route, echo)
-	web.HandleDirect(direct, route, echo)
-	describe := func(s *web.Server) string {
-		document, err := s.OpenAPI()
-		testbed.Must(t, err)
-		return string(document)
-	}
-	testbed.Equal(t, "OpenAPI", describe(direct), describe(ordinary))
-	for _, target := range []string{
-		"/blog?key=%3Ca%3E+%EA%B8%80&device=pc", "/blog?key=busy", "/private?key=a", "/blog", "/blog?key=", "/blog?key",
-		"/blog?key=a&device=", "/blog?key=a&device=tv", "/blog?key=a&key=b", "/blog?key=a&b=c", "/blog?key=%",
-	} {
-		for _, c := range [][2]string{{"", ""}, {"{}", "abcd"}, {"", "abcde"}, {"device=pc", ""}} {
-			answer := func(s *web.Server) testbed.Response {
-				w := send(s, "POST "+target, c[0], "Idempotency-Key", c[1], "Origin", testbed.Origin)
-				w.Header().Del("Vary")
-				return testbed.Response{Status: w.Code, Header: w.Header(), Body: w.Body.String()}
-			}
-			testbed.Equal(t, target+" "+c[0]+" "+c[1], answer(direct), answer(ordinary))
-		}
-	}
 }

@@ -14,8 +14,8 @@ import (
 
 // CounterStatus is how counting is set up, and how far behind the table is.
 type CounterStatus struct {
-	PublicGroups    []string `json:"public_groups" nullable:"false"`
-	TimeZone        string   `json:"time_zone"`
+	PublicGroups    []string `json:"public_groups" nullable:"false" doc:"The groups that anyone may count and read."`
+	TimeZone        string   `json:"time_zone" doc:"Where a day ends at midnight."`
 	CacheUp         bool     `json:"cache_up" doc:"If false, pending, flush_lag_seconds and limits_reached are unknown."`
 	Pending         int      `json:"pending" doc:"Counters with visits that are not stored yet."`
 	FlushLagSeconds float64  `json:"flush_lag_seconds" doc:"How long the oldest such visit has waited."`

@@ -18,17 +18,17 @@ const maxPageBytes = 2 << 20
 // GivenUpEvent is an event that got no 2xx in three days.
 type GivenUpEvent struct {
 	ID        string          `json:"id" doc:"Its webhook-id."`
-	Type      string          `json:"type"`
-	Poll      string          `json:"poll"`
+	Type      string          `json:"type" doc:"As the webhook is sent it."`
+	Poll      string          `json:"poll" doc:"The poll's id."`
 	Timestamp time.Time       `json:"timestamp" doc:"When its change was made."`
 	Data      json.RawMessage `json:"data" doc:"As the webhook is sent it."`
-	Tries     int             `json:"tries"`
-	GivenUpAt time.Time       `json:"given_up_at"`
+	Tries     int             `json:"tries" doc:"How often it was sent since it was last queued."`
+	GivenUpAt time.Time       `json:"given_up_at" doc:"When its last try failed."`
 }
 
 // GivenUpEvents is a page of events.
 type GivenUpEvents struct {
-	Events []GivenUpEvent `json:"events" nullable:"false"`
+	Events []GivenUpEvent `json:"events" nullable:"false" doc:"The one that was given up last comes first."`
 	web.Next
 }
 

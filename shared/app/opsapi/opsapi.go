@@ -16,7 +16,7 @@ import (
 
 // Status is how a deployment is doing.
 type Status struct {
-	Version        string         `json:"version"`
+	Version        string         `json:"version" doc:"The release that answers."`
 	TableUp        bool           `json:"table_up" doc:"Whether DynamoDB answers. If false, task_lag_seconds is unknown."`
 	TaskLagSeconds float64        `json:"task_lag_seconds" doc:"How long the earliest scheduled task, such as the expiry of a hold, has been due."`
 	Counters       *CounterStatus `json:"counters,omitempty" doc:"Absent from a deployment of polls only."`
@@ -52,7 +52,7 @@ func ReportTable(queue task.Queue, now func() time.Time, timing fault.Timing) Re
 }
 
 type health struct {
-	OK bool `json:"ok"`
+	OK bool `json:"ok" doc:"Always true."`
 }
 
 type document struct {
@@ -70,14 +70,15 @@ func AddRoutes(s *web.Server, reporters Reporters) {
 	})
 	web.Handle(s, web.Route{
 		Pattern: "GET /openapi.json", ID: "read-openapi", Summary: "Read this document", Action: auth.ReadPublic,
-		Produces: "application/json",
+		Produces:    "application/json",
+		Description: "It lists the routes of this deployment, so one of polls only has no counters.",
 	}, func(context.Context, *struct{}) (*document, error) {
 		body, err := s.OpenAPI()
 		return &document{ContentType: "application/json", Body: body}, err
 	})
 	web.Handle(s, web.Route{
 		Pattern: "GET /v1/status", ID: "read-status", Summary: "Read the version, and what is waiting to be done",
-		Action: auth.ReadStatus,
+		Action: auth.ReadStatus, Description: "200 also while a store is down: table_up, cache_up and outbox_up say so.",
 	}, func(ctx context.Context, _ *struct{}) (*web.Reply[Status], error) {
 		status := reporters.Status(ctx)
 		status.Key = web.From(ctx).Grant

@@ -2,20 +2,18 @@ package counterapi
 
 import (
 	"context"
-	"errors"
 	"net/http"
-	"strings"
 
 	"headcount/shared/counter"
 	"headcount/shared/counter/badge"
-	"headcount/shared/platform/fault"
 	"headcount/shared/platform/name"
 	"headcount/shared/web"
 	"headcount/shared/web/auth"
 )
 
 const (
-	svgType = "image/svg+xml"
+	svgType   = "image/svg+xml"
+	noScripts = "default-src 'none'"
 	// maxLabelBytes is more than a badge draws: it cuts a long label short.
 	maxLabelBytes = 4096
 	// neverKeep stops an image proxy from keeping the badge, which would hide the next reader.
@@ -24,10 +22,10 @@ const (
 
 type badgeParams struct {
 	VisitParams
-	Count bool   `query:"count" doc:"Whether a GET counts as a visit, which a key must be allowed to. A HEAD never does."`
-	Label string `query:"label" default:"visits"`
+	Count bool   `query:"count" doc:"Whether a GET also counts a visit, which takes the right to count. A HEAD never counts."`
+	Label string `query:"label" default:"visits" doc:"The text on the left. Over 256 letters, it is cut short."`
 	Color string `query:"color" default:"blue" doc:"A colour's name, or 3 or 6 hex digits."`
-	Show  string `query:"show" default:"total" enum:"total,today,pc,mobile"`
+	Show  string `query:"show" default:"total" enum:"total,today,pc,mobile" doc:"Which of the counter's numbers is drawn."`
 }
 
 type badgeReply struct {
@@ -39,23 +37,21 @@ type badgeReply struct {
 
 func (a api) badge(ctx context.Context, in *badgeParams) (*badgeReply, error) {
 	svg, err := a.drawBadge(ctx, in)
-	reply := &badgeReply{ContentType: svgType, CacheControl: "max-age=60", Policy: "default-src 'none'", Body: svg}
+	if err != nil {
+		return nil, err
+	}
+	caching := "max-age=60"
 	if in.Count {
-		reply.CacheControl = neverKeep
+		caching = neverKeep
 	}
-	// An <img> shows no problem document, and an image proxy passes on nothing but a 200.
-	refusal, refused := errors.AsType[*fault.Refusal](err)
-	if refused && refusal.Kind == fault.Invalid && wantsOnlyAnImage(web.From(ctx).Request) {
-		reply.Body, reply.CacheControl = badge.Mistake(refusal.Detail), neverKeep
-		return reply, nil
-	}
-	return reply, err
+	return &badgeReply{ContentType: svgType, CacheControl: caching, Policy: noScripts, Body: svg}, nil
 }
 
-// wantsOnlyAnImage tells an <img> from a program, and from a person who opens the badge's address.
-func wantsOnlyAnImage(r *http.Request) bool {
-	accept := r.Header.Get("Accept")
-	return strings.HasPrefix(accept, "image/") && !strings.Contains(accept, "json")
+func drawMistake(w http.ResponseWriter, detail string) {
+	w.Header().Set("Content-Type", svgType)
+	w.Header().Set("Cache-Control", neverKeep)
+	w.Header().Set("Content-Security-Policy", noScripts)
+	_, _ = w.Write(badge.Mistake(detail)) // Only the caller's connection can fail.
 }
 
 func (a api) drawBadge(ctx context.Context, in *badgeParams) ([]byte, error) {

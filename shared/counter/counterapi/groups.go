@@ -40,12 +40,12 @@ func (a api) groupHistory(ctx context.Context, in *groupHistoryParams) (*web.Rep
 
 // Group is a group in the list of groups.
 type Group struct {
-	ID string `json:"id"`
+	ID string `json:"id" doc:"The group's id."`
 }
 
 // Groups is a page of the groups that the caller may read.
 type Groups struct {
-	Groups []Group `json:"groups" nullable:"false"`
+	Groups []Group `json:"groups" nullable:"false" doc:"Those that the key may read."`
 	web.Next
 }
 

@@ -13,7 +13,7 @@ import (
 
 // Listing is a page of a group's counters.
 type Listing struct {
-	Counters []counter.Entry `json:"counters" nullable:"false"`
+	Counters []counter.Entry `json:"counters" nullable:"false" doc:"In the order of the list. Deleted ones are left out."`
 	web.Next
 }
 

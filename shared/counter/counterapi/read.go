@@ -17,7 +17,7 @@ type readParams struct {
 
 // Counts is the reply to a read.
 type Counts struct {
-	Counters []counter.Count `json:"counters" nullable:"false"`
+	Counters []counter.Count `json:"counters" nullable:"false" doc:"One for each key, in the order sent."`
 }
 
 func (a api) read(ctx context.Context, in *readParams) (*web.Reply[Counts], error) {
@@ -65,16 +65,16 @@ type historyParams struct {
 
 // History is the days of a counter or a group.
 type History struct {
-	Days []DayCount `json:"days" nullable:"false"`
+	Days []DayCount `json:"days" nullable:"false" doc:"Every day of the range, earliest first."`
 	web.Next
 }
 
 // DayCount is one day's visits.
 type DayCount struct {
-	Date   counter.Date `json:"date" format:"date"`
-	Total  int64        `json:"total"`
-	PC     int64        `json:"pc"`
-	Mobile int64        `json:"mobile"`
+	Date   counter.Date `json:"date" format:"date" doc:"In the deployment's time zone."`
+	Total  int64        `json:"total" doc:"The sum of pc and mobile. A base belongs to no day."`
+	PC     int64        `json:"pc" doc:"Visits from computers."`
+	Mobile int64        `json:"mobile" doc:"Visits from phones and tablets."`
 }
 
 func (a api) history(ctx context.Context, in *historyParams) (*web.Reply[History], error) {

@@ -51,7 +51,9 @@ func AddVisitRoutes(s *web.Server, counters *counter.Service, figures *ledger.Re
 	web.Handle(s, web.Route{
 		Pattern: "POST /v1/counters/{group}/visits", ID: "count-visit", Summary: "Count a visit",
 		Action: auth.CountVisits, IsPublic: a.isPublic,
-		Description: "Without the API key the group must be public, and crawlers and prefetches are not counted.",
+		Description: "Answers with the live count, whether or not the visit counted. A counter is made by its first visit. " +
+			"Without a key, crawlers and prefetches are not counted, and 429 rate_limited means that the group has " +
+			"used up its reads of the table for this minute. After a 5xx, repeat it with the same Idempotency-Key.",
 	}, a.visit)
 	web.Handle(s, web.Route{
 		Pattern: "POST /v1/counters/{group}/batches", ID: "count-batch", Summary: "Count many visits",
@@ -81,7 +83,9 @@ func AddVisitRoutes(s *web.Server, counters *counter.Service, figures *ledger.Re
 	}, a.groupHistory)
 	web.Handle(s, web.Route{
 		Pattern: "GET /v1/counters/{group}/badge.svg", ID: "draw-badge", Summary: "Draw a badge",
-		Action: auth.ReadCounts, IsPublic: a.isPublic, Produces: svgType,
+		Action: auth.ReadCounts, IsPublic: a.isPublic, Produces: svgType, DrawMistake: drawMistake,
+		Description: "An SVG with a label and a count. One that does not count may be cached for a minute. " +
+			"If the request accepts only images, a wrong parameter gets 200 and a red badge that names the mistake.",
 	}, a.badge)
 }
 

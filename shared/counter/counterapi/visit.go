@@ -23,8 +23,8 @@ const (
 type VisitParams struct {
 	Target
 	Device         string `query:"device" enum:"pc,mobile" doc:"Overrides the User-Agent."`
-	Visitor        string `query:"visitor" doc:"For once_per; only a hash is kept. Without a key: the address and agent."`
-	OncePer        string `query:"once_per" example:"24h" doc:"Once in 1s to 168h or, with day, until midnight."`
+	Visitor        string `query:"visitor" doc:"Who is visiting, for once_per. Only a hash is kept. Without a key it may be left out, and is then the address and the User-Agent."`
+	OncePer        string `query:"once_per" example:"24h" doc:"Counts a visitor once in this time, from 1s to 168h. With day, once until midnight."`
 	Filter         string `query:"filter" enum:"bots" doc:"Applies the crawler and prefetch rules to a caller with a key."`
 	IdempotencyKey string `header:"Idempotency-Key" maxLength:"512" doc:"A repeat within ten minutes counts once."`
 }
@@ -32,8 +32,8 @@ type VisitParams struct {
 // Visited is the reply to a visit.
 type Visited struct {
 	counter.Count
-	Counted bool            `json:"counted"`
-	Reason  counter.Outcome `json:"reason,omitempty" enum:"repeat,bot,prefetch,key_limit,origin" doc:"If not counted."`
+	Counted bool            `json:"counted" doc:"Whether the visit is in the count. It is also true for a repeat of an Idempotency-Key that counted."`
+	Reason  counter.Outcome `json:"reason,omitempty" enum:"repeat,bot,prefetch,key_limit,origin" doc:"Why it was not counted: a visitor within once_per, a crawler, a page loaded ahead, the day's limit on new counters, or an origin that is not allowed."`
 }
 
 type visitParams struct {

@@ -26,7 +26,7 @@ const (
 // Change is a stored counter in the change feed. A deleted one reads zero.
 type Change struct {
 	counter.Count
-	Deleted   bool      `json:"deleted"`
+	Deleted   bool      `json:"deleted" doc:"If true, every count is zero."`
 	CreatedAt time.Time `json:"created_at,omitzero" required:"false" doc:"Absent from a deleted counter."`
 	UpdatedAt time.Time `json:"updated_at,omitzero" required:"false" doc:"When the stored count last changed."`
 }

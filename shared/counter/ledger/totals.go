@@ -13,10 +13,10 @@ import (
 // Totals is a group's figures as callers see them.
 type Totals struct {
 	Total  int64     `json:"total" doc:"The sum of pc, mobile and other."`
-	PC     int64     `json:"pc"`
-	Mobile int64     `json:"mobile"`
+	PC     int64     `json:"pc" doc:"Visits from computers, with the bases."`
+	Mobile int64     `json:"mobile" doc:"Visits from phones and tablets, with the bases."`
 	Other  int64     `json:"other" doc:"Visits of unknown device, which only a base has."`
-	Today  int64     `json:"today"`
+	Today  int64     `json:"today" doc:"Visits since midnight in the deployment's time zone."`
 	AsOf   time.Time `json:"as_of" doc:"The figures include every flush that had ended by then."`
 }
 

@@ -29,7 +29,7 @@ func hashOf(secret string) Hash { return sha256.Sum256([]byte(secret)) }
 // Key is a scoped key without its secret.
 type Key struct {
 	auth.Grant
-	CreatedAt time.Time `json:"created_at"`
+	CreatedAt time.Time `json:"created_at" doc:"When it was made."`
 }
 
 // Stored is a key as the table keeps it.
@@ -41,7 +41,7 @@ type Stored struct {
 // Request asks for a key.
 type Request struct {
 	Name   string       `json:"name" doc:"Says whose key it is. Up to 128 bytes, and no other key's."`
-	Scopes []auth.Scope `json:"scopes" minItems:"1" nullable:"false" enum:"counters:count,counters:read,counters:manage,polls:vote,polls:read,polls:manage"`
+	Scopes []auth.Scope `json:"scopes" minItems:"1" nullable:"false" enum:"counters:count,counters:read,counters:manage,polls:vote,polls:read,polls:manage" doc:"What it may do. Each route names the scopes that reach it."`
 	Groups []string     `json:"groups,omitzero" required:"false" maxItems:"100" doc:"Ids, or prefixes that end in *. Left out, it means all."`
 	Polls  []string     `json:"polls,omitzero" required:"false" maxItems:"100" doc:"Ids, or prefixes that end in *. Left out, it means all."`
 }

@@ -22,9 +22,9 @@ const (
 
 // Grant is which scoped key a caller holds, and what it may do.
 type Grant struct {
-	ID     string   `json:"id"`
-	Name   string   `json:"name"`
-	Scopes []Scope  `json:"scopes" nullable:"false"`
+	ID     string   `json:"id" doc:"Names the key in the audit log, and for revoking it. It is no secret."`
+	Name   string   `json:"name" doc:"Whose key it is."`
+	Scopes []Scope  `json:"scopes" nullable:"false" doc:"What it may do."`
 	Groups []string `json:"groups" nullable:"false" doc:"Ids, or prefixes that end in *. A lone * means all."`
 	Polls  []string `json:"polls" nullable:"false" doc:"Ids, or prefixes that end in *. A lone * means all."`
 }

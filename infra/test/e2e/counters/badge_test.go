@@ -76,13 +76,21 @@ func TestAnImageShowsTheMistakeInItsAddressAndCountsNothing(t *testing.T) {
 	s := newSite(t)
 	for query, want := range map[string]string{
 		"&color=plaid": "color must be", "&label=a%09b": "label holds a control character", "&once_per=1y": "once_per must",
+		"&show=everything": "query.show: expected", "&device=tv": "query.device: expected",
+		"&count=true": "the query has count",
 	} {
 		drawn := s.badge("&count=true"+query, "Accept", "image/avif,image/webp,image/*,*/*;q=0.8")
 		testbed.Contains(t, strings.Join(drawn.Texts, ": "), "badge error: "+want)
 		s.Do("GET "+at("/badge.svg", "readme")+"&count=true"+query, "", "Accept", "text/html,image/avif").
 			Want("422 invalid_request")
 	}
-	testbed.Equal(t, "visits", s.live("readme").Total, 0)
+	const image = "image/*"
+	for _, query := range []string{"", "key=a&count=yes", "key=%"} {
+		testbed.Contains(t, s.Do("GET /v1/counters/blog/badge.svg?"+query, "", "Accept", image).Want("200").Body,
+			"<svg", "badge error")
+	}
+	s.Do("GET /v1/counters/private/badge.svg?key=a", "", "Accept", image).Want("401 unauthorized")
+	testbed.Equal(t, "a badge without a mistake", s.badge("", "Accept", image).Texts, []string{"visits", "0"})
 }
 
 func TestOnlyAKeyThatMayCountCountsThroughABadge(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 
 // Keys is a page of keys.
 type Keys struct {
-	Keys []apikey.Key `json:"keys" nullable:"false"`
+	Keys []apikey.Key `json:"keys" nullable:"false" doc:"In order of name."`
 	web.Next
 }
 
@@ -70,7 +70,7 @@ func (a api) list(ctx context.Context, in *web.Paging) (*web.Reply[Keys], error)
 }
 
 type target struct {
-	ID string `path:"id"`
+	ID string `path:"id" doc:"The key's id, as the list gives it, and not its secret."`
 }
 
 func (a api) revoke(ctx context.Context, in *target) (*struct{}, error) {

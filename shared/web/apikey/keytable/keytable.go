@@ -78,10 +78,8 @@ func decodeKey(item dynamo.Item) (key apikey.Stored, err error) {
 
 // Add implements apikey.Store.
 func (t *Table) Add(ctx context.Context, key apikey.Stored, revision int) error {
-	head := dynamo.Write{
-		Key: headKey, Put: headKind.Encode(headItem{Revision: revision + 1}),
-		If: "attribute_not_exists(pk) OR revision = :read", Values: dynamo.Item{":read": dynamo.N(revision)},
-	}
+	head := new(dynamo.Edit).RequireCount("revision", revision).On(headKey)
+	head.Put = headKind.Encode(headItem{Revision: revision + 1})
 	return t.db.Transact(ctx, head, dynamo.Write{Key: keyNamed(key.Name), Put: keyKind.Encode(keyItem{
 		ID: key.ID, Name: key.Name, Hash: key.Hash[:], Scopes: key.Scopes, Groups: key.Groups, Polls: key.Polls,
 		CreatedAt: dynamo.Instant(key.CreatedAt),
@@ -90,9 +88,7 @@ func (t *Table) Add(ctx context.Context, key apikey.Stored, revision int) error 
 
 // Remove implements apikey.Store.
 func (t *Table) Remove(ctx context.Context, key apikey.Key) error {
-	err := t.db.Delete(ctx, dynamo.Write{
-		Key: keyNamed(key.Name), If: "key_id = :id", Values: dynamo.Item{":id": dynamo.S(key.ID)},
-	})
+	err := t.db.Delete(ctx, new(dynamo.Edit).RequireEqual("key_id", dynamo.S(key.ID)).On(keyNamed(key.Name)))
 	if errors.Is(err, fault.ErrStale) {
 		return nil // It is gone already.
 	}
