@@ -8,7 +8,6 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 
 	"headcount/infra/test/template"
-	"headcount/shared/task"
 )
 
 const (
@@ -96,7 +95,6 @@ func (f *Fleet) Announce(poll Poll) (opens time.Time) {
 	f.T.Helper()
 	poll.OpensAt = time.Now().Add(notice).Truncate(time.Second)
 	f.Create(poll)
-	f.Must(f.Table().Transact(f.T.Context(), task.Put(task.Task{Kind: task.OpenPoll, Due: poll.OpensAt, Subject: pollID})))
 	f.scheduleWake()
 	return poll.OpensAt
 }

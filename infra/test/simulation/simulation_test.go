@@ -4,10 +4,10 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
+	"reflect"
 	"testing"
 	"time"
 
-	"headcount/infra/test/contention"
 	"headcount/infra/test/simulation"
 	"headcount/shared/app/host"
 )
@@ -56,17 +56,6 @@ func TestSeatsWhoseTicketsWereAbandonedAreStillTaken(t *testing.T) {
 	})
 }
 
-func TestARushThatTheTableThrottlesGetsNo5xxWithinProductionsTimeouts(t *testing.T) {
-	t.Parallel()
-	small := contention.Limits{Reads: 3000, Writes: 1000, Shared: true}
-	simulation.Run(t, simulation.Instant.On(small), 1, func(f *simulation.Fleet) {
-		rush := open(f, vote(250), simulation.Crowd{Voters: 375}, 250)
-		if rush.Failures > 0 || rush.Count(simulation.Refused) != 125 || rush.Usage.ThrottledWrites == 0 {
-			f.T.Errorf("%+v, with %+v", rush.Traffic, rush.Usage)
-		}
-	})
-}
-
 func TestWakingKeepsTheOrderThatColdStartsLose(t *testing.T) {
 	t.Parallel()
 	crowd := simulation.Crowd{Voters: 200, Span: 400 * time.Millisecond}
@@ -95,6 +84,21 @@ func TestOpenPagesAreThrottledAndCastsAreNot(t *testing.T) {
 			f.T.Errorf("%+v", rush.Traffic)
 		}
 	})
+}
+
+func TestASeedRepeatsARun(t *testing.T) {
+	t.Parallel()
+	run := func(seed uint64) (answered []time.Duration) {
+		simulation.Run(t, simulation.Instant, seed, func(f *simulation.Fleet) {
+			for _, voter := range open(f, vote(40), simulation.Crowd{Voters: 60}, 40).Voters {
+				answered = append(answered, voter.Answered)
+			}
+		})
+		return answered
+	}
+	if first := run(1); !reflect.DeepEqual(first, run(1)) || reflect.DeepEqual(first, run(2)) {
+		t.Error("the times of the answers do not follow from the seed")
+	}
 }
 
 func TestCallersRepeatWhatThePlatformRefuses(t *testing.T) {

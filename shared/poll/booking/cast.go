@@ -41,8 +41,9 @@ func (v *Voting) newCast(pollID string, voter poll.Voter, sent poll.Submission) 
 	}
 }
 
-// maxSends bounds how old the time on a ballot, and so the start of its hold, can be.
-const maxSends = 4
+// maxSends bounds how old the time on a ballot, and so the start of its hold, can be: about a second. With fewer, the
+// callers on a throttled table spend its budget on reading again.
+const maxSends = 8
 
 // errReadAgain asks for another attempt at once. Nothing collided, so a pause would only let others overtake.
 var errReadAgain = errors.New("read again")

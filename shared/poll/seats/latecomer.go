@@ -16,6 +16,10 @@ const (
 	stallTime = 4 * turnTime
 	// maxPause bounds the time between such a caller's reads.
 	maxPause = 160 * time.Millisecond
+	// throttledPace is how many times as slowly a line moves on a throttled table, and so how much longer such a caller
+	// sleeps there, up to maxThrottledPause. Its patience grows with its sleeps.
+	throttledPace     = 4
+	maxThrottledPause = 400 * time.Millisecond
 	// maxHopelessWait is how long a caller without hope may hold an instance, only to hear that nothing is left.
 	maxHopelessWait = time.Second
 )
@@ -35,7 +39,7 @@ func (l *Line) waitBehindLine(ctx context.Context, r Room, need Need, request Re
 		s.hopeless = s.hopeless && l.standings[fallback].hopeless
 	}
 	watched := l.allocator.anyBlock(l.layout.Pool(need.Pool))
-	for patience := grace + time.Duration(s.rank)*gracePerRank; ; patience = stallTime {
+	for patience := grace + time.Duration(s.rank)*gracePerRank; ; patience = l.paced(stallTime) {
 		block, short, err := l.watch(ctx, need, s, watched, patience)
 		if err != nil || short {
 			return short, err
@@ -60,14 +64,17 @@ func (l *Line) watch(
 	a := l.allocator
 	lastTaken, still := -1, time.Duration(0)
 	for pause := turnTime; ; pause = min(2*pause, maxPause) {
-		blocks, err := a.Store.Blocks(ctx, l.layout, []BlockID{id})
-		if err != nil {
-			return block, false, err
+		// A block that has filled has nothing more to tell.
+		if lastTaken < 0 || block.Room > 0 {
+			blocks, err := l.readBlocks(ctx, id)
+			if err != nil {
+				return block, false, err
+			}
+			block = blocks[0]
 		}
-		block = blocks[0]
 		lineLeft := time.Duration(block.Room) * turnTime
-		if s.hopeless && lineLeft > maxHopelessWait {
-			return block, false, tooCrowded(lineLeft)
+		if wait := l.paced(lineLeft); s.hopeless && wait > maxHopelessWait {
+			return block, false, tooCrowded(wait)
 		}
 		if block.Room == 0 {
 			if r, err := a.probe(ctx, l.layout, need.Pool, s.scout); err != nil || r.Lacks(need) {
@@ -81,11 +88,19 @@ func (l *Line) watch(
 			return block, false, nil
 		}
 		sleep := min(max(pause, lineLeft), patience-still)
-		if err := a.Timing.Pause(ctx, sleep); err != nil {
+		if err := a.Timing.Pause(ctx, min(l.paced(sleep), max(sleep, maxThrottledPause))); err != nil {
 			return block, false, err
 		}
 		still += sleep
 	}
+}
+
+// paced is how long a stretch of the line takes on the table as the caller has found it.
+func (l *Line) paced(usual time.Duration) time.Duration {
+	if l.throttled {
+		return usual * throttledPace
+	}
+	return usual
 }
 
 func tooCrowded(wait time.Duration) error {
@@ -96,7 +111,7 @@ func tooCrowded(wait time.Duration) error {
 }
 
 // findAbandoned lists blocks with room, the best to watch first, or none if they have too little. Callers with spare
-// tickets spread over them by rank, so that they do not collide.
+// tickets read all blocks if the table can afford it, and spread over them by rank so that they do not collide.
 func (l *Line) findAbandoned(ctx context.Context, need Need, rank int) (Blocks, error) {
 	a := l.allocator
 	r, err := a.Look(ctx, l.layout, nil, nil)
@@ -104,7 +119,7 @@ func (l *Line) findAbandoned(ctx context.Context, need Need, rank int) (Blocks, 
 		return nil, err
 	}
 	var seen Blocks
-	if rank == lastRank {
+	if rank == lastRank || l.throttled {
 		seen, err = l.findRoom(ctx, r, need)
 	} else if seen, err = a.Store.Blocks(ctx, l.layout, l.layout.Pool(need.Pool).BlockIDs()); err == nil {
 		err = a.Prove(ctx, l.layout, r, need.Pool, seen)

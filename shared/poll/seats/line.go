@@ -17,6 +17,8 @@ const (
 	nextInLinePause = 5 * time.Millisecond
 	// maxTurnsAsleep bounds one sleep, and so the time lost behind tickets that nobody holds.
 	maxTurnsAsleep = 30
+	// throttledCall is several times as long as a call usually takes.
+	throttledCall = 25 * time.Millisecond
 )
 
 // Line chooses blocks for one caller by tickets, so that seats go in the order of arrival and transactions do not
@@ -26,10 +28,24 @@ type Line struct {
 	// layout is the one for which the tickets were drawn.
 	layout    Layout
 	standings map[Need]standing
+	// throttled is set once the table has held up one of the caller's calls. From then on the caller reads less, because
+	// those who wait take their reads from the budget of those whom they wait for.
+	throttled bool
 }
 
 // NewLine starts a caller's way through the lines.
 func (a *Allocator) NewLine() *Line { return &Line{allocator: a} }
+
+// noteCall follows a call to the table. The client hides a throttle by sending the call again, so only its time shows
+// one. A table or a process that is slow for another reason gains as much from fewer reads.
+func (l *Line) noteCall(began time.Time) {
+	l.throttled = l.throttled || time.Since(began) > throttledCall
+}
+
+func (l *Line) readBlocks(ctx context.Context, ids ...BlockID) (Blocks, error) {
+	defer l.noteCall(time.Now())
+	return l.allocator.Store.Blocks(ctx, l.layout, ids)
+}
 
 // Request is what a caller needs.
 type Request struct {
@@ -105,6 +121,7 @@ func (l *Line) draw(ctx context.Context, r Room, needs ...Need) error {
 		_, tried := l.standings[need]
 		return tried
 	})
+	defer l.noteCall(time.Now())
 	drawn := make([]standing, len(needs))
 	var draws errgroup.Group
 	for i, need := range needs {
@@ -144,16 +161,15 @@ func (l *Line) waitForTurn(ctx context.Context, needs []Need) ([]Pick, error) {
 			turns, ids = append(turns, t), append(ids, t.block)
 		}
 	}
-	timing := l.allocator.Timing
 	for lastAhead, still := 0, time.Duration(0); len(turns) > 0; {
-		blocks, err := l.allocator.Store.Blocks(ctx, l.layout, ids)
+		blocks, err := l.readBlocks(ctx, ids...)
 		if err != nil {
 			return nil, err
 		}
 		picks, ahead := picksFor(turns, blocks)
 		if ahead == 0 && lastAhead > 0 {
 			// The turn has only just come, and the last caller's transaction may still hold the block.
-			return picks, timing.Pause(ctx, nextInLinePause)
+			return picks, l.allocator.Timing.Pause(ctx, nextInLinePause)
 		}
 		if ahead != lastAhead {
 			lastAhead, still = ahead, 0
@@ -162,9 +178,13 @@ func (l *Line) waitForTurn(ctx context.Context, needs []Need) ([]Pick, error) {
 		if ahead == 0 || still >= expected+turnTime {
 			return picks, nil
 		}
+		if l.throttled {
+			// Turns only keep transactions apart, and on a throttled table those ahead keep to theirs no longer.
+			return picks, l.allocator.Timing.Pause(ctx, expected)
+		}
 		// The caller wakes a turn early and then looks often, so that the block is hardly ever idle.
 		sleep := max(expected-turnTime-still, nextInLinePause)
-		if err := timing.Pause(ctx, sleep); err != nil {
+		if err := l.allocator.Timing.Pause(ctx, sleep); err != nil {
 			return nil, err
 		}
 		still += sleep
