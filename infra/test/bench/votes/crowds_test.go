@@ -5,6 +5,7 @@ package votes
 import (
 	"time"
 
+	"headcount/infra/test/contention"
 	"headcount/infra/test/simulation"
 )
 
@@ -24,9 +25,17 @@ func advised(platform simulation.Platform, castsPerSecond int) simulation.Platfo
 	return platform.With("RateLimit", max(2000, 2*castsPerSecond))
 }
 
-// warm is an account and a table that have been made ready for a peak, with half of the quota woken.
-func warm(quota, castsPerSecond int) simulation.Platform {
-	return advised(simulation.Platform{Quota: quota}, castsPerSecond).With("WakeInstances", min(1000, quota/2))
+// The write units of a seat, as the manual's sizing counts them.
+const plainSeat, seatInADrop = 5, 15
+
+// sized follows all of the manual's sizing. Its table has one budget, which is the worse reading of its limits.
+func sized(castsPerSecond, writeUnits int) simulation.Platform {
+	woken := min(max(200, castsPerSecond/10), 1000)
+	table := contention.OneBudget
+	table.Reads = max(table.Reads, float64(14*castsPerSecond+6000))
+	table.Writes = max(table.Writes, float64(2*writeUnits*castsPerSecond))
+	platform := simulation.Platform{Quota: max(1000, 2*woken), Table: table}
+	return advised(platform, castsPerSecond).With("WakeInstances", woken)
 }
 
 func vote(seats int) simulation.Poll {

@@ -1,5 +1,5 @@
 // Package votes measures polls under a crowd in the simulation, and prints the tables of the manual. `make bench` runs
-// it, and `make bench ALL=1` adds the largest crowds and the slower locks. To run one row once:
+// it, and `make bench ALL=1` adds the largest crowds, the slower locks and the protocol by itself. To run one row once:
 //
 //	go test -tags bench -v ./infra/test/bench/votes -run Opening/2000 -rounds 1
 //

@@ -13,15 +13,24 @@ import (
 	"headcount/shared/poll/outboxtable"
 )
 
-// TestDrop is a poll with a waiting list, codes and events, on the default stack.
+// TestDrop is a poll with a waiting list, codes and events. The larger one needs more writes than a new table has.
 func TestDrop(t *testing.T) {
 	tb := newTable(t, crowdHeading)
 	for _, c := range []struct {
-		label string
-		crowd simulation.Crowd
-		seats int
-	}{{"1,500; 1,000; 2 s", steady, 1000}, {"2,000; 100; 1 s", fierce, 100}} {
-		tb.measure(c.label, simulation.Defaults, func(f *simulation.Fleet) []figure {
+		label    string
+		platform simulation.Platform
+		crowd    simulation.Crowd
+		seats    int
+		slow     bool
+	}{
+		{"2,000; 100; 1 s", simulation.Defaults, fierce, 100, false},
+		{"1,500; 1,000; 2 s; a warm table", sized(750, seatInADrop), steady, 1000, false},
+		{"the same on a new table", simulation.Defaults, steady, 1000, true},
+	} {
+		if c.slow && !everything {
+			continue
+		}
+		tb.measure(c.label, c.platform, func(f *simulation.Fleet) []figure {
 			rush, inLine, upload := drop(f, c.crowd, c.seats)
 			return []figure{
 				awake(rush), overtaking(rush), inLine, answeredAfter(rush), writeUnits(rush).atMost(20), readUnits(rush), upload,

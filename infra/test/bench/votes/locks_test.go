@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"sync"
 	"sync/atomic"
-	"testing"
 	"time"
 
 	"headcount/infra/test/simulation"
@@ -140,10 +139,5 @@ func baseline(f *simulation.Fleet) simulation.Rush {
 	if seated != baselineSeats || stored.Taken != baselineSeats || seated+refused != burst.Voters {
 		f.T.Fatalf("%d seats, but %d voters seated, %d refused and %d taken", baselineSeats, seated, refused, stored.Taken)
 	}
-	return rush
-}
-
-func mutexOn(t *testing.T, platform simulation.Platform) (rush simulation.Rush) {
-	simulation.Run(t, withMutex().on(platform), *firstSeed, func(f *simulation.Fleet) { rush = baseline(f) })
 	return rush
 }

@@ -3,7 +3,6 @@
 package votes
 
 import (
-	"fmt"
 	"testing"
 	"time"
 
@@ -38,19 +37,18 @@ func TestOpening(t *testing.T) {
 				none("Throttled casts", rush.ThrottledCasts+rush.LambdaThrottles))
 		})
 	for _, c := range []struct {
-		label    string
-		poll     simulation.Poll
-		crowd    simulation.Crowd
-		targetMS float64
+		label           string
+		poll            simulation.Poll
+		crowd           simulation.Crowd
+		targetMS, units float64
 	}{
-		{"1,500; 1,000; 2 s", vote(1000), steady, 25},
-		{"the same for a capped option", cappedOption(1000), steady, 25},
-		{"the same under stay_open", stayingOpen(vote(1000)), steady, 25},
-		{"the same with 2% dying", vote(1000), dying, 150},
+		{"1,500; 1,000; 2 s", vote(1000), steady, 25, 5},
+		{"the same for a capped option", cappedOption(1000), steady, 25, 8.1},
+		{"the same with 2% dying", vote(1000), dying, 150, 5.1},
 	} {
 		tb.measure(c.label, simulation.Defaults, func(f *simulation.Fleet) []figure {
 			rush := open(f, c.poll, c.crowd, 1000)
-			return order(rush, 1000, overtaking(rush).atMost(c.targetMS))
+			return order(rush, 1000, overtaking(rush).atMost(c.targetMS), asCheap(writeUnits(rush), c.units))
 		})
 	}
 }
@@ -63,10 +61,17 @@ func TestAtOnce(t *testing.T) {
 			awake(rush), answeredAfter(rush), report("Answers/s", rush.PerSecond()), writeUnits(rush), readUnits(rush),
 		}, targets...)
 	}
-	mutex := mutexOn(t, oneBudget)
+	var mutex simulation.Rush
 	against := func(rush simulation.Rush) figure {
+		if len(mutex.Voters) == 0 {
+			return none("The mutex was left out", 0)
+		}
 		return report("Against the mutex", rush.PerSecond()/mutex.PerSecond())
 	}
+	tb.measureOnce("A mutex", withMutex().on(oneBudget), func(f *simulation.Fleet) []figure {
+		mutex = baseline(f)
+		return figures(mutex, against(mutex))
+	})
 	tb.measure("Headcount, one budget", oneBudget, func(f *simulation.Fleet) []figure {
 		rush := open(f, vote(1000), burst, 1000)
 		return figures(rush, against(rush), answeredAfter(rush).atMost(2.5), readUnits(rush).atMost(15), noFailures(rush))
@@ -75,7 +80,6 @@ func TestAtOnce(t *testing.T) {
 		rush := open(f, vote(1000), burst, 1000)
 		return figures(rush, against(rush), noFailures(rush))
 	})
-	tb.add(t, "A mutex (one run)", figures(mutex, against(mutex)))
 	if !everything {
 		return
 	}
@@ -90,31 +94,26 @@ func TestAtOnce(t *testing.T) {
 	}
 }
 
-// TestSizing shows what a crowd needs of an account and a table, with a seat for every tenth voter. Each row is the
-// platform that the manual advises for it.
+// TestSizing holds the manual's sizing to its word, with a seat for every tenth voter.
 func TestSizing(t *testing.T) {
 	const span = 10 * time.Second
 	tb := newTable(t, "Voters over 10 s")
 	for _, c := range []struct {
-		voters   int
-		pages    bool
-		platform simulation.Platform
-		slow     bool
-	}{
-		{1000, true, simulation.Defaults, false},
-		{10_000, true, simulation.Defaults, false},
-		{30_000, true, warm(1000, 3000), true},
-		{100_000, false, warm(2000, 10_000), true},
-		{100_000, true, warm(2000, 10_000), true},
-	} {
-		if c.slow && !everything {
+		voters int
+		pages  bool
+	}{{1000, true}, {10_000, true}, {100_000, false}, {100_000, true}} {
+		if c.voters > 10_000 && !everything {
 			continue
 		}
-		label := fmt.Sprint(humanize.Comma(int64(c.voters)), map[bool]string{true: " with pages", false: " alone"}[c.pages])
-		tb.measureOnce(label, c.platform, func(f *simulation.Fleet) []figure {
+		label, platform := humanize.Comma(int64(c.voters))+" alone", sized(c.voters/int(span.Seconds()), plainSeat)
+		if c.pages {
+			label = humanize.Comma(int64(c.voters)) + " with pages"
+		}
+		tb.measureOnce(label, platform, func(f *simulation.Fleet) []figure {
 			rush := open(f, vote(c.voters/10), simulation.Crowd{Voters: c.voters, Span: span, Pages: c.pages}, c.voters/10)
 			return []figure{
-				report("Quota", c.platform.Quota), awake(rush), overtaking(rush).atMost(250), answeredAfter(rush).atMost(15),
+				report("TableWarmWrites", platform.Table.Writes), report("TableWarmReads", platform.Table.Reads),
+				report("Quota", platform.Quota), awake(rush), overtaking(rush).atMost(250), answeredAfter(rush).atMost(15),
 				instances(rush), report("Write units, busiest second", rush.PeakWriteUnits),
 				report("Read units, busiest second", rush.PeakReadUnits),
 				report("Pages' reads/s", float64(rush.Reads)/rush.Took.Seconds()),

@@ -10,7 +10,8 @@ import (
 )
 
 // The rows of this file run without a platform, so that a change to seating shows by itself. Each limit is the figure
-// that the protocol has reached, with room for the spread between seeds. They are not for the manual.
+// that the protocol has reached, with room for the spread between seeds. They are not for the manual, and since the
+// manual's rows have the same crowds, most run only on request.
 
 // asFair allows for the one slow call that decides a run's overtaking, which moves it by 15 ms between seeds.
 func asFair(rush simulation.Rush, reachedMS float64) figure {
@@ -20,6 +21,14 @@ func asFair(rush simulation.Rush, reachedMS float64) figure {
 func asCheap(f figure, reached float64) figure { return f.atMost(reached * 1.05) }
 
 func TestProtocol(t *testing.T) {
+	if everything {
+		t.Run("of a vote", protocolOfAVote)
+		t.Run("of a drop", protocolOfADrop)
+	}
+	t.Run("against real time", againstRealTime)
+}
+
+func protocolOfAVote(t *testing.T) {
 	tb := newTable(t, crowdHeading)
 	for _, c := range []struct {
 		label     string
@@ -48,9 +57,7 @@ func TestProtocol(t *testing.T) {
 			noFailures(rush),
 		}
 	})
-	if everything {
-		tb.measure("20,000; 5,000; 4 s; 2,000 watching", simulation.Instant, watchedRush)
-	}
+	tb.measureOnce("20,000; 5,000; 4 s; 2,000 watching", simulation.Instant, watchedRush)
 }
 
 func watchedRush(f *simulation.Fleet) []figure {
@@ -65,7 +72,7 @@ func watchedRush(f *simulation.Fleet) []figure {
 	}
 }
 
-func TestProtocolOfADrop(t *testing.T) {
+func protocolOfADrop(t *testing.T) {
 	tb := newTable(t, crowdHeading)
 	for _, c := range []struct {
 		label             string
@@ -88,8 +95,8 @@ func TestProtocolOfADrop(t *testing.T) {
 	}
 }
 
-// TestRealTime checks the simulation against the same crowd over sockets. The crowd is one that two cores can serve.
-func TestRealTime(t *testing.T) {
+// againstRealTime checks the simulation against the same crowd over sockets. The crowd is one that two cores can serve.
+func againstRealTime(t *testing.T) {
 	tb := newTable(t, "Clock, for 450 voters; 300 seats; 2 s")
 	run := func(f *simulation.Fleet) []figure {
 		f.Create(vote(300))
