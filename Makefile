@@ -27,7 +27,7 @@ dist: ## Build release archives in dist/
 	set -e; for platform in $(PLATFORMS); do \
 	  name=headcount-$(VERSION)-$$platform; \
 	  GOOS=$${platform%-*} GOARCH=$${platform#*-} $(BUILD) -o dist/$$name/ ./infra/headcount; \
-	  cp -R README.md docs dist/$$name/; \
+	  cp -R README.md CHANGELOG.md docs dist/$$name/; \
 	  tar -C dist -czf dist/$$name.tar.gz $$name; \
 	  rm -r dist/$$name; \
 	done
