@@ -553,14 +553,13 @@ Resources:
           HEADCOUNT_REDIS_CLUSTER: !If [MakesCache, "true", !Ref CacheCluster]
           HEADCOUNT_CACHE_NAME: !If [MakesCache, !GetAtt Data.Outputs.CacheName, !Ref CacheName]
           HEADCOUNT_CACHE_USER: !If [MakesCache, !GetAtt Data.Outputs.CacheUser, !Ref CacheUser]
-          HEADCOUNT_TIME_ZONE: !Ref TimeZone
           HEADCOUNT_IDLE_FLUSH_SECONDS: !Ref IdleFlushSeconds
       Policies:
         - !If [HasCounters, !Ref CacheAccess, !Ref AWS::NoValue]
         - Version: "2012-10-17"
           Statement:
             - Effect: Allow
-              Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem, dynamodb:BatchWriteItem, !If [HasCounters, dynamodb:Scan, !Ref AWS::NoValue]]
+              Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem, dynamodb:ConditionCheckItem, dynamodb:BatchWriteItem, !If [HasCounters, dynamodb:Scan, !Ref AWS::NoValue]]
               Resource: [!GetAtt Data.Outputs.TableArn]
       Events:
         Schedule:
@@ -596,6 +595,8 @@ Resources:
         Cast: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: PUT, Path: "/v1/polls/{id}/ballot"}}
         GetBallot: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: GET, Path: "/v1/polls/{id}/ballot"}}
         Ballot: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/v1/polls/{id}/ballot"}}
+        Confirmations: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/v1/polls/{id}/confirmations"}}
+        Releases: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/v1/polls/{id}/releases"}}
         GetBestTimes: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: GET, Path: "/v1/polls/{id}/best-times"}}
         BestTimes: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/v1/polls/{id}/best-times"}}
         Guests: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/v1/polls/{id}/guests"}}

@@ -53,10 +53,15 @@ func TestEachFunctionIsGrantedJustTheDynamoDBActionsThatItCalls(t *testing.T) {
 		d := template.Deploy(t, template.Options[option])
 		tr := startTour(s, d)
 		if s.Redis != nil {
+			tr.oldCounters()
+		}
+		tr.oldPolls()
+		if s.Redis != nil {
 			tr.counters()
 		}
 		tr.polls()
 		tr.drop()
+		tr.sale()
 		tr.keys()
 		tr.wake()
 		if s == hooked {

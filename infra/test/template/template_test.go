@@ -206,7 +206,7 @@ func TestTimeoutsLeaveTheCodeTimeToAnswer(t *testing.T) {
 	}
 }
 
-// The steps are those of docs/operations.md. While a deployment is under way,
+// The steps are those of docs/reference/operations.md. While a deployment is under way,
 // some functions are at its step and some at the one before.
 func TestNoCallerIsRefusedDuringARotation(t *testing.T) {
 	const old, fresh = template.OldVersion, template.NewVersion

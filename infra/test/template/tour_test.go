@@ -3,19 +3,25 @@ package template_test
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
+	"os"
 	"path"
+	"path/filepath"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
+
+	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/attributevalue"
 
 	"headcount/infra/test/contention"
 	"headcount/infra/test/template"
 	"headcount/infra/test/testbed"
 	"headcount/shared/app/notify"
+	"headcount/shared/app/upkeep"
 	"headcount/shared/app/wake"
+	"headcount/shared/platform/dynamo"
 	"headcount/shared/poll/webhook"
 	"headcount/shared/task"
 )
@@ -27,12 +33,14 @@ type tour struct {
 	deployment *template.Deployment
 	unvisited  map[string]bool
 	patterns   *http.ServeMux
-	// failBallots makes every write to a ballot fail.
-	failBallots atomic.Bool
+	// flush has a memory of its own, as the function does.
+	flush *upkeep.Job
 
 	mu       sync.Mutex
 	function string
-	called   map[string]map[string]bool
+	// failing, if set, is the prefix of the partition keys to which every write fails.
+	failing string
+	called  map[string]map[string]bool
 }
 
 func startTour(s *testbed.Stack, d *template.Deployment) *tour {
@@ -49,6 +57,9 @@ func startTour(s *testbed.Stack, d *template.Deployment) *tour {
 	for function := range d.Functions {
 		tr.called[function] = map[string]bool{}
 	}
+	var err error
+	tr.flush, err = upkeep.Open(s.T.Context(), s.Host())
+	testbed.Must(s.T, err)
 	s.Dynamo.Intercept(tr.charge)
 	return tr
 }
@@ -68,7 +79,20 @@ func (tr *tour) charge(call contention.Call) contention.Fault {
 			tr.T.Errorf("%s uses %s, which its policy keeps from it", tr.function, key)
 		}
 	}
-	return contention.Fault{Fail: tr.failBallots.Load() && call.Writes() && call.Touches("ballots#")}
+	return contention.Fault{Fail: tr.failing != "" && call.Writes() && call.Touches(tr.failing)}
+}
+
+// sendFailing is send while some writes fail, which leaves work to the schedule.
+func (tr *tour) sendFailing(prefix, request, body, outcome string) {
+	tr.T.Helper()
+	fail := func(prefix string) {
+		tr.mu.Lock()
+		defer tr.mu.Unlock()
+		tr.failing = prefix
+	}
+	fail(prefix)
+	defer fail("")
+	tr.send(request, body, outcome)
 }
 
 func (tr *tour) enter(function string) {
@@ -93,15 +117,12 @@ func (tr *tour) scheduled() {
 	// Too short for a second pass.
 	ctx, cancel := context.WithTimeout(tr.T.Context(), 30*time.Second)
 	defer cancel()
-	testbed.Must(tr.T, tr.Apps[0].Upkeep.Scheduled(ctx))
+	testbed.Must(tr.T, tr.flush.Scheduled(ctx))
 }
 
 func (tr *tour) counters() {
 	const group = "/v1/counters/blog"
 	tr.SetTime("2027-03-01T12:00:00Z")
-	// A group route migrates the table. Without the record of that, the schedule does so again.
-	tr.send("GET /v1/counters", "", "200")
-	testbed.Must(tr.T, tr.Apps[0].Table.Purge(tr.T.Context(), "counter-migration", ""))
 	tr.send("POST "+group+"/visits?key=a", "", "200")
 	tr.scheduled()
 	// A finished day, and then a repair, in each function that can flush.
@@ -161,11 +182,63 @@ func (tr *tour) polls() {
 	tr.send("GET "+meeting+"/chosen.ics", "", "200")
 
 	// A delete that cannot remove the ballots leaves them to the schedule.
-	tr.enter(admin)
-	store := tr.Apps[0].Polls.Store
-	doomed, err := store.Poll(tr.T.Context(), "m")
+	tr.sendFailing("ballots#", "DELETE "+meeting, "", "204")
+	tr.Advance(time.Hour)
+	tr.scheduled()
+}
+
+// oldCounters has a group route migrate the table. Without the record of that, the schedule does so again.
+func (tr *tour) oldCounters() {
+	tr.send("GET /v1/counters", "", "200")
+	for _, record := range []string{"migration", "counter-migration"} {
+		testbed.Must(tr.T, tr.Apps[0].Table.Purge(tr.T.Context(), record, ""))
+	}
+}
+
+// oldPolls has vote migrate one stored poll as it touches it, and the schedule all the rest.
+func (tr *tour) oldPolls() {
+	text, err := os.ReadFile(filepath.Join(testbed.Root(), "infra", "test", "e2e", "testdata", "format-2.json"))
 	testbed.Must(tr.T, err)
-	testbed.Must(tr.T, store.Discard(tr.T.Context(), doomed, tr.Now()))
+	var sample struct{ Items []json.RawMessage }
+	testbed.Must(tr.T, json.Unmarshal(text, &sample))
+	tr.enter(admin)
+	for _, text := range sample.Items {
+		item, err := attributevalue.UnmarshalMapJSON(text)
+		testbed.Must(tr.T, err)
+		if key := dynamo.Item(item).Key(); !strings.HasPrefix(key.PK, "outbox#") && key.PK != "counter-migration" {
+			testbed.Must(tr.T, tr.Apps[0].Table.Put(tr.T.Context(), dynamo.Write{Key: key, Put: item}))
+		}
+	}
+	tr.SetTime("2027-03-01T12:00:00Z")
+	tr.send("GET /v1/polls/drop", "", "200")
+	tr.scheduled()
+}
+
+// sale has one hold confirmed, one released, and one expire in favour of a voter who waits.
+func (tr *tour) sale() {
+	const poll = "/v1/polls/s"
+	tr.send("PUT "+poll, `{"title":"t","capacity":4,"max_seats":2,"hold_seconds":600,"waitlist":2,"codes":true}`, "201")
+	tr.send("POST "+poll+"/codes", `{"codes":["one","two"]}`, "204")
+	tr.send("DELETE "+poll+"/codes?code=two", "", "204")
+	hold := func(voter string) string {
+		ballot := testbed.Decode[struct{ ID string }](tr.send("PUT "+poll+"/ballot?voter="+voter, "{}", "201"))
+		return "?voter=" + voter + "&receipt=" + ballot.ID
+	}
+	tr.send("POST "+poll+"/confirmations"+hold("pays"), "", "200")
+	tr.send("POST "+poll+"/releases"+hold("cancels"), "", "204")
+	tr.send("PUT "+poll+"/ballot?voter=forgets", `{"seats":2}`, "201")
+	tr.send("PUT "+poll+"/ballot?voter=waits", `{"seats":2}`, "202")
+	tr.Advance(601 * time.Second)
+	tr.scheduled()
+	testbed.Contains(tr.T, tr.send("GET "+poll+"/ballots?state=held", "", "200").Body, `"waits"`)
+	tr.send("POST "+poll+"/close", "", "200")
+	tr.send("POST "+poll+"/reopen", "", "200")
+	tr.send("DELETE "+poll, "", "204")
+
+	// A first list needs new items. The request cannot make them, so the schedule does.
+	tr.send("PUT "+poll, `{"title":"t","capacity":4}`, "201")
+	tr.sendFailing("tickets#", "PATCH "+poll, `{"waitlist":2}`, "503 unavailable")
+	tr.Advance(time.Hour)
 	tr.scheduled()
 }
 
@@ -182,15 +255,15 @@ func (tr *tour) drop() {
 	tr.send("GET "+poll+"/attempt?voter=4", "", "200")
 	tr.send("DELETE "+poll+"/ballot?voter=3", "", "204")
 	tr.send("POST "+poll+"/revocations?voter=0", "", "204")
+	tr.send("DELETE "+poll+"/revocations?voter=0", "", "204")
 	tr.enter(vote)
 	tr.Do("GET "+poll, "").Want("200")
 	tr.Do("GET /p/d", "").Want("200")
 
-	tr.failBallots.Store(true)
-	tr.send("POST "+poll+"/codes", `{"codes":["one","two"]}`, "204")
-	tr.send("PATCH "+poll, `{"capacity":2}`, "200")
-	tr.failBallots.Store(false)
+	tr.sendFailing("ballots#", "POST "+poll+"/codes", `{"codes":["one","two"]}`, "204")
+	tr.sendFailing("ballots#", "PATCH "+poll, `{"capacity":2}`, "200")
 	testbed.Lacks(tr.T, tr.send("GET "+poll+"/ballots", "", "200").Body, `"one"`, `"two"`)
+	tr.Advance(time.Minute)
 	tr.scheduled()
 	testbed.Lacks(tr.T, tr.send("GET "+poll+"/codes", "", "200").Body, "null")
 	tr.send("POST /v1/erasures?voter=1", "", "200")
