@@ -42,11 +42,11 @@ const (
 type Definition struct {
 	Title      string             `json:"title" doc:"One line of up to 500 characters."`
 	Capacity   int                `json:"capacity" minimum:"1" maximum:"1000000" doc:"Seats in all; 1,000 at most for an appointment."`
-	Options    []Option           `json:"options,omitempty" maxItems:"50"`
-	Schedule   *schedule.Schedule `json:"schedule,omitempty"`
+	Options    []Option           `json:"options,omitempty" maxItems:"50" doc:"What a ballot may choose. Not with schedule."`
+	Schedule   *schedule.Schedule `json:"schedule,omitempty" doc:"Makes the poll an appointment, whose choices are slots of time."`
 	MaxChoices int                `json:"max_choices,omitempty" minimum:"1" doc:"1 by default, and unlimited for an appointment."`
-	OpensAt    time.Time          `json:"opens_at,omitzero" required:"false"`
-	ClosesAt   time.Time          `json:"closes_at,omitzero" required:"false"`
+	OpensAt    time.Time          `json:"opens_at,omitzero" required:"false" doc:"Ballots before this time are refused. Left out, the poll is open at once."`
+	ClosesAt   time.Time          `json:"closes_at,omitzero" required:"false" doc:"The poll closes at this time. Left out, it has no deadline."`
 	WhenFull   WhenFull           `json:"when_full" required:"false" enum:"close,stay_open" doc:"With close, seated voters can neither change nor withdraw while the poll is full, and the last seat ends a poll that has no list and no holds. With stay_open they can. The default is stay_open with waitlist, hold_seconds or schedule, and otherwise close."`
 	Public     bool               `json:"public" required:"false" doc:"Whether anyone may read the poll."`
 
@@ -65,7 +65,7 @@ type Definition struct {
 
 // Option is one thing to vote for.
 type Option struct {
-	ID       string `json:"id"`
+	ID       string `json:"id" doc:"What ballots choose it by: 1 to 64 of A-Z a-z 0-9 _ . -, starting with a letter or a digit."`
 	Label    string `json:"label" required:"false" doc:"One line of up to 200 characters; the id by default."`
 	Capacity int    `json:"capacity,omitempty" minimum:"1" maximum:"1000000" doc:"The most seats that may choose this option."`
 }

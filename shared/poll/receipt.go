@@ -11,12 +11,12 @@ type Receipt struct {
 	Voter     *string   `json:"voter" doc:"Null once erased."`
 	Choices   []string  `json:"choices" nullable:"false" doc:"Option ids in the poll's order, or slot starts in time order."`
 	CastAt    time.Time `json:"cast_at" doc:"When the voter arrived, by the clock of the instance that answered."`
-	UpdatedAt time.Time `json:"updated_at"`
-	State     State     `json:"state" enum:"seated,waiting,held"`
+	UpdatedAt time.Time `json:"updated_at" doc:"When the ballot last changed."`
+	State     State     `json:"state" enum:"seated,waiting,held" doc:"A held ballot has its seats until expires_at. One that waits has none yet."`
 	Seats     int       `json:"seats,omitempty" doc:"Only on a poll whose max_seats is over 1."`
 	ExpiresAt time.Time `json:"expires_at,omitzero" required:"false" doc:"Of a held ballot: when it is given back unless confirmed."`
 	Position  int       `json:"position,omitempty" doc:"Of one who waits: 1 for the next in line. Beyond 100 it may be an estimate, and a second old."`
-	Name      string    `json:"name,omitempty"`
+	Name      string    `json:"name,omitempty" doc:"The name that the voter gave, if any."`
 	Code      *string   `json:"code,omitempty" nullable:"true" doc:"Only on a poll with codes. Null until the voter has one."`
 	// NullCode puts a nil Code into the JSON as null, instead of leaving it out.
 	NullCode bool `json:"-"`
@@ -73,7 +73,7 @@ type Attempt struct {
 
 // Code is an uploaded code as the backend sees it.
 type Code struct {
-	Code    string  `json:"code"`
+	Code    string  `json:"code" doc:"As it was uploaded."`
 	Receipt *string `json:"receipt" doc:"The ballot that was given the code. Null while it is free."`
 }
 

@@ -8,17 +8,17 @@ import (
 
 // View is a poll as callers see it.
 type View struct {
-	ID string `json:"id"`
+	ID string `json:"id" doc:"The poll's id."`
 	Definition
-	Options   []OptionTally `json:"options,omitempty"`
+	Options   []OptionTally `json:"options,omitempty" doc:"In the poll's order, with their votes."`
 	Slots     []SlotTally   `json:"slots,omitempty" doc:"An appointment's slots. A list of polls leaves them out."`
-	Status    Status        `json:"status" enum:"scheduled,open,full,closed"`
+	Status    Status        `json:"status" enum:"scheduled,open,full,closed" doc:"scheduled before opens_at, full while no seat is free, and closed once it has been closed by hand or by closes_at."`
 	Taken     int           `json:"taken" doc:"Seats, the held ones included."`
 	Held      int           `json:"held" doc:"The seats among those taken that are not confirmed."`
 	Waiting   int           `json:"waiting" doc:"How many ballots are on the waiting list."`
 	CodesFree *int          `json:"codes_free,omitempty" nullable:"false" doc:"For the backend, on a poll with codes: those on offer."`
 	CodesOwed *int          `json:"codes_owed,omitempty" nullable:"false" doc:"For the backend, on a poll with codes: the seated ballots that have none."`
-	CreatedAt time.Time     `json:"created_at"`
+	CreatedAt time.Time     `json:"created_at" doc:"Tells this poll from another that had its id. Send it as poll_created_at."`
 	ClosedAt  *time.Time    `json:"closed_at" doc:"When the poll ended: by hand, by closes_at, or by its last seat."`
 	Chosen    *Chosen       `json:"chosen,omitempty" doc:"The time on which an appointment was settled."`
 	// BestTimes has a route of its own.
@@ -29,29 +29,29 @@ type View struct {
 // OptionTally is an option with the seats that chose it.
 type OptionTally struct {
 	Option
-	Votes int `json:"votes"`
+	Votes int `json:"votes" doc:"The seats, held ones included, whose ballots choose it."`
 }
 
 // SlotTally is a slot with the number of voters who can attend it.
 type SlotTally struct {
-	Start     time.Time `json:"start"`
-	Available int       `json:"available"`
+	Start     time.Time `json:"start" doc:"When the slot begins. A ballot chooses it by this time."`
+	Available int       `json:"available" doc:"How many voters can attend."`
 	Names     []string  `json:"names,omitzero" required:"false" nullable:"false" doc:"Under show_names, those who can attend and gave a name. A very large appointment lists only some."`
 }
 
 // BestTime is a time to meet, and who can attend all of it.
 type BestTime struct {
-	Start     time.Time `json:"start"`
-	End       time.Time `json:"end"`
-	Available int       `json:"available"`
+	Start     time.Time `json:"start" doc:"The start of its first slot."`
+	End       time.Time `json:"end" doc:"duration_minutes after the start."`
+	Available int       `json:"available" doc:"How many voters can attend all of it."`
 	Voters    []string  `json:"voters,omitzero" required:"false" nullable:"false" doc:"For a key that may read ballots. An erased voter is counted, and not listed."`
 	Names     []string  `json:"names,omitzero" required:"false" nullable:"false" doc:"Under show_names, of those who gave one."`
 }
 
 // Chosen is the time on which an appointment was settled.
 type Chosen struct {
-	Start time.Time `json:"start"`
-	End   time.Time `json:"end"`
+	Start time.Time `json:"start" doc:"The start of its first slot."`
+	End   time.Time `json:"end" doc:"duration_minutes after the start."`
 	// At is when it was chosen.
 	At time.Time `json:"-"`
 }

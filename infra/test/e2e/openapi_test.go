@@ -34,13 +34,15 @@ func TestTheOpenAPIDocumentIsCurrent(t *testing.T) {
 }
 
 type schema struct {
-	Ref        string `json:"$ref"`
-	Items      *schema
-	Enum       []any
-	Properties map[string]*schema
+	Ref         string `json:"$ref"`
+	Items       *schema
+	Enum        []any
+	Description string
+	Properties  map[string]*schema
 }
 
 type operation struct {
+	Parameters  []struct{ Name, Description string }
 	RequestBody *struct {
 		Content map[string]struct{ Schema *schema }
 	}
@@ -61,6 +63,28 @@ func (d document) enum(schema, property string) (values []string) {
 	}
 	slices.Sort(values)
 	return values
+}
+
+// The document is the API's reference.
+func TestTheDocumentDescribesEveryParameterAndField(t *testing.T) {
+	t.Parallel()
+	d := readDocument(testbed.New(t))
+	for route, methods := range d.Paths {
+		for method, op := range methods {
+			for _, parameter := range op.Parameters {
+				if parameter.Description == "" {
+					t.Errorf("%s of %s %s needs a doc tag", parameter.Name, method, route)
+				}
+			}
+		}
+	}
+	for name, s := range d.Components.Schemas {
+		for field, property := range s.Properties {
+			if property.Description == "" {
+				t.Errorf("%s of %s needs a doc tag", field, name)
+			}
+		}
+	}
 }
 
 // inSource lists the string literals of the service for which pick gives a node.

@@ -37,14 +37,14 @@ func (a api) create(ctx context.Context, in *createParams) (*web.Put[poll.View],
 
 // Amendment is a change to a poll. A field that is left out stays.
 type Amendment struct {
-	Title         *string       `json:"title,omitempty"`
+	Title         *string       `json:"title,omitempty" doc:"One line of up to 500 characters."`
 	Description   *string       `json:"description,omitempty" doc:"An empty one removes it."`
-	Capacity      *int          `json:"capacity,omitempty" minimum:"1" maximum:"1000000"`
+	Capacity      *int          `json:"capacity,omitempty" minimum:"1" maximum:"1000000" doc:"No fewer than the seats that are taken."`
 	OpensAt       timeLimit     `json:"opens_at" required:"false" doc:"Null removes the limit."`
 	ClosesAt      timeLimit     `json:"closes_at" required:"false" doc:"Null removes the limit."`
 	Waitlist      *int          `json:"waitlist,omitempty" minimum:"0" maximum:"10000" doc:"A longer list, or a first one."`
 	Options       []poll.Option `json:"options,omitempty" maxItems:"50" doc:"A known id gets the label or the higher capacity that is sent, and a new id is added at the end. Those left out stay."`
-	Schedule      *MoreDays     `json:"schedule,omitempty"`
+	Schedule      *MoreDays     `json:"schedule,omitempty" doc:"More days for an appointment."`
 	PollCreatedAt time.Time     `json:"poll_created_at,omitzero" required:"false" doc:"The created_at of the poll that is meant. Another poll with its id answers 409 poll_replaced."`
 }
 
@@ -110,13 +110,13 @@ func (a api) delete(ctx context.Context, in *Target) (*struct{}, error) {
 
 // Polls is a page of polls.
 type Polls struct {
-	Polls []poll.View `json:"polls" nullable:"false"`
+	Polls []poll.View `json:"polls" nullable:"false" doc:"Those that the key may read."`
 	web.Next
 }
 
 type listParams struct {
 	Prefix string      `query:"prefix" maxLength:"64" doc:"Only the polls whose id starts with this."`
-	Status poll.Status `query:"status" enum:"scheduled,open,full,closed"`
+	Status poll.Status `query:"status" enum:"scheduled,open,full,closed" doc:"Only the polls with this status."`
 	web.Paging
 }
 

@@ -35,7 +35,7 @@ func (a api) addCodes(ctx context.Context, in *addCodesParams) (*addedReply, err
 
 type codeParams struct {
 	Target
-	Code string `query:"code" required:"true"`
+	Code string `query:"code" required:"true" doc:"As it was uploaded."`
 }
 
 func (a api) removeCode(ctx context.Context, in *codeParams) (*struct{}, error) {
@@ -44,7 +44,7 @@ func (a api) removeCode(ctx context.Context, in *codeParams) (*struct{}, error) 
 
 // Codes is a page of a poll's codes.
 type Codes struct {
-	Codes []poll.Code `json:"codes" nullable:"false"`
+	Codes []poll.Code `json:"codes" nullable:"false" doc:"One page of the list."`
 	web.Next
 }
 

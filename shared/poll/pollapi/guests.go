@@ -15,7 +15,7 @@ var never = time.Date(9999, time.December, 31, 0, 0, 0, 0, time.UTC)
 
 // GuestToken is a guest's way into one poll.
 type GuestToken struct {
-	Token     string    `json:"token"`
+	Token     string    `json:"token" doc:"A voter token for this poll. Keep it: it is the guest's only way back to the ballot."`
 	Voter     string    `json:"voter" doc:"guest: and 128 random bits."`
 	ExpiresAt time.Time `json:"expires_at" doc:"In the year 9999: the token lasts as long as its poll."`
 }

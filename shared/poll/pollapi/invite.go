@@ -18,20 +18,20 @@ const (
 
 // Invitees is the voters to sign tokens for.
 type Invitees struct {
-	Voters    []string  `json:"voters" nullable:"false" minItems:"1" maxItems:"1000"`
+	Voters    []string  `json:"voters" nullable:"false" minItems:"1" maxItems:"1000" doc:"The ids of those to invite."`
 	ExpiresAt time.Time `json:"expires_at,omitzero" required:"false" doc:"A week from now by default, and 400 days at most."`
 }
 
 // Invitations is a token for each voter, in the order asked.
 type Invitations struct {
-	Invitations []Invitation `json:"invitations" nullable:"false"`
-	ExpiresAt   time.Time    `json:"expires_at"`
+	Invitations []Invitation `json:"invitations" nullable:"false" doc:"The tokens, in the order sent."`
+	ExpiresAt   time.Time    `json:"expires_at" doc:"When the tokens stop working."`
 }
 
 // Invitation is one voter's way into a poll.
 type Invitation struct {
-	Voter string `json:"voter"`
-	Token string `json:"token"`
+	Voter string `json:"voter" doc:"The voter's id."`
+	Token string `json:"token" doc:"A voter token for this poll."`
 	Path  string `json:"path" doc:"The voting page with the token in its fragment, to put after the deployment's URL."`
 }
 

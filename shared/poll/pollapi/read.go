@@ -61,7 +61,7 @@ type pageParams struct {
 
 // BestTimes is an appointment's best times to meet.
 type BestTimes struct {
-	Times []poll.BestTime `json:"times" nullable:"false"`
+	Times []poll.BestTime `json:"times" nullable:"false" doc:"The best first."`
 	web.Next
 }
 

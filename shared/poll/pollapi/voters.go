@@ -17,7 +17,7 @@ const defaultPageSize = 100
 
 // Ballots is a page of ballots.
 type Ballots struct {
-	Ballots []poll.Receipt `json:"ballots" nullable:"false"`
+	Ballots []poll.Receipt `json:"ballots" nullable:"false" doc:"One page of the list."`
 	web.Next
 }
 
@@ -31,7 +31,7 @@ func newBallots(ctx context.Context, pollID string, page []poll.Receipt, next we
 type ballotsParams struct {
 	Target
 	Option string     `query:"option" doc:"Only the ballots that chose this option, or this slot."`
-	State  poll.State `query:"state" enum:"seated,held"`
+	State  poll.State `query:"state" enum:"seated,held" doc:"Only the ballots in this state."`
 	web.Paging
 }
 

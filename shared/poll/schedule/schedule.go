@@ -18,7 +18,7 @@ const (
 // Schedule lays out the slots of an appointment by the clock on the wall.
 type Schedule struct {
 	TimeZone        string `json:"time_zone" example:"Asia/Seoul" doc:"An IANA time zone."`
-	From            string `json:"from" example:"2027-03-02"`
+	From            string `json:"from" example:"2027-03-02" doc:"The first day."`
 	To              string `json:"to" example:"2027-03-06" doc:"The last day, which is included."`
 	DayStart        string `json:"day_start" required:"false" example:"09:00" doc:"00:00 by default."`
 	DayEnd          string `json:"day_end" required:"false" example:"18:00" doc:"24:00 by default. One before day_start is on the next day."`
