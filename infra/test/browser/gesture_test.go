@@ -34,6 +34,7 @@ func TestAFingerThatStopsAScrollPicksNothing(t *testing.T) {
 	// The page glides until a finger lands, as after a fling.
 	b.run(`{
 		let gliding = true;
+		clock.timeEvents();
 		scrollTo(0, 500);
 		addEventListener("pointerdown", () => (gliding = false));
 		(function glide() { if (gliding) scrollBy(0, scrollY > 900 ? -400 : 1), requestAnimationFrame(glide); })();
@@ -47,11 +48,8 @@ func TestAFingerThatStopsAScrollPicksNothing(t *testing.T) {
 	b.nextFrames()
 	b.wantPicked()
 
-	b.await("a tap on the resting page to pick", func() bool {
-		b.tapAt(middle)
-		b.nextFrames()
-		return len(b.texts(`[aria-selected="true"]`)) == 1
-	})
+	b.tapAt(middle)
+	b.until(`document.querySelectorAll(` + quote(picked) + `).length === 1`)
 }
 
 func TestAPinchAndThePanAfterItPickNothing(t *testing.T) {

@@ -48,6 +48,10 @@ func TestMain(m *testing.M) {
 	options := []chromedp.ExecAllocatorOption{
 		chromedp.ExecPath(cmp.Or(os.Getenv("HEADCOUNT_TEST_CHROMIUM"), "chromium")),
 		chromedp.StartTimeout(2 * patience),
+		// Each test has a window of its own. Without these, every window also starts a process to draw its address
+		// bar and another to keep in reserve, which is two fifths of a short test's processor time.
+		chromedp.Flag("disable-features", "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,"+
+			"InitialWebUI,WebUIReloadButton,PreloadTopChromeWebUI,SpareRendererForSitePerProcess"),
 	}
 	for _, flag := range []string{
 		"headless", "disable-gpu", "disable-quic", "no-first-run",

@@ -184,8 +184,7 @@ func TestADoubleTapOnTheAnswerDoesNotReachThePageBeneath(t *testing.T) {
 	b := s.open(s.link("p"), inSeoul(smallPhone))
 	b.run(`scrollTo(0, 800); ` + find("#withdraw") + ".click()")
 	keep := b.middle("dialog button")
-	// Each event is given its time, so that the taps are as far apart on a slow machine as on a fast one.
-	b.run(`Object.defineProperty(Event.prototype, "timeStamp", { get: () => performance.now() });
+	b.run(`clock.timeEvents();
 		addEventListener("click", () => (globalThis.clicks = (globalThis.clicks ?? 0) + 1), true)`)
 	for i, pause := range []time.Duration{0, 150 * time.Millisecond} {
 		b.elapse(pause)

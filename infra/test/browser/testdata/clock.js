@@ -18,6 +18,10 @@
     timeOutRequests() {
       for (const deadline of deadlines.splice(0)) deadline.abort(new DOMException("", "TimeoutError"));
     },
+    /** Gives events this clock's time, so that a gesture is as quick on a slow machine as on a fast one. */
+    timeEvents() {
+      Object.defineProperty(Event.prototype, "timeStamp", { get: () => now });
+    },
     hideTab(value) {
       hidden = value;
       document.dispatchEvent(new Event("visibilitychange"));
