@@ -35,10 +35,11 @@ func (s *site) countAMonth() {
 	}
 	s.flushGroups()
 	s.RunTasks()
+	// No schedule runs here, so it takes a read to find that the new table needs no migration.
+	s.Backend("GET /v1/counters", "").Want("200")
 }
 
 // TestEachViewOfTheConsoleFitsItsScreen also takes the screenshots, when HEADCOUNT_TEST_SCREENSHOTS names a folder.
-// docs/console.png is the top of console-counters-light-1200.png.
 func TestEachViewOfTheConsoleFitsItsScreen(t *testing.T) {
 	s := newSite(t, withWebhook(t))
 	s.countAMonth()

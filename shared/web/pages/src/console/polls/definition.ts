@@ -22,7 +22,7 @@ export const JOBS: Record<string, Job> = {
     fields: ["waitlist", "options"], more: ["max_seats", "max_choices", "stay_open", "final", ...RARE],
   },
   drop: {
-    name: "Coupon drop", help: "A code for each of the first", defaults: { record_refusals: "on" },
+    name: "Coupon drop", help: "A code with each seat", defaults: { record_refusals: "on" },
     fields: ["waitlist"], more: RARE,
   },
   sale: {
