@@ -41,12 +41,23 @@ type importCmd struct {
 
 func (importCmd) Help() string {
 	return `Each row becomes a counter's base, which is added to the visits counted here. A base replaces the one before,
-so the import is safe to run again, and while traffic runs. The whole file is checked before anything is written.
+so the import is safe to run again, and while traffic runs. For the same reason a second file does not add to the
+first: join them, and pass --sum. If your pages use embed.js, pass --paths, unless they set data-spa="hash".
 
 It reads the page reports of Google Analytics, Plausible, Matomo, GoatCounter and Umami, the output of a WordPress
-query, and any table with a key column and a total (or views) column, or pc, mobile and other. If your pages use
-embed.js, pass --paths. A row that was exported from the very counter that it would go into is left alone, since its
-visits are there already.
+query, and any table whose header names a key and a count. Case, spaces and punctuation in a name do not matter.
+
+  key                or path, page, page path, url, slug, id
+  total              or views, visits, count, hits, page views
+  pc, mobile, other  or desktop, mobile views, and so on
+
+What a total has beyond pc and mobile goes under other. A count may be written 18815, 18,815 or 18 815; one with two
+readings, such as 1.234, is refused. A totals row is left out if it is the sum of the others.
+
+A row that "counters export" wrote is left alone if it would go into the very counter that it came from, since its
+visits are there already. A counter that was deleted since then gets its counts back.
+
+` + fileRules + `
 
 Examples:
 

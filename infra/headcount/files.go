@@ -24,6 +24,14 @@ type fileEncoding struct {
 	Encoding string `placeholder:"NAME" help:"The file's encoding, such as cp949 or windows-1252, if it is not UTF-8."`
 }
 
+// fileRules is the part of the help that holds for every table or list that a command reads.
+const fileRules = `The whole file is checked before anything is sent. A problem is named with its line, and if a flag
+would settle it, you get the command to run. Lines that are left out are named too.
+
+The file is UTF-8, UTF-16 with a BOM, or as --encoding says. Commas, semicolons, tabs or | separate its cells, and a
+title may stand above the header. It may hold 1,000,000 different values, 4 MiB in a row and 1 GiB in all. A
+spreadsheet's own format is refused, and so is an id that one has turned into 1.2E+11, 12.0, 1,234 or #N/A.`
+
 // parseFile parses a file, or standard input for "-". If flags would settle a refusal, it gives the whole command.
 func parseFile[T any](
 	ctx context.Context, path string, flag fileEncoding, parse func(userfile.File) (T, error),
@@ -72,7 +80,7 @@ func commandLine(args []string) string {
 
 // destination is the flag of every command that writes a file.
 type destination struct {
-	Output string `short:"o" placeholder:"FILE" help:"Write to this file instead of standard output."`
+	Output string `short:"o" placeholder:"FILE" help:"Write to this file, once it is whole, instead of standard output."`
 }
 
 func (d destination) isFile() bool { return d.Output != "" && d.Output != "-" }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -48,6 +49,42 @@ func TestARefusalGivesACommandThatWorksAndHidesTheKey(t *testing.T) {
 	testbed.Contains(t, sh.ok(args...), "Imported 1 counter with 7 visits")
 }
 
+func TestATableIsReadOnlyOnceItsColumnAndItsRowsAreCertain(t *testing.T) {
+	t.Parallel()
+	sh := pollsShell{shellOn(t, testbed.NewPolls(t))}
+	testbed.Must(t, os.CopyFS(sh.dir, os.DirFS("testdata")))
+	for _, id := range []string{"a", "b", "c"} {
+		sh.polls("create " + id + " --title T --capacity 5 --codes")
+	}
+	// Each refusal offers the command that adds the next flag.
+	settle := func(command string, flags ...string) string {
+		for _, flag := range flags {
+			testbed.Contains(t, sh.refused(command), "headcount polls "+command+" "+flag+"\n")
+			command += " " + flag
+		}
+		return sh.polls(command)
+	}
+	const header = "\ufeffcode,receipt\r\n"
+	settle("codes add a discounts.csv", "--column Name", "--where Status=Active")
+	testbed.Equal(t, "the discounts", sh.polls("codes list a"), header+"TEA-1,\r\n")
+
+	settle("codes add b codes-by-state.csv", "--where State=unused")
+	testbed.Contains(t, sh.polls("codes list b"), "FALL-1,", "FALL-3,")
+	testbed.Lacks(t, sh.polls("codes list b"), "FALL-2")
+	testbed.Contains(t, settle("codes add b codes-by-state.csv", "--all-rows"), "3 codes")
+
+	said := sh.start("polls", "codes", "add", "c", "codes-listed.csv").exits(0).stderr.String()
+	testbed.Contains(t, said, "1 line whose code has been given to a receipt: line 2")
+	testbed.Equal(t, "the codes that were free", sh.polls("codes list c"), header+"CUP-2,\r\n")
+
+	var voters []string
+	invited := settle("invite a --json --file members.csv", "--column Name")
+	for _, link := range parsed[map[string][]client.Link](t, invited)["invitations"] {
+		voters = append(voters, link.Voter)
+	}
+	testbed.Equal(t, "members", voters, []string{"ann", "bo", "cy"})
+}
+
 func TestEveryCommandThatReadsAFileTakesAnEncoding(t *testing.T) {
 	t.Parallel()
 	sh := shellOn(t, testbed.New(t))
@@ -81,27 +118,30 @@ func TestAnInviteNamesWhatGetsNoLinkAndWarnsOfLinksThatEndTooSoon(t *testing.T) 
 	testbed.Contains(t, sh.fails("polls", "invite", "p", "a", "--valid-for", "9601h"), "400 days")
 }
 
-func TestTheAdviceOnLinksOutlastsThePoll(t *testing.T) {
+func TestLinksOutlastThePollByDefault(t *testing.T) {
 	t.Parallel()
 	now := time.Date(2027, 3, 1, 0, 0, 0, 0, time.UTC)
 	day := func(n int) time.Time { return now.AddDate(0, 0, n) }
 	for _, c := range []struct {
-		opens, closes time.Time
-		status        client.Status
-		want          string
+		opens, closes, expires time.Time
+		status                 client.Status
+		validFor               *time.Duration
+		warning                string
 	}{
-		{},
-		{opens: day(1), closes: day(7)},
-		{opens: day(14), want: "before the poll opens at 2027-03-15T00:00:00Z. Pass --valid-for 505h."},
-		{opens: day(14), closes: day(15), want: "before the poll opens at 2027-03-15T00:00:00Z. Pass --valid-for 385h."},
-		{closes: day(9), want: "before the poll closes at 2027-03-10T00:00:00Z. Pass --valid-for 241h."},
-		{closes: day(500), want: "Links last 400 days at most"},
-		{closes: day(9), status: client.Closed, want: "the poll is closed"},
+		{expires: day(7)},
+		{opens: day(-3), closes: day(2), expires: day(7)},
+		{opens: day(6), expires: day(13)},
+		{opens: day(14), closes: day(60), expires: day(61)},
+		{closes: day(9), validFor: new(week), expires: day(7), warning: "closes at 2027-03-10T00:00:00Z. Leave --valid-for"},
+		{closes: day(500_000), expires: day(400).Add(-time.Hour), warning: "Links last 400 days at most"},
+		{status: client.Closed, expires: day(7), warning: "the poll is closed"},
 	} {
 		var view client.View
 		view.OpensAt, view.ClosesAt, view.Status = c.opens, c.closes, c.status
-		got := strings.Join(linkWarnings(view, now, day(7)), "")
-		testbed.Contains(t, got, c.want)
-		testbed.Equal(t, "warns: "+got, got != "", c.want != "")
+		expires := linkExpiry(view, now, c.validFor)
+		testbed.Equal(t, "the links' end", expires, c.expires)
+		got := strings.Join(linkWarnings(view, now, expires), "")
+		testbed.Contains(t, got, c.warning)
+		testbed.Equal(t, "warns: "+got, got != "", c.warning != "")
 	}
 }

@@ -54,22 +54,33 @@ type codesCmd struct {
 	Remove removeCodesCmd `cmd:"" help:"Take codes off offer."`
 }
 
+func (codesCmd) Help() string {
+	return `A poll that was created with --codes gives each seated voter one of these.
+
+Example:
+
+  headcount polls codes add drop codes.txt`
+}
+
 type addCodesCmd struct {
 	onPoll
-	File    string            `arg:"" help:"One code on each line, or CSV with a code column; - for standard input."`
-	Column  string            `placeholder:"NAME" help:"The file's column of codes, if it has another name."`
-	Where   map[string]string `mapsep:"none" xor:"rows" placeholder:"COLUMN=VALUE" help:"Upload only the rows with this value, in any letter case. Repeat it for more columns."`
-	AllRows bool              `xor:"rows" help:"Upload every row, whatever its status."`
+	File    string   `arg:"" help:"One code on each line, or CSV with a code column; - for standard input."`
+	Column  string   `placeholder:"NAME" help:"The file's column of codes, if it has another name."`
+	Where   []string `sep:"none" xor:"rows" placeholder:"COLUMN=VALUE" help:"Upload only the rows with this value, in any letter case. Repeat it for more columns, or for more values of one."`
+	AllRows bool     `xor:"rows" help:"Upload every row, whatever its status."`
 	fileEncoding
 	output
 }
 
 func (addCodesCmd) Help() string {
-	return `The whole file is checked before anything is sent. A code that the poll has already is ignored, so an upload
-that was cut short is finished by running it again.
+	return `The file has one code on each line, or is a table with a column such as code or "Coupon code". A code has up
+to 128 bytes, and keeps its leading zeros and letter case. One that the poll has already is ignored, so an upload that
+was cut short is finished by running it again.
 
 A table with a column that tells of use or status needs --where or --all-rows. From a file that "polls codes list"
 wrote, only the free codes are taken.
+
+` + fileRules + `
 
 Examples:
 
@@ -142,7 +153,8 @@ type removeCodesCmd struct {
 }
 
 func (removeCodesCmd) Help() string {
-	return `A code that a voter has been given stays, and is named. The others are removed all the same.
+	return `A code that a voter has been given stays, and is named, and the command exits 1. The others are removed
+all the same. A code that the poll does not have is no error.
 
 Example:
 
@@ -163,7 +175,8 @@ func (c removeCodesCmd) Run(ctx context.Context) error {
 		}
 	}
 	if given != nil {
-		return fmt.Errorf("a voter holds each of %q, so that stays; no other code that you named is on offer now", given)
+		return fmt.Errorf("given to a voter already, and so kept: %s\nNo other code that you named is on offer now",
+			strings.Join(given, ", "))
 	}
 	return showList(c.output, "codes", c.Codes, func(t *table) {
 		t.line("Not on offer in " + c.ID + " now: " + strings.Join(c.Codes, ", "))

@@ -24,15 +24,19 @@ type inviteCmd struct {
 	File   string   `short:"f" placeholder:"FILE" help:"Read voters from a list or a CSV file; - is standard input."`
 	Column string   `placeholder:"NAME" help:"The file's column of voters, if it is not named voter or email."`
 	fileEncoding
-	ValidFor *time.Duration `placeholder:"DURATION" help:"How long the links work, up to 9600h (400 days). By default a week, which counts from the opening if that is later still."`
+	ValidFor *time.Duration `placeholder:"DURATION" help:"How long the links work, up to 9600h (400 days). By default until a day after the poll closes, and at least a week from now or from its opening."`
 	Output   string         `short:"o" placeholder:"FILE" help:"Write CSV to this file, or to - for standard output."`
 	output
 }
 
 func (inviteCmd) Help() string {
 	return `Whoever has a link votes as that voter, in this poll and not in a later one with its id. Nothing is stored
-or sent. A voter who is named twice gets one link, and mail addresses that differ only in case are one voter. Every
-line of the file that gets no link is named.
+or mailed. A voter who is named twice gets one link, and mail addresses that differ only in case are one voter.
+
+A file has one voter on each line, or is a table with a column such as voter or email. Of "Ann <ann@example.org>" the
+address is the voter. A row of a table is one voter, under its first address.
+
+` + fileRules + `
 
 Examples:
 
@@ -75,39 +79,33 @@ func (c inviteCmd) Run(ctx context.Context) error {
 	})
 }
 
-// linkExpiry never picks by itself a time before the poll opens, if the API's limit allows a later one.
+// linkExpiry by default outlasts the poll, as far as the API allows. The day after the close lets a winner read the
+// receipt. The hour below the limit allows for a clock that is ahead of the deployment's.
 func linkExpiry(view client.View, now time.Time, validFor *time.Duration) time.Time {
-	switch untilOpen := view.OpensAt.Sub(now); {
-	case validFor != nil:
+	if validFor != nil {
 		return now.Add(*validFor)
-	case untilOpen >= week:
-		return now.Add(min(untilOpen, maxLinkLife-week) + week)
 	}
-	return now.Add(week)
+	life := max(week, view.OpensAt.Add(week).Sub(now), view.ClosesAt.Add(day).Sub(now))
+	return now.Add(min(life, maxLinkLife-time.Hour))
 }
 
 // linkWarnings says if links would not last for as long as the poll takes ballots.
 func linkWarnings(view client.View, now, expires time.Time) []string {
-	warn := func(event string, at, enough time.Time) []string {
-		advice := "Links last 400 days at most, so invite again nearer the time."
-		if enough.Sub(now) < maxLinkLife {
-			advice = fmt.Sprintf("Pass --valid-for %dh.", enough.Sub(now)/time.Hour+1)
+	warn := func(event string, at time.Time) []string {
+		advice := "Leave --valid-for out for links that last long enough."
+		if !linkExpiry(view, now, nil).After(at) {
+			advice = "Links last 400 days at most, so invite again nearer the time."
 		}
 		return []string{fmt.Sprintf("Warning: these links expire at %s, before the poll %s at %s. %s",
 			expires.Format(time.RFC3339), event, at.UTC().Format(time.RFC3339), advice)}
-	}
-	// A day after the close lets a winner read the receipt. A poll with no close gets a week from its opening.
-	enough := view.OpensAt.Add(week)
-	if !view.ClosesAt.IsZero() {
-		enough = view.ClosesAt.Add(day)
 	}
 	switch {
 	case view.Status == client.Closed:
 		return []string{"Warning: the poll is closed, so nobody can vote with these links."}
 	case !expires.After(view.OpensAt):
-		return warn("opens", view.OpensAt, enough)
+		return warn("opens", view.OpensAt)
 	case expires.Before(view.ClosesAt):
-		return warn("closes", view.ClosesAt, enough)
+		return warn("closes", view.ClosesAt)
 	}
 	return nil
 }

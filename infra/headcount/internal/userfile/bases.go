@@ -110,6 +110,11 @@ func (b *baseReader) read() (Counts, error) {
 		cause := append([]string{"no row follows the header, or none that counts a page"}, b.omitted.notes()...)
 		b.problems.addf(b.header.number, "%s", strings.Join(cause, "\n"))
 	}
+	// A spreadsheet adds .0 to a whole column.
+	isText := func(row *Base) bool { return checkID("key", row.Key) == nil }
+	if rows := b.counts.Rows; len(rows) > 0 && !b.isExport && !slices.ContainsFunc(rows, isText) {
+		b.problems.addf(rows[0].Line, "%v", checkID("key", rows[0].Key))
+	}
 	if err := b.problems.orNil(); err != nil {
 		if b.repeats > 0 && !b.addsUp() {
 			return Counts{}, Doubt{b.problems, [][]string{{"--sum"}}}

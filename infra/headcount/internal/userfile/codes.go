@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"headcount/shared/platform/name"
 )
 
@@ -28,8 +30,8 @@ var (
 type CodeOptions struct {
 	// Column names the codes' column. By default it is code, or else one with a name such as coupon code.
 	Column string
-	// Where keeps the rows that have each of these values under its column's name, in any letter case. AllRows keeps all.
-	Where   map[string]string
+	// Where holds COLUMN=VALUE. A row is kept if each column has one of its values, in any letter case.
+	Where   []string
 	AllRows bool
 }
 
@@ -66,8 +68,8 @@ func Codes(file File, options CodeOptions) (List, error) {
 			return List{}, err
 		}
 		list.readColumn(t, column, func(r row, cell string) {
-			for column, value := range wanted {
-				if !strings.EqualFold(strings.TrimSpace(r.cell(column)), value) {
+			for column, values := range wanted {
+				if !slices.Contains(values, folded(r.cell(column))) {
 					list.omitted.add(reason, r.number, r.text)
 					return
 				}
@@ -80,22 +82,24 @@ func Codes(file File, options CodeOptions) (List, error) {
 
 // onOffer gives the values, by column, of the rows to upload, and the reason to leave out any other. It refuses a table
 // that tells of use or status, unless the user has said what to make of that.
-func (o CodeOptions) onOffer(t *table, codes int) (wanted map[int]string, reason string, err error) {
-	wanted = map[int]string{}
-	for name, value := range o.Where {
+func (o CodeOptions) onOffer(t *table, codes int) (wanted map[int][]string, reason string, err error) {
+	wanted = map[int][]string{}
+	for _, condition := range o.Where {
+		name, value, ok := strings.Cut(condition, "=")
 		found := t.names.find(plain(name))
-		if len(found) != 1 {
-			return nil, "", problemAt(t.header.number, "--where needs one column %q in the header %.200q", name, t.header.text)
+		if !ok || len(found) != 1 {
+			return nil, "", problemAt(t.header.number, "--where %q must be COLUMN=VALUE, with one column of the header %.200q",
+				condition, t.header.text)
 		}
-		wanted[found[0]] = strings.TrimSpace(value)
+		wanted[found[0]] = append(wanted[found[0]], folded(value))
 	}
 	telling := slices.DeleteFunc(t.names.matching(statusColumn.MatchString), func(i int) bool { return i == codes })
 	if len(wanted) > 0 || o.AllRows || len(telling) == 0 {
 		return wanted, "that --where does not match", nil
 	}
 	// This is what `polls codes list` writes.
-	if len(t.names.named()) == 2 && t.names.hasAll("code", "receipt") {
-		return map[int]string{telling[0]: ""}, "whose code has been given to a receipt", nil
+	if len(telling) == 1 && t.names[telling[0]] == "receipt" {
+		return map[int][]string{telling[0]: {""}}, "whose code has been given to a receipt", nil
 	}
 	status := append(t.names.find("status", "state"), telling...)[0]
 	heading := strings.TrimSpace(t.header.cell(status))
@@ -103,10 +107,12 @@ func (o CodeOptions) onOffer(t *table, codes int) (wanted map[int]string, reason
 		"rows are on offer with --where COLUMN=VALUE, or pass --all-rows", heading)}
 	offered := map[string]bool{}
 	for _, r := range t.sample() {
-		if value := strings.TrimSpace(r.cell(status)); !offered[value] && len(offered) < maxChoices-1 {
-			offered[value], doubt.Choices = true, append(doubt.Choices, []string{"--where", heading + "=" + value})
+		if value := strings.TrimSpace(r.cell(status)); !offered[folded(value)] && len(offered) < maxChoices-1 {
+			offered[folded(value)], doubt.Choices = true, append(doubt.Choices, []string{"--where", heading + "=" + value})
 		}
 	}
 	doubt.Choices = append(doubt.Choices, []string{"--all-rows"})
 	return nil, "", doubt
 }
+
+func folded(cell string) string { return strings.ToLower(norm.NFC.String(strings.TrimSpace(cell))) }

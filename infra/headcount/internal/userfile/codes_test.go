@@ -75,7 +75,7 @@ func choicesOf(err error) string {
 }
 
 func TestOnlyTheCodesThatAreOnOfferAreRead(t *testing.T) {
-	type where = map[string]string
+	type where = []string
 	const (
 		discounts = "Title,Kind,Uses,Status\nTEA-1,Code,0,Active\nTEA-2,Code,3,Expired\n"
 		states    = "Code,State,Order\nTEA-1,unused,\nTEA-2,used,7\nTEA-3, Unused ,\n"
@@ -92,16 +92,19 @@ func TestOnlyTheCodesThatAreOnOfferAreRead(t *testing.T) {
 			choices: "[[--column Title] [--column Kind] [--column Uses] [--column Status]]"},
 		{file: discounts, options: userfile.CodeOptions{Column: "Title"},
 			choices: "[[--where Status=Active] [--where Status=Expired] [--all-rows]]"},
-		{file: discounts, options: userfile.CodeOptions{Column: "Title", Where: where{"Status": "Active"}}, codes: "TEA-1"},
+		{file: discounts, options: userfile.CodeOptions{Column: "Title", Where: where{"Status=Active"}}, codes: "TEA-1"},
 		{file: states, says: `"State" may mark codes that are used up`,
-			choices: "[[--where State=unused] [--where State=used] [--where State=Unused] [--all-rows]]"},
-		{file: states, options: userfile.CodeOptions{Where: where{"state": "unused"}}, codes: "TEA-1 TEA-3", says: "line 3"},
-		{file: states, options: userfile.CodeOptions{Where: where{"Order": "", "Code": "TEA-3"}}, codes: "TEA-3"},
+			choices: "[[--where State=unused] [--where State=used] [--all-rows]]"},
+		{file: states, options: userfile.CodeOptions{Where: where{"state=unused"}}, codes: "TEA-1 TEA-3", says: "line 3"},
+		{file: states, options: userfile.CodeOptions{Where: where{"Order=", "Code=TEA-3"}}, codes: "TEA-3"},
 		{file: states, options: userfile.CodeOptions{AllRows: true}, codes: "TEA-1 TEA-2 TEA-3"},
-		{file: states, options: userfile.CodeOptions{Where: where{"State": "new"}}, says: "3 lines that --where does not"},
-		{file: states, options: userfile.CodeOptions{Where: where{"Stat": "used"}}, says: `one column "Stat"`},
-		{file: "TEA-1\n", options: userfile.CodeOptions{Where: where{"State": "new"}}, says: "--where needs a table"},
+		{file: states, options: userfile.CodeOptions{Where: where{"State=new"}}, says: "3 lines that --where does not"},
+		{file: states, options: userfile.CodeOptions{Where: where{"Stat=used"}}, says: `"Stat=used" must be`},
+		{file: states, options: userfile.CodeOptions{Where: where{"State"}}, says: "must be COLUMN=VALUE"},
+		{file: states, options: userfile.CodeOptions{Where: where{"Order=7", "Order="}}, codes: "TEA-1 TEA-2 TEA-3"},
+		{file: "TEA-1\n", options: userfile.CodeOptions{Where: where{"State=new"}}, says: "--where needs a table"},
 		{file: ours, codes: "TEA-2", says: "1 line whose code has been given to a receipt: line 2"},
+		{file: "code,receipt,note\nTEA-1,ABC,a\nTEA-2,,b\n", codes: "TEA-2"},
 		{file: ours, options: userfile.CodeOptions{AllRows: true}, codes: "TEA-1 TEA-2"},
 	} {
 		list, err := userfile.Codes(fileOf(c.file), c.options)

@@ -2,6 +2,7 @@ package userfile
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"regexp"
 	"strconv"
@@ -22,6 +23,7 @@ var (
 	commaAndZeros = regexp.MustCompile(`^[1-9]\d{0,2},000$`)
 	scientific    = regexp.MustCompile(`^\d(?:[.,]\d+)?[eE][-+]\d+$`)
 	negative      = regexp.MustCompile(`^[-−(]\s*\d`)
+	notAnID       = regexp.MustCompile(`^(?:\d+\.0|[1-9]\d{0,2}(?:,\d{3})+|[-–—]|NULL|\\N|#N/A|#[A-Z/0]+[!?])$`)
 	nonDigits     = regexp.MustCompile(`\D`)
 )
 
@@ -71,16 +73,14 @@ func isCount(cell string) bool {
 	return err == nil
 }
 
-// isScientific is true of an id that a spreadsheet has rounded.
-func isScientific(id string) bool { return strings.ContainsAny(id, "eE") && scientific.MatchString(id) }
-
-func isNumber(id string) bool { return id != "" && strings.Trim(id, "0123456789") == "" }
-
-const pointZeroWarning = "Warning: %q is read as it is written. If a spreadsheet added the .0, format the column as " +
-	"whole numbers and save it again."
-
-// hasPointZero is true of an id that a spreadsheet may have taken for a decimal number.
-func hasPointZero(id string) bool {
-	digits, ok := strings.CutSuffix(id, ".0")
-	return ok && isNumber(digits)
+// checkID refuses what a spreadsheet or a database has put in an id's place.
+func checkID(noun, id string) error {
+	switch {
+	case scientific.MatchString(id):
+		return fmt.Errorf("%s %q %w", noun, id, errScientific)
+	case notAnID.MatchString(id):
+		return fmt.Errorf("%s %q is a formatted number or a missing value; format the column as text, or remove the row",
+			noun, id)
+	}
+	return nil
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"headcount/client"
 	"headcount/shared/platform/name"
 	"headcount/shared/platform/sheet"
@@ -29,13 +31,15 @@ var errNoKey = errors.New("the row has a count but no key")
 
 // add keeps a row under its key, or adds it to the row that has that key.
 func (b *baseReader) add(read Base) error {
-	if isScientific(read.Key) && (!b.isExport || read.CreatedAt == 0) {
-		return fmt.Errorf("key %q %w", read.Key, errScientific)
+	// A key such as 2.0 may be a version, which only the whole file can tell.
+	mayBeMangled := (!b.isExport || read.CreatedAt == 0) && !strings.HasSuffix(read.Key, ".0")
+	if err := checkID("key", read.Key); err != nil && mayBeMangled {
+		return err
 	}
 	given := sheet.Unguard(read.Key)
 	key, err := name.Key(given)
 	if b.Paths {
-		if b.postID == nil && (isNumber(given) || strings.Contains(given, "/?p") && postLink.MatchString(given)) {
+		if b.postID == nil && postID.MatchString(given) {
 			b.postID = &line{read.Line, given}
 		}
 		if key, err = name.Key(PageKey(given)); err != nil || placeholder.MatchString(given) {
@@ -70,7 +74,7 @@ func (b *baseReader) add(read Base) error {
 // keyNotes says what was added up, and warns of counts that no page would show.
 func (b *baseReader) keyNotes() {
 	if b.repeats > 0 && !b.CountRows {
-		b.notef("Added %s to an earlier row with the same key.", counted(b.repeats, "row"))
+		b.notef("Added %s to an earlier row with the same key.", english.Plural(b.repeats, "row", ""))
 	}
 	if b.postID != nil {
 		b.notef("Warning: %.80q on line %d is a post's id, which --paths turns into %q. If your pages have other "+
@@ -80,14 +84,11 @@ func (b *baseReader) keyNotes() {
 	if b.Paths {
 		return
 	}
-	if i := slices.IndexFunc(b.counts.Rows, func(row *Base) bool { return hasPointZero(row.Key) }); i >= 0 {
-		b.notef(pointZeroWarning, b.counts.Rows[i].Key)
-	}
 	uncounted := slices.DeleteFunc(slices.Clone(b.counts.Rows), func(row *Base) bool { return !isUncounted(row.Key) })
 	if len(uncounted) > 0 {
 		first := uncounted[0]
 		b.notef("Warning: embed.js would never use %s, such as %.80q on line %d: it counts that page as %.80q. For "+
 			"pages to show these counts, import with --paths.",
-			counted(len(uncounted), "key"), first.Key, first.Line, PageKey(first.Key))
+			english.Plural(len(uncounted), "key", ""), first.Key, first.Line, PageKey(first.Key))
 	}
 }

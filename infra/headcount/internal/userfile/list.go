@@ -196,9 +196,10 @@ func bare(l line) string {
 
 // keep adds an item, unless an earlier one has its identity.
 func (l *listReader) keep(at line, item string, identity func(string) string) {
+	err := checkID(l.noun, item)
 	switch first, seen := l.seen[identity(item)]; {
-	case isScientific(item):
-		l.problems.addf(at.number, "%s %q %v", l.noun, item, errScientific)
+	case err != nil:
+		l.problems.addf(at.number, "%v", err)
 	case !seen:
 		// The item is part of its line, which would otherwise stay in memory with it.
 		item = strings.Clone(item)
@@ -214,7 +215,7 @@ func (l *listReader) mustStop() bool { return l.problems.full() || len(l.items) 
 
 func (l *listReader) result() (List, error) {
 	if len(l.items) > maxItems {
-		return List{}, fmt.Errorf("the file has over %s; split it", counted(maxItems, l.noun))
+		return List{}, fmt.Errorf("the file has over %d %ss; split it", maxItems, l.noun)
 	}
 	if err := l.problems.orNil(); err != nil {
 		return List{}, err
@@ -222,9 +223,5 @@ func (l *listReader) result() (List, error) {
 	if len(l.items) == 0 {
 		return List{}, errors.New(strings.Join(slices.Insert(l.omitted.notes(), 0, "the file names no "+l.noun), "\n"))
 	}
-	list := List{Items: l.items, Notes: l.omitted.notes()}
-	if i := slices.IndexFunc(l.items, hasPointZero); i >= 0 {
-		list.Notes = append(list.Notes, fmt.Sprintf(pointZeroWarning, l.items[i]))
-	}
-	return list, nil
+	return List{Items: l.items, Notes: l.omitted.notes()}, nil
 }

@@ -97,15 +97,12 @@ func (o *omissions) add(reason string, line int, text string) {
 func (o omissions) notes() []string {
 	var notes []string
 	for _, same := range o {
-		note := fmt.Sprintf("Left out %s %s: %s", counted(same.count, "line"), same.reason, strings.Join(same.examples, ", "))
+		lines := english.Plural(same.count, "line", "")
+		note := fmt.Sprintf("Left out %s %s: %s", lines, same.reason, strings.Join(same.examples, ", "))
 		if more := same.count - len(same.examples); more > 0 {
 			note += " and " + humanize.Comma(int64(more)) + " more"
 		}
 		notes = append(notes, note+".")
 	}
 	return notes
-}
-
-func counted(n int, noun string) string {
-	return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "")
 }

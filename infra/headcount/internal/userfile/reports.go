@@ -116,6 +116,6 @@ func isComment(r row) bool {
 var (
 	// placeholder matches the rows in which Google Analytics gathers views that have no page.
 	placeholder = regexp.MustCompile(`^\((?:not set|other)\)$`)
-	// postLink matches the address that WordPress makes from a post's id alone.
-	postLink = regexp.MustCompile(`/\?(?:p|page_id)=\d+$`)
+	// postID matches a post's id, and the address that WordPress makes from one.
+	postID = regexp.MustCompile(`^(?:.*/\?(?:p|page_id)=)?\d+$`)
 )

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/unicode/norm"
 
+	"headcount/client"
 	"headcount/infra/headcount/internal/userfile"
 	"headcount/infra/test/testbed"
 )
@@ -190,7 +191,7 @@ func TestOnlyKeysThatEmbedJSWouldNeverUseEarnAWarning(t *testing.T) {
 	}
 }
 
-func TestIDsThatMayHaveBeenSpoiledEarnAWarning(t *testing.T) {
+func TestAPostsIDUnderPathsEarnsAWarning(t *testing.T) {
 	for file, want := range map[string]string{
 		"id,views\n11,1\n":                       `"11" on line 2 is a post's id, which --paths turns into "/11"`,
 		"url,views\nhttps://t.example/?p=11,1\n": `is a post's id, which --paths turns into "/"`,
@@ -198,10 +199,15 @@ func TestIDsThatMayHaveBeenSpoiledEarnAWarning(t *testing.T) {
 		counts, _ := read(t, file, paths)
 		testbed.Contains(t, strings.Join(counts.Notes, ""), want)
 	}
-	counts, _ := read(t, "id,views\n11.0,1\n", noFlags)
-	codes, err := userfile.Codes(fileOf("11.0\n"), userfile.CodeOptions{})
-	testbed.Must(t, err)
-	for _, notes := range [][]string{counts.Notes, codes.Notes} {
-		testbed.Contains(t, strings.Join(notes, ""), `"11.0" is read as it is written`)
+}
+
+func TestWhatASpreadsheetHasPutInAnIDsPlaceIsRefused(t *testing.T) {
+	for _, id := range []string{"11.0", "1,001", "-", "NULL", "#N/A", "#REF!"} {
+		want := fmt.Sprintf("%q is a formatted number or a missing value", id)
+		testbed.Contains(t, refusal(t, "id;views\n"+id+";1\n", noFlags), "line 2: key "+want)
+		_, err := userfile.Codes(fileOf("code;note\n10;a\n"+id+";b\n"), userfile.CodeOptions{})
+		testbed.Contains(t, fmt.Sprint(err), "line 3: code "+want)
 	}
+	_, versions := read(t, "key,views\n2.0,1\n2.1,1\n", noFlags)
+	testbed.Equal(t, "versions", versions, map[string]client.Base{"2.0": {Other: 1}, "2.1": {Other: 1}})
 }

@@ -47,7 +47,7 @@ type line struct {
 // lines reads a file's lines, and lets its caller look ahead. It stops at the first line that is not text, so check
 // err before trusting that the file has ended.
 type lines struct {
-	from     *bufio.Reader
+	from     *bufio.Scanner
 	limited  *io.LimitedReader
 	encoding string
 	// ahead is the lines that have been peeked at and not yet taken.
@@ -71,7 +71,9 @@ func parse[T any](file File, read func(*lines) (T, error)) (T, error) {
 		decoder = named.NewDecoder()
 	}
 	l := &lines{limited: &io.LimitedReader{R: file, N: maxFileBytes + 1}, encoding: file.Encoding}
-	l.from = bufio.NewReader(&newlines{from: transform.NewReader(l.limited, unicode.BOMOverride(decoder))})
+	l.from = bufio.NewScanner(transform.NewReader(l.limited, unicode.BOMOverride(decoder)))
+	l.from.Buffer(nil, maxRowBytes)
+	l.from.Split(scanLines)
 	result, err := read(l)
 	if l.ended && !l.hasText {
 		err = errEmpty
@@ -87,11 +89,11 @@ func (l *lines) peek(i int) (line, bool) {
 	for i >= len(l.ahead) && !l.ended && l.aheadBytes <= maxRowBytes {
 		text, err := l.readLine()
 		l.ended = err != nil
-		if err != nil && !errors.Is(err, io.EOF) {
-			l.err = err
-		} else if err == nil || text != "" {
+		if err == nil {
 			l.ahead, l.aheadBytes = append(l.ahead, line{l.count, text}), l.aheadBytes+len(text)
 			l.hasText = l.hasText || filled(text)
+		} else if !errors.Is(err, io.EOF) {
+			l.err = err
 		}
 	}
 	if i >= len(l.ahead) {
@@ -121,19 +123,16 @@ func (l *lines) sample(within int) []line {
 
 func (l *lines) readLine() (string, error) {
 	l.count++
-	part, err := l.from.ReadSlice('\n')
-	var long []byte
-	for ; errors.Is(err, bufio.ErrBufferFull) && len(long) <= maxRowBytes; part, err = l.from.ReadSlice('\n') {
-		long = append(long, part...)
-	}
-	text := string(long) + string(bytes.TrimSuffix(part, []byte("\n")))
+	more, text := l.from.Scan(), l.from.Text()
 	switch {
 	case l.limited.N == 0:
 		return "", fmt.Errorf("the file is over %d GiB; split it", maxFileBytes>>30)
+	case errors.Is(l.from.Err(), bufio.ErrTooLong):
+		return "", problemAt(l.count, "the line is over %d MiB long; check that this is the right file", maxRowBytes>>20)
+	case !more:
+		return "", cmp.Or(l.from.Err(), io.EOF)
 	case l.count == 1 && (strings.HasPrefix(text, "PK\x03\x04") || strings.HasPrefix(text, "\x1f\x8b")):
 		return "", errors.New("this is an archive or a spreadsheet, and not text; unpack it, or save it as CSV")
-	case len(text) > maxRowBytes:
-		return "", problemAt(l.count, "the line is over %d MiB long; check that this is the right file", maxRowBytes>>20)
 	// A decoder writes U+FFFD for the bytes that it cannot read.
 	case l.encoding != "" && strings.ContainsAny(text, "\x00\ufffd"):
 		return "", problemAt(l.count, "this is not %s text; correct --encoding, or leave it out for UTF-8", l.encoding)
@@ -141,27 +140,17 @@ func (l *lines) readLine() (string, error) {
 		return "", problemAt(l.count, "this is not UTF-8 text; name the file's encoding, such as --encoding cp949 "+
 			`(Korean) or --encoding windows-1252 (Western), or save it as UTF-8 (in a spreadsheet, as "CSV UTF-8")`)
 	}
-	return text, err
+	return text, nil
 }
 
-// newlines turns CRLF and CR into LF.
-type newlines struct {
-	from    io.Reader
-	afterCR bool
-}
-
-func (n *newlines) Read(p []byte) (int, error) {
-	size, err := n.from.Read(p)
-	kept := p[:0]
-	for _, b := range p[:size] {
-		if b == '\r' {
-			kept = append(kept, '\n')
-		} else if b != '\n' || !n.afterCR {
-			kept = append(kept, b)
-		}
-		n.afterCR = b == '\r'
+// scanLines also ends a line at a CR alone.
+func scanLines(data []byte, atEOF bool) (int, []byte, error) {
+	advance, text, err := bufio.ScanLines(data, atEOF)
+	cr := bytes.IndexByte(data[:cmp.Or(advance, len(data))], '\r')
+	if cr >= 0 && cr+1 < len(data) && data[cr+1] != '\n' {
+		return cr + 1, data[:cr], nil
 	}
-	return len(kept), err
+	return advance, text, err
 }
 
 // JSON reads one JSON value, and leaves its meaning to the API.
