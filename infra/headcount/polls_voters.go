@@ -42,20 +42,53 @@ type done struct {
 // do makes a call that has no answer, and then says what now holds.
 func (v onVoter) do(ctx context.Context, call func(client.Poll, context.Context, string) error, result string) error {
 	return ask(ctx, v.onPoll, v.output,
-		func(p client.Poll) (done, error) { return done{v.ID, v.Voter}, call(p, ctx, v.Voter) },
+		func(p client.Poll) (done, error) {
+			// The API answers the same for a mistyped id, and that must not pass for a success.
+			if _, err := p.Attempt(ctx, v.Voter); client.CodeOf(err) == "attempt_not_found" {
+				remark(fmt.Sprintf("%s has no record of %s. Ids are exact: letter case matters.", v.ID, v.Voter))
+			}
+			return done{v.ID, v.Voter}, call(p, ctx, v.Voter)
+		},
 		func(t *table, _ done) { t.line(fmt.Sprintf(result, v.Voter, v.ID)) })
+}
+
+// condition is the flag of a command that must not act on a ballot that has changed.
+type condition struct {
+	IfMatch *string `placeholder:"ETAG" help:"Refuse if the ballot has changed since it had this ETag, which polls ballot prints."`
+}
+
+// etag puts back the quotes that a shell takes off. An empty flag, as from an unset variable, matches no ballot.
+func (c condition) etag() string {
+	if c.IfMatch == nil {
+		return ""
+	}
+	return `"` + strings.Trim(*c.IfMatch, `"`) + `"`
+}
+
+type taggedBallot struct {
+	client.Ballot
+	ETag string `json:"etag"`
+}
+
+func tagged(result client.Result[client.Ballot], err error) (taggedBallot, error) {
+	ballot, err := client.Value(result, err)
+	return taggedBallot{ballot, result.ETag}, err
 }
 
 type castCmd struct {
 	onVoter
 	Choices []string `arg:"" optional:"" name:"choice" help:"Option ids, or slot starts. A sign-up has none."`
-	Name    *string  `placeholder:"TEXT" help:"The name to show for the voter; '' removes it."`
+	Name    *string  `placeholder:"TEXT" help:"The name to show for the voter; an empty one removes it."`
 	Seats   *int     `placeholder:"N" help:"How many seats, all or none; 1 for a new ballot by default."`
 	Wait    bool     `help:"Join the waiting list if a chosen option is full."`
+	condition
 }
 
 func (castCmd) Help() string {
-	return `Examples:
+	return `A voter has one ballot, so running it again changes that one. It exits 1 if the poll refuses, and 0 for a
+seat, a hold or a place in line.
+
+Examples:
 
   headcount polls cast bags voter-1 a
   headcount polls cast concert voter-1 balcony --seats 2 --wait
@@ -66,13 +99,13 @@ func (c castCmd) Run(ctx context.Context) error {
 	if c.Seats != nil && *c.Seats < 1 {
 		return errors.New("--seats must be 1 or more; to give up every seat, use `polls withdraw`")
 	}
-	return ask(ctx, c.onPoll, c.output, func(p client.Poll) (client.Ballot, error) {
-		cast := client.Cast{Choices: c.Choices, Name: c.Name, Seats: orZero(c.Seats), Wait: c.Wait}
-		return client.Value(p.Cast(ctx, c.Voter, cast))
+	return ask(ctx, c.onPoll, c.output, func(p client.Poll) (taggedBallot, error) {
+		cast := client.Cast{Choices: c.Choices, Name: c.Name, Seats: orZero(c.Seats), Wait: c.Wait, IfMatch: c.etag()}
+		return tagged(p.Cast(ctx, c.Voter, cast))
 	}, drawBallot)
 }
 
-func drawBallot(t *table, ballot client.Ballot) {
+func drawBallot(t *table, ballot taggedBallot) {
 	t.row("Receipt", ballot.ID)
 	t.row("State", ballot.State)
 	for _, field := range []struct {
@@ -91,18 +124,31 @@ func drawBallot(t *table, ballot client.Ballot) {
 		}
 	}
 	t.row("Cast", ballot.CastAt.Format(time.RFC3339))
+	t.row("ETag", ballot.ETag)
 }
 
 type ballotCmd struct{ onVoter }
 
 func (ballotCmd) Help() string {
-	return `Example:
+	return `It has the receipt, and any code, place in line or end of a hold. It exits 1 if the voter has no ballot.
+
+Example:
 
   headcount polls ballot drop voter-1`
 }
 
 func (c ballotCmd) Run(ctx context.Context) error {
-	read := func(p client.Poll) (client.Ballot, error) { return client.Value(p.Ballot(ctx, c.Voter)) }
+	read := func(p client.Poll) (taggedBallot, error) {
+		ballot, err := tagged(p.Ballot(ctx, c.Voter))
+		if problem, ok := errors.AsType[*client.Problem](err); ok && problem.Code == string(client.BallotNotFound) {
+			why := "ids are exact, and letter case matters"
+			if problem.State != "" {
+				why = "the last one was " + problem.State
+			}
+			err = fmt.Errorf("%s has no ballot in %s; %s", c.Voter, c.ID, why)
+		}
+		return ballot, err
+	}
 	return ask(ctx, c.onPoll, c.output, read, drawBallot)
 }
 
@@ -127,7 +173,8 @@ func (c withdrawCmd) Run(ctx context.Context) error {
 type revokeCmd struct{ onVoter }
 
 func (revokeCmd) Help() string {
-	return `It works in any status. The seat goes to the first who waits, and the voter's code to nobody.
+	return `It works in any status. The seats go to those who wait, and the voter's code to nobody. "polls unbar" lifts
+the bar, and "polls release" frees seats without one.
 
 Example:
 
@@ -155,7 +202,8 @@ func (c unbarCmd) Run(ctx context.Context) error {
 type attemptCmd struct{ onVoter }
 
 func (attemptCmd) Help() string {
-	return `A refusal is known only if the poll was created with --record-refusals.
+	return `The outcome is a state, such as seated or expired, or a refusal, such as poll_full. A refusal is known
+only if the poll was created with --record-refusals.
 
 Example:
 

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode"
 
 	"headcount/client"
 	"headcount/infra/headcount/local"
@@ -69,9 +68,6 @@ func (r remote) check(ctx context.Context) (*client.Client, client.Deployment, e
 // key never lets the key of `headcount dev` leave this machine.
 func (r remote) key(address *url.URL) (string, error) {
 	key := strings.TrimSpace(r.APIKey)
-	if strings.ContainsFunc(key, unicode.IsControl) {
-		return "", errors.New("the API key holds a line break or another control character; copy it again")
-	}
 	if key != "" {
 		return key, nil
 	}

@@ -76,10 +76,13 @@ func (p Poll) Ballot(ctx context.Context, voter string) (Result[Ballot], error) 
 	return ballotOutcome(ctx, p.get("/ballot", query{"voter": voter}))
 }
 
-// Confirm makes a hold final. The outcome is [Seated], [HoldExpired], [BallotNotFound] if the receipt has no seat for
-// another reason, or [Unknown].
-func (p Poll) Confirm(ctx context.Context, voter, receipt string) (Result[Ballot], error) {
-	return ballotOutcome(ctx, p.post("/confirmations", query{"voter": voter, "receipt": receipt}))
+// Confirm makes a hold final. ifMatch is the ETag of the hold that was paid for, or empty to confirm it as it is now.
+// The outcome is [Seated], [HoldExpired], [BallotChanged] if the buyer has changed the hold since, [BallotNotFound] if
+// the receipt has no seat for another reason, or [Unknown].
+func (p Poll) Confirm(ctx context.Context, voter, receipt, ifMatch string) (Result[Ballot], error) {
+	r := p.post("/confirmations", query{"voter": voter, "receipt": receipt})
+	r.ifMatch = ifMatch
+	return ballotOutcome(ctx, r)
 }
 
 // Release frees the seats of one receipt, and lets the voter come again. It leaves a later ballot of theirs alone. The

@@ -12,6 +12,8 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 const (
@@ -39,7 +41,7 @@ type batchEntry struct {
 // request. It is safe for concurrent use.
 type Batcher struct {
 	group  Group
-	onLoss func(error)
+	onLoss func(visits int, cause error)
 	// due wakes the sender early, and closing ends it.
 	due, closing, ended chan struct{}
 	abort               context.CancelFunc
@@ -53,9 +55,11 @@ type Batcher struct {
 
 // Gather starts a batcher that sends at each interval, a second by default, and whenever a batch is full. A batch is
 // repeated for eight minutes. If it is refused or still unknown then, onLoss hears of it, or else the log.
-func (g Group) Gather(interval time.Duration, onLoss func(error)) *Batcher {
+func (g Group) Gather(interval time.Duration, onLoss func(visits int, cause error)) *Batcher {
 	if onLoss == nil {
-		onLoss = func(err error) { slog.Error("headcount: visits may be lost", "error", err) }
+		onLoss = func(visits int, cause error) {
+			slog.Error("headcount: visits may be lost", "visits", visits, "error", cause)
+		}
 	}
 	ctx, abort := context.WithCancel(context.Background())
 	b := &Batcher{
@@ -68,6 +72,8 @@ func (g Group) Gather(interval time.Duration, onLoss func(error)) *Batcher {
 
 // Add notes one visit. It refuses what would make the API refuse the whole batch.
 func (b *Batcher) Add(key string, device Device) error {
+	// The API measures a key in NFC, which can be longer than it was written.
+	key = norm.NFC.String(key)
 	counter := counterOnDevice{key, cmp.Or(device, PC)}
 	if key == "" || len(key) > maxKeyBytes || !utf8.ValidString(key) || strings.ContainsFunc(key, unicode.IsControl) {
 		return fmt.Errorf("a key must be 1 to %d bytes of UTF-8, with no control characters", maxKeyBytes)
@@ -93,7 +99,8 @@ func (b *Batcher) Add(key string, device Device) error {
 	return nil
 }
 
-// Close sends what is left, and gives up when ctx ends. It returns nil if all that was left is counted.
+// Close sends what is left, and gives up when ctx ends, so give that a deadline. It returns nil if all that was left
+// is counted.
 func (b *Batcher) Close(ctx context.Context) error {
 	b.mu.Lock()
 	if !b.closed {
@@ -149,11 +156,10 @@ func (b *Batcher) send(ctx context.Context, batch []batchEntry) {
 	for _, entry := range batch {
 		visits += entry.By
 	}
-	err = fmt.Errorf("a batch of %d visits failed: %w", visits, err)
-	b.onLoss(err)
+	b.onLoss(visits, err)
 	select {
 	case <-b.closing:
-		b.lost = err
+		b.lost = fmt.Errorf("a batch of %d visits failed: %w", visits, err)
 	default:
 	}
 }

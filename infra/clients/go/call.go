@@ -11,7 +11,9 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/cenkalti/backoff/v5"
 )
@@ -80,6 +82,10 @@ func (r request) repeat(ctx context.Context) (last reply, repeats int, err error
 	if r.invalid != nil {
 		return reply{}, 0, r.invalid
 	}
+	// net/http would refuse such a header on each try, and that would pass for no answer.
+	if strings.ContainsFunc(r.idempotencyKey+r.ifMatch, unicode.IsControl) {
+		return reply{}, 0, errors.New("a visit's ID or an ETag holds a line break or another control character")
+	}
 	if r.idempotencyKey != "" {
 		r.retryFor = min(r.retryFor, maxCountRetry)
 	}
@@ -138,11 +144,6 @@ func (r request) send(ctx context.Context) (reply, error) {
 			sent.Header.Set(name, value)
 		}
 	}
-	// net/http sends some requests again by itself when a used connection dies, and Repeats would miss those. It
-	// never does so with a body that it cannot rewind.
-	if r.method != http.MethodGet {
-		sent.Body, sent.GetBody = io.NopCloser(bytes.NewReader(r.body)), nil
-	}
 	var body []byte
 	received, err := c.http.Do(sent)
 	if err == nil {
@@ -171,7 +172,7 @@ func (c *Client) judge(r reply) error {
 	ours := json.Unmarshal(r.body, problem) == nil && problem.Status == r.status && problem.Code != ""
 	answered := fmt.Sprint("it answered ", r.status, " ", http.StatusText(r.status))
 	// An address that has used up its guests gets no more by waiting.
-	passing := r.status >= http.StatusInternalServerError ||
+	passing := r.status >= http.StatusInternalServerError || r.status == http.StatusRequestTimeout ||
 		r.status == http.StatusTooManyRequests && problem.Code != "guest_limit"
 	switch {
 	case passing && !ours:

@@ -10,11 +10,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"regexp"
 	"strings"
 	"time"
+	"unicode"
 )
 
 const (
@@ -22,6 +24,9 @@ const (
 	defaultRetryFor = time.Minute
 	// sendTimeout outlasts API Gateway's 30 seconds.
 	sendTimeout = 35 * time.Second
+	// connectTimeout ends a dial, which outlives the call that began it. It also finds an HTTP/2 connection that has
+	// died in silence, and that would otherwise take every call with it for minutes.
+	connectTimeout = 10 * time.Second
 	// idleConnections lets a crowd's later requests reuse its first connections.
 	idleConnections = 2000
 )
@@ -45,16 +50,21 @@ type Client struct {
 	http   *http.Client
 }
 
-// New checks the URL, and calls nothing.
+// New checks the form of the URL and the key, and calls nothing.
 func New(config Config) (*Client, error) {
 	address, err := ParseURL(config.URL)
 	if err != nil {
 		return nil, err
 	}
 	config.URL, config.APIKey = address.String(), strings.TrimSpace(config.APIKey)
+	if config.APIKey == "" || strings.ContainsFunc(config.APIKey, unicode.IsControl) {
+		return nil, errors.New("the API key is empty, or holds a line break or another control character; copy it again")
+	}
 	config.Budget, config.RetryFor = cmp.Or(config.Budget, defaultBudget), cmp.Or(config.RetryFor, defaultRetryFor)
 	transport := &http.Transport{
-		Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, TLSHandshakeTimeout: sendTimeout,
+		Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: connectTimeout}).DialContext,
+		TLSHandshakeTimeout: connectTimeout, ForceAttemptHTTP2: true,
+		HTTP2:               &http.HTTP2Config{SendPingTimeout: connectTimeout, PingTimeout: connectTimeout},
 		MaxIdleConnsPerHost: idleConnections, IdleConnTimeout: time.Minute,
 	}
 	return &Client{config: config, http: &http.Client{

@@ -65,7 +65,8 @@ type Visited struct {
 }
 
 // Count counts a visit once, however often it has to be sent. The outcome is [Counted], [NotCounted], or [Unknown] once
-// the budget is over, so that a page can fall back on a number of its own.
+// the budget is over, so that a page can fall back on a number of its own. The visit may then have counted, so call
+// again only with a [Visit.ID].
 func (g Group) Count(ctx context.Context, visit Visit) (Result[Visited], error) {
 	r := g.post("/visits", query{
 		"key": visit.Key, "device": string(cmp.Or(visit.Device, PC)), "visitor": visit.Visitor, "once_per": visit.OncePer,

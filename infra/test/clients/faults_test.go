@@ -20,18 +20,18 @@ import (
 )
 
 // loseTwoRepliesInThree passes every request on. It cuts the connection after the first, and answers the second as a
-// gateway that timed out.
+// gateway that timed out, in turn with each status that such a gateway may give.
 func loseTwoRepliesInThree(t *testing.T, api string) string {
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: api})
 	var requests atomic.Int64
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch requests.Add(1) % 3 {
+		switch n := requests.Add(1); n % 3 {
 		case 1:
 			proxy.ServeHTTP(httptest.NewRecorder(), r)
 			panic(http.ErrAbortHandler)
 		case 2:
 			proxy.ServeHTTP(httptest.NewRecorder(), r)
-			http.Error(w, "Gateway Timeout", http.StatusGatewayTimeout)
+			http.Error(w, "Timeout", []int{http.StatusGatewayTimeout, http.StatusRequestTimeout}[n%2])
 		default:
 			proxy.ServeHTTP(w, r)
 		}

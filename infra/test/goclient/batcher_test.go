@@ -31,7 +31,7 @@ func TestGatheredVisitsCountOnceThoughEveryBatchLosesItsFirstReply(t *testing.T)
 			panic(http.ErrAbortHandler)
 		}
 		s.Apps[1].Server.ServeHTTP(w, r)
-	}).Gather(time.Hour, func(err error) { t.Error(err) })
+	}).Gather(time.Hour, func(_ int, err error) { t.Error(err) })
 	keys, want := make([]string, 520), make([]int64, 520)
 	for i := range keys {
 		keys[i], want[i] = fmt.Sprint("/", i), 3
@@ -54,8 +54,9 @@ func TestGatheredVisitsCountOnceThoughEveryBatchLosesItsFirstReply(t *testing.T)
 
 func TestABatchGoesAtItsIntervalAndABadVisitSpoilsNoOther(t *testing.T) {
 	s := testbed.New(t)
-	batcher := blogBehind(t, s.Apps[0].Server.ServeHTTP).Gather(time.Millisecond, func(err error) { t.Error(err) })
-	for _, key := range []string{"", "a\tb", "\xff", strings.Repeat("k", 513)} {
+	batcher := blogBehind(t, s.Apps[0].Server.ServeHTTP).Gather(time.Millisecond, func(_ int, err error) { t.Error(err) })
+	// The last key has 300 bytes, and 600 in NFC.
+	for _, key := range []string{"", "a\tb", "\xff", strings.Repeat("k", 513), strings.Repeat("\u0958", 100)} {
 		testbed.Contains(t, fmt.Sprint(batcher.Add(key, client.PC)), "a key must be")
 	}
 	testbed.Contains(t, fmt.Sprint(batcher.Add("/a", "tablet")), "neither pc nor mobile")
@@ -67,11 +68,7 @@ func TestABatchGoesAtItsIntervalAndABadVisitSpoilsNoOther(t *testing.T) {
 func TestAnOutageCostsBoundedMemoryAndEveryLossIsReported(t *testing.T) {
 	reported := 0
 	batcher := blogBehind(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) }).
-		Gather(time.Hour, func(err error) {
-			var visits int
-			_, _ = fmt.Sscanf(err.Error(), "a batch of %d visits", &visits)
-			reported += visits
-		})
+		Gather(time.Hour, func(visits int, _ error) { reported += visits })
 	added := 0
 	for added < 1e6 && batcher.Add(fmt.Sprint("/", added), client.PC) == nil {
 		added++

@@ -59,6 +59,8 @@ func TestAVisitCountsOnceThroughLostRepliesAndThrottling(t *testing.T) {
 		case 2:
 			http.Error(w, `{"message":"Too Many Requests"}`, http.StatusTooManyRequests)
 		case 3:
+			http.Error(w, `{"status":408,"code":"request_timeout"}`, http.StatusRequestTimeout)
+		case 4:
 			s.Apps[1].Server.ServeHTTP(httptest.NewRecorder(), r)
 			http.Error(w, `{"message":"Gateway Timeout"}`, http.StatusGatewayTimeout)
 		default:
@@ -69,7 +71,7 @@ func TestAVisitCountsOnceThroughLostRepliesAndThrottling(t *testing.T) {
 	testbed.Must(t, err)
 	testbed.Equal(t, "outcome", result.Outcome, client.Counted)
 	testbed.Equal(t, "total", result.Value.Total, 1)
-	testbed.Equal(t, "repeats", result.Repeats, 3)
+	testbed.Equal(t, "repeats", result.Repeats, 4)
 }
 
 func TestAVisitorWhoComesAgainIsNotCounted(t *testing.T) {
@@ -86,6 +88,17 @@ func TestAnInvalidRequestIsAnErrorAndIsNotRepeated(t *testing.T) {
 	result, err := blogBehind(t, testbed.New(t).Apps[0].Server.ServeHTTP).Count(t.Context(), client.Visit{Key: "a\nb"})
 	testbed.Equal(t, "code", client.CodeOf(err), "invalid_request")
 	testbed.Equal(t, "repeats", result.Repeats, 0)
+}
+
+func TestTextThatNoHeaderCanHoldIsAnErrorAndNoUnknownOutcome(t *testing.T) {
+	address := serve(t, func(_ http.ResponseWriter, r *http.Request) { t.Error("sent", r.URL) })
+	c := connect(t, client.Config{URL: address})
+	_, idErr := c.Group("blog").Count(t.Context(), client.Visit{Key: "/a", ID: "a\nb"})
+	_, tagErr := c.Poll("p").Cast(t.Context(), "ann", client.Cast{IfMatch: "a\nb"})
+	_, keyErr := client.New(client.Config{URL: address, APIKey: "a\nb"})
+	for _, err := range []error{idErr, tagErr, keyErr} {
+		testbed.Contains(t, fmt.Sprint(err), "control character")
+	}
 }
 
 func TestAFailingStoreIsGivenUpOnWithTheIDOfItsLogLine(t *testing.T) {

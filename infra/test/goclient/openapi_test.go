@@ -135,12 +135,12 @@ func TestTheConstantsAreThoseOfTheOpenAPIDocument(t *testing.T) {
 	testbed.Equal(t, "outcomes that are the client's own", own, []string{"counted", "not_counted", "ok", "unknown"})
 }
 
-func TestTheClientBringsThreeSmallModulesAndNothingOfTheServer(t *testing.T) {
+func TestTheClientBringsFourModulesAndNothingOfTheServer(t *testing.T) {
 	list := exec.Command("go", "list", "-deps", "-f", "{{with .Module}}{{.Path}}{{end}}", "headcount/client")
 	modules, err := list.Output()
 	testbed.Must(t, err)
 	testbed.Equal(t, "modules", slices.Compact(slices.Sorted(strings.FieldsSeq(string(modules)))), []string{
 		"github.com/cenkalti/backoff/v5", "github.com/golang-jwt/jwt/v5",
-		"github.com/standard-webhooks/standard-webhooks/libraries", "headcount/client",
+		"github.com/standard-webhooks/standard-webhooks/libraries", "golang.org/x/text", "headcount/client",
 	})
 }

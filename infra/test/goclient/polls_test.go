@@ -47,17 +47,17 @@ func TestEachTurnOfASaleIsAnOutcomeThoughEveryFirstReplyIsLost(t *testing.T) {
 	bo := ballot(t, client.Held)(p.Cast(ctx, "bo", client.Cast{})).Value
 	ballot(t, client.Waiting)(p.Cast(ctx, "cy", client.Cast{Seats: 3}))
 	ballot(t, client.NotEnoughSeats)(p.Cast(ctx, "di", client.Cast{Seats: 2}))
-	paid := ballot(t, client.Seated)(p.Confirm(ctx, "ann", ann.Value.ID))
+	paid := ballot(t, client.Seated)(p.Confirm(ctx, "ann", ann.Value.ID, ann.ETag))
 	testbed.Equal(t, "code", paid.Value.Code, client.Code{Text: "ONLY"})
 	done(t, client.BallotFinal)(p.Withdraw(ctx, "ann", ""))
 
 	s.Advance(61 * time.Second)
-	ballot(t, client.HoldExpired)(p.Confirm(ctx, "bo", bo.ID))
+	ballot(t, client.HoldExpired)(p.Confirm(ctx, "bo", bo.ID, ""))
 	done(t, client.OK)(p.Release(ctx, "ann", ann.Value.ID))
-	ballot(t, client.BallotNotFound)(p.Confirm(ctx, "ann", ann.Value.ID))
+	ballot(t, client.BallotNotFound)(p.Confirm(ctx, "ann", ann.Value.ID, ""))
 	s.RunTasks()
 	cy := ballot(t, client.Held)(p.Ballot(ctx, "cy")).Value
-	owed := ballot(t, client.Seated)(p.Confirm(ctx, "cy", cy.ID)).Value
+	owed := ballot(t, client.Seated)(p.Confirm(ctx, "cy", cy.ID, "")).Value
 	testbed.Equal(t, "a code that is still to come", owed.Code, client.Code{Pending: true})
 }
 
@@ -78,7 +78,7 @@ func TestAPollThatIsNotThereIsAnErrorAndASilentOneIsUnknown(t *testing.T) {
 
 	silent := serve(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 	p := connect(t, client.Config{URL: silent, RetryFor: time.Millisecond}).Poll("p")
-	unknown := told[client.Ballot](t, client.Unknown)(p.Confirm(t.Context(), "member-4711", "R"))
+	unknown := told[client.Ballot](t, client.Unknown)(p.Confirm(t.Context(), "member-4711", "R", ""))
 	testbed.Lacks(t, unknown.Cause.Error(), "member-4711")
 }
 

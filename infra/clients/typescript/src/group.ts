@@ -30,7 +30,10 @@ export class Group {
     private readonly path: string,
   ) {}
 
-  /** Counts a visit once, however often it is sent. After "unknown", a page can fall back on a number of its own. */
+  /**
+   * Counts a visit once, however often it is sent. After "unknown", a page can fall back on a number of its own. The
+   * visit may then have counted, so do not call again.
+   */
   async count(key: string, { device = "pc", by, visitor, oncePer }: Visit = {}): Promise<CountResult> {
     const query = Object.entries({ key: checkedText("key", key, 512), device, by, visitor, once_per: oncePer });
     const answer = await this.transport.call<Schemas["VisitResult"]>(

@@ -5,7 +5,7 @@ import { type Options, Transport } from "./transport.js";
 export type { components, paths } from "./api.js";
 export type { Batcher, BatcherOptions, Device } from "./batcher.js";
 export type { CountResult, Counter, Group, ReadResult, Visit } from "./group.js";
-export type { Ballot, Cast, CastResult, ConfirmResult, Poll, Refusal, ReleaseResult } from "./poll.js";
+export type { Ballot, BallotResult, Cast, CastResult, ConfirmResult, Poll, Refusal, ReleaseResult } from "./poll.js";
 export { type BallotEvent, signVoterToken, verifyEvent } from "./signatures.js";
 export { HeadcountError, type Options, type Problem, type Unknown } from "./transport.js";
 

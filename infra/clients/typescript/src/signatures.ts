@@ -24,7 +24,8 @@ export function verifyEvent(
   headers: Headers | Record<string, string | string[] | undefined>,
   body: Uint8Array | string,
 ): BallotEvent | undefined {
-  const all = Object.fromEntries(new Headers(headers as Headers));
+  const entries = Symbol.iterator in headers ? [...(headers as Headers)] : Object.entries(headers);
+  const all = Object.fromEntries(entries.map(([name, value]) => [name.toLowerCase(), String(value)]));
   try {
     const event = new Webhook(secret).verify(Buffer.from(body), all) as components["schemas"]["Event"];
     return { ...event, id: all["webhook-id"] ?? "" };

@@ -31,7 +31,7 @@ export class HeadcountError extends Error {
   }
 }
 
-interface Call {
+export interface Call {
   method: "GET" | "PUT" | "POST";
   path: string;
   query?: [name: string, value: string | number | undefined][];
@@ -45,6 +45,8 @@ export type Answer<T> = { outcome: "ok"; body: T; etag: string } | Unknown;
 const minSendMs = 5_000;
 /** This outlasts API Gateway's 30 seconds. */
 const maxSendMs = 35_000;
+/** The API remembers a visit or a batch for ten minutes. A later repeat would count again. */
+export const maxCountRetryMs = 8 * 60_000;
 
 export class Transport {
   readonly budgetMs: number;
@@ -55,19 +57,23 @@ export class Transport {
   constructor({ url, apiKey, budgetMs = 200, retryForMs = 60_000 }: Options) {
     if (!/^https?:\/\/[^?#@]+$/.test(url)) throw new RangeError("url must look like https://counts.example.com");
     if (!/^[ -~]+$/.test(apiKey.trim())) throw new RangeError("apiKey must be one line of ASCII");
+    if (!(budgetMs > 0 && retryForMs > 0)) throw new RangeError("budgetMs and retryForMs must be above 0");
     this.#url = new URL(url).href.replace(/\/+$/, "");
     this.#authorization = `Bearer ${apiKey.trim()}`;
-    this.budgetMs = budgetMs;
+    this.budgetMs = Math.min(budgetMs, maxCountRetryMs);
     this.retryForMs = retryForMs;
   }
 
-  /** Sends the same request until it gets a definite answer. No answer, a 429 and a 5xx are not one. */
+  /** Sends the same request until it gets a definite answer. No answer, a 408, a 429 and a 5xx are not one. */
   async call<T>(call: Call, withinMs: number, stop?: AbortSignal): Promise<Answer<T>> {
     const deadline = performance.now() + withinMs;
+    // A request that cannot be built throws here, and so does not pass for one that got no answer.
+    const request = this.#build(call);
     for (let pauseMs = 20; ; pauseMs = Math.min(2 * pauseMs, 4_000)) {
-      const leftMs = deadline - performance.now();
-      const reply = await within(leftMs, this.#send(call, leftMs, stop)).catch((cause: unknown) => ({ cause }));
-      if ("status" in reply && reply.status !== 429 && reply.status < 500) return judge<T>(reply);
+      const leftMs = Math.min(deadline - performance.now(), maxSendMs);
+      const sent = send(request, Math.max(leftMs, minSendMs), stop);
+      const reply = await within(leftMs, sent).catch((cause: unknown) => ({ cause }));
+      if ("status" in reply && reply.status < 500 && ![408, 429].includes(reply.status)) return judge<T>(reply);
 
       const cause = "status" in reply ? new HeadcountError(reply.status, problemOf(reply)) : reply.cause;
       const askedMs = "status" in reply ? 1000 * Number(reply.headers.get("Retry-After")) || 0 : 0;
@@ -79,19 +85,30 @@ export class Transport {
     }
   }
 
-  async #send({ method, path, query = [], headers, body }: Call, leftMs: number, stop?: AbortSignal): Promise<Reply> {
+  #build({ method, path, query = [], headers, body }: Call): Prepared {
     const url = new URL(this.#url + path);
     for (const [name, value] of query) if (value !== undefined) url.searchParams.append(name, String(value));
-    const timeout = AbortSignal.timeout(Math.ceil(Math.min(Math.max(leftMs, minSendMs), maxSendMs)));
-    const response = await fetch(url, {
-      method,
-      headers: { Authorization: this.#authorization, "Content-Type": "application/json", ...headers },
-      body: JSON.stringify(body),
-      // To follow one would carry the key elsewhere, or turn a write into a GET.
-      redirect: "manual",
-      signal: stop ? AbortSignal.any([timeout, stop]) : timeout,
-    });
+    const all = new Headers({ Authorization: this.#authorization, "Content-Type": "application/json", ...headers });
+    // To follow a redirect would carry the key elsewhere, or turn a write into a GET.
+    return { url, method, headers: all, body: JSON.stringify(body), redirect: "manual" };
+  }
+}
+
+type Prepared = RequestInit & { url: URL };
+
+async function send({ url, ...init }: Prepared, limitMs: number, stop?: AbortSignal): Promise<Reply> {
+  stop?.throwIfAborted();
+  // Node can collect an AbortSignal.timeout inside an AbortSignal.any before it fires.
+  const sending = new AbortController();
+  const abort = () => sending.abort();
+  const timer = setTimeout(abort, limitMs);
+  stop?.addEventListener("abort", abort);
+  try {
+    const response = await fetch(url, { ...init, signal: sending.signal });
     return { status: response.status, headers: response.headers, json: parse(await response.text()) };
+  } finally {
+    clearTimeout(timer);
+    stop?.removeEventListener("abort", abort);
   }
 }
 

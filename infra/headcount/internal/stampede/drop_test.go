@@ -25,7 +25,7 @@ func TestAnExactDropPassesAndIsLeftClean(t *testing.T) {
 	testbed.Equal(t, "differences", v.Differences, []string{})
 	testbed.Equal(t, "seated, waiting, refused, revoked and codes",
 		[]int{v.Seated, v.Waiting, v.Refused, v.Revoked, v.Codes}, []int{3, 4, 2, 3, 6})
-	testbed.Equal(t, "items left", len(s.Items()), 0)
+	leftNothing(t, s)
 }
 
 func TestTheAuditCatchesADropThatLiesOrLoses(t *testing.T) {
@@ -38,7 +38,7 @@ func TestTheAuditCatchesADropThatLiesOrLoses(t *testing.T) {
 		want  string
 	}{
 		{"refuses one who may wait", nth(4, ballots, invent(true, 409, full)), "voters who wait is 3, and must be 4"},
-		{"loses a place", nth(4, ballots, invent(false, 202, `{"state":"waiting"}`)), "waiting voters without a stored place: 1"},
+		{"loses a place", nth(4, ballots, invent(false, 202, `{"state":"waiting"}`)), "without a stored place: 1"},
 		{"reorders the line", nth(0, line, rewrite(`\[(\{[^}]*\}),(\{[^}]*\})`, `[$2,$1`)), "sent after their answer: 1"},
 		{"promotes nobody", nth(1, "/revocations$", invent(false, 204, "")), "wait beside seats"},
 		{"promotes the last in line", nth(2, line, rewrite(`"voter-7"`, `"voter-4"`)), "promoted past one"},

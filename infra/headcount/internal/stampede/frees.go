@@ -82,7 +82,7 @@ func (a *audit) sell(ctx context.Context, start time.Time, ballots, line []clien
 	if err := a.followLine(ctx, line, hold+expiryLag); err != nil {
 		return err
 	}
-	late, err := onEach(ctx, a, unpaid, a.poll.Confirm)
+	late, err := onEach(ctx, a, unpaid, a.pay)
 	for _, heard := range late {
 		a.tally(&a.Holds.Expired, heard.Outcome == client.HoldExpired,
 			"late payments that were not told hold_expired", heard.failure())
@@ -117,8 +117,12 @@ func (a *audit) tally(count *int, expected bool, kind string, failure error) {
 	}
 }
 
+func (a *audit) pay(ctx context.Context, voter, receipt string) (client.Result[client.Ballot], error) {
+	return a.poll.Confirm(ctx, voter, receipt, "")
+}
+
 func (a *audit) confirm(ctx context.Context, ballots []client.Ballot) error {
-	answers, err := onEach(ctx, a, ballots, a.poll.Confirm)
+	answers, err := onEach(ctx, a, ballots, a.pay)
 	for i, heard := range answers {
 		voter := a.seated[holder(ballots[i])]
 		voter.State, voter.Code = string(client.Seated), heard.Value.Code

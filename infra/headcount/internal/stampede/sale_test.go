@@ -35,6 +35,7 @@ func TestAnExactSalePassesAndEveryHoldHasOneEnd(t *testing.T) {
 	testbed.Equal(t, "ends", holds.Confirmed+holds.Released+holds.Expired, v.Seated+v.Promoted)
 	testbed.Equal(t, fmt.Sprintf("each end in %+v", holds), min(holds.Released, holds.Expired, v.Promoted) > 0, true)
 	testbed.Equal(t, "ballots and codes", []int{v.Stored, v.Codes}, []int{holds.Confirmed, holds.Confirmed})
+	leftNothing(t, s)
 }
 
 func TestTheAuditCatchesASaleThatLiesOrLoses(t *testing.T) {

@@ -79,9 +79,11 @@ const (
 
 func leftNothing(t *testing.T, s *testbed.Stack) {
 	t.Helper()
-	s.Flush()
+	// A task that finds its poll or its day gone deletes itself.
+	s.Advance(48 * time.Hour)
+	s.RunTasks()
 	// A deleted counter leaves only its tombstone, and the records of its group.
-	kept := regexp.MustCompile(`^(counters#|ledger[#-]).*stampede-visits|^counter-(groups stampede-visits|migration)`)
+	kept := regexp.MustCompile(`^(counters#|ledger[#-]).*stampede-visits|^counter-groups |^(counter-)?migration `)
 	for _, item := range s.Items() {
 		if _, ranked := item["ranking"]; ranked || !kept.MatchString(item.Key().PK+" "+item.Key().SK) {
 			t.Errorf("%v was left behind", item.Key())

@@ -41,8 +41,11 @@ func main() {
 	frozen := must(client.New(client.Config{URL: os.Getenv("FROZEN_URL"), APIKey: key})).Group("shop")
 	fmt.Println("count on a frozen service:", must(frozen.Count(ctx, client.Visit{Key: "/"})).Outcome)
 	fmt.Println("read on a frozen service:", must(frozen.Read(ctx, "/")).Outcome)
-	_, err := must(client.New(client.Config{URL: url, APIKey: "wrong"})).Poll("sale").Cast(ctx, "eve", client.Cast{})
+	stranger := must(client.New(client.Config{URL: url, APIKey: "wrong"}))
+	_, err := stranger.Poll("sale").Cast(ctx, "eve", client.Cast{})
 	fmt.Println("wrong key:", client.CodeOf(err))
+	fmt.Println("lost by a batcher with a wrong key:", lose(ctx, stranger.Group("shop"), 600, time.Minute))
+	fmt.Println("lost by a batcher on a frozen service:", lose(ctx, frozen, 250_000, time.Second))
 	sell(ctx, headcount, events)
 }
 
@@ -69,6 +72,21 @@ func count(ctx context.Context, shop client.Group) {
 	fmt.Println("read:", read.Outcome, counters, "counters,", visits, "visits")
 }
 
+// lose visits so many counters, and adds up the visits that it is told are lost.
+func lose(ctx context.Context, group client.Group, counters int, patience time.Duration) int {
+	refused, reported := 0, 0
+	batcher := group.Gather(time.Hour, func(visits int, _ error) { reported += visits })
+	for i := range counters {
+		if batcher.Add(fmt.Sprint("/", i), client.PC) != nil {
+			refused++
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	_ = batcher.Close(ctx)
+	return refused + reported
+}
+
 func sell(ctx context.Context, headcount *client.Client, events <-chan client.Event) {
 	sale, flash := headcount.Poll("sale"), headcount.Poll("flash")
 	ann := show("ann", must(sale.Cast(ctx, "ann", client.Cast{Seats: 2})))
@@ -77,13 +95,15 @@ func sell(ctx context.Context, headcount *client.Client, events <-chan client.Ev
 	show("cy", must(sale.Cast(ctx, "cy", client.Cast{Seats: 2})))
 	show("dee", must(sale.Cast(ctx, "dee", client.Cast{})))
 	fmt.Println("release ann:", must(sale.Release(ctx, "ann", ann)).Outcome)
-	show("confirm ann", must(sale.Confirm(ctx, "ann", ann)))
+	show("confirm ann", must(sale.Confirm(ctx, "ann", ann, "")))
+	show("read ann", must(sale.Ballot(ctx, "ann")))
 	show("bob, as he last saw it", must(sale.Cast(ctx, "bob", client.Cast{Seats: 1, IfMatch: waiting.ETag})))
-	show("confirm bob", must(sale.Confirm(ctx, "bob", bob)))
+	show("confirm bob, as he last saw it", must(sale.Confirm(ctx, "bob", bob, waiting.ETag)))
+	show("confirm bob", must(sale.Confirm(ctx, "bob", bob, must(sale.Ballot(ctx, "bob")).ETag)))
 
 	late := must(flash.Cast(ctx, "late", client.Cast{})).Value
 	time.Sleep(time.Until(late.ExpiresAt) + 10*time.Millisecond)
-	show("confirm late", must(flash.Confirm(ctx, "late", late.ID)))
+	show("confirm late", must(flash.Confirm(ctx, "late", late.ID, "")))
 
 	token := must(client.SignVoterToken(os.Getenv("HEADCOUNT_VOTER_SECRET"), "bob", "sale", time.Now().Add(time.Hour)))
 	must(0, os.WriteFile("token", []byte(token), 0o600))

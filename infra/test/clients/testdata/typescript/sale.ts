@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import {
-  type Ballot, type BallotEvent, type CastResult, type ConfirmResult,
+  type Ballot, type BallotEvent, type BallotResult, type CastResult, type ConfirmResult, type Group,
   Headcount, HeadcountError, signVoterToken, verifyEvent,
 } from "headcount-client";
 
@@ -38,15 +38,32 @@ console.log(`read: ${read.outcome} ${counters.length} counters, ${counters.reduc
 const frozen = new Headcount({ url: setting("FROZEN_URL"), apiKey }).group("shop");
 console.log(`count on a frozen service: ${(await frozen.count("/")).outcome}`);
 console.log(`read on a frozen service: ${(await frozen.read(["/"])).outcome}`);
-await new Headcount({ url, apiKey: "wrong" }).poll("sale").cast("eve").catch((error: unknown) => {
+const stranger = new Headcount({ url, apiKey: "wrong" });
+await stranger.poll("sale").cast("eve").catch((error: unknown) => {
   console.log(`wrong key: ${error instanceof HeadcountError ? error.problem?.code : String(error)}`);
 });
 
-function show(what: string, result: CastResult | ConfirmResult): Ballot | undefined {
+/** Visits so many counters, and adds up the visits that it is told are lost. Its listener fails each time. */
+async function lose(group: Group, counters: number, patienceMs: number): Promise<number> {
+  let lost = 0;
+  const onLoss = (visits: number) => {
+    lost += visits;
+    throw new Error("the listener failed");
+  };
+  const doomed = group.gather({ onLoss });
+  for (let i = 0; i < counters; i++) doomed.add(`/${i}`);
+  return (await doomed.close(patienceMs)) ? 0 : lost;
+}
+console.log(`lost by a batcher with a wrong key: ${await lose(stranger.group("shop"), 600, 60_000)}`);
+console.log(`lost by a batcher on a frozen service: ${await lose(frozen, 250_000, 1000)}`);
+
+function show(what: string, result: CastResult | ConfirmResult | BallotResult): Ballot | undefined {
   const ballot = "ballot" in result ? result.ballot : undefined;
   console.log([`${what}:`, result.outcome, ballot?.seats, ballot?.code].filter(Boolean).join(" "));
   return ballot;
 }
+
+const tagOf = (result: CastResult | BallotResult) => ("etag" in result ? result.etag : "missing");
 
 const sale = headcount.poll("sale");
 const ann = show("ann", await sale.cast("ann", { seats: 2 }))?.id ?? "";
@@ -56,8 +73,10 @@ show("cy", await sale.cast("cy", { seats: 2 }));
 show("dee", await sale.cast("dee"));
 console.log(`release ann: ${(await sale.release("ann", ann)).outcome}`);
 show("confirm ann", await sale.confirm("ann", ann));
-show("bob, as he last saw it", await sale.cast("bob", { seats: 1, ifMatch: "etag" in waiting ? waiting.etag : "" }));
-show("confirm bob", await sale.confirm("bob", bob));
+show("read ann", await sale.ballot("ann"));
+show("bob, as he last saw it", await sale.cast("bob", { seats: 1, ifMatch: tagOf(waiting) }));
+show("confirm bob, as he last saw it", await sale.confirm("bob", bob, tagOf(waiting)));
+show("confirm bob", await sale.confirm("bob", bob, tagOf(await sale.ballot("bob"))));
 
 const late = await headcount.poll("flash").cast("late");
 if (late.outcome === "held") {

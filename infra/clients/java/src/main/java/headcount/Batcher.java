@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
 
 /** Gathers visits in memory, so that a page waits for nothing and many visits cost one request. */
@@ -19,8 +20,6 @@ public final class Batcher implements AutoCloseable {
     private static final long MAX_BY = 1_000_000;
     /** This bounds the memory that an outage costs. */
     private static final int MAX_GATHERED = 100_000;
-    /** The API remembers a batch for ten minutes. A later repeat would count again. */
-    private static final Duration RETRY_FOR = Duration.ofMinutes(8);
 
     private record Target(String key, String device) {}
 
@@ -34,8 +33,9 @@ public final class Batcher implements AutoCloseable {
         thread.setDaemon(true);
         return thread;
     });
+    /** The visits that found no room. They are reported together, so that an outage does not flood the log. */
+    private final AtomicLong dropped = new AtomicLong();
     private Map<Target, Long> gathered = new HashMap<>();
-    private boolean closed;
 
     Batcher(Transport transport, String path, Duration interval, BiConsumer<Long, Throwable> onLoss) {
         this.transport = transport;
@@ -48,34 +48,33 @@ public final class Batcher implements AutoCloseable {
     public void add(String key, Device device) {
         var target = new Target(Transport.checked("key", key, 512), device.inApi());
         synchronized (this) {
-            if (closed) throw new IllegalStateException("the batcher is closed");
-            if (gathered.size() < MAX_GATHERED || gathered.containsKey(target)) {
-                gathered.merge(target, 1L, Long::sum);
-                return;
+            if (sender.isShutdown()) throw new IllegalStateException("the batcher is closed");
+            if (gathered.size() >= MAX_GATHERED && !gathered.containsKey(target)) {
+                dropped.incrementAndGet();
+            } else if (gathered.merge(target, 1L, Long::sum) == 1 && gathered.size() == MAX_ENTRIES) {
+                sender.execute(this::sendAll);
             }
         }
-        onLoss.accept(1L, new IllegalStateException("too many counters are waiting to be sent"));
     }
 
     /** Sends what is left, and gives up after ten seconds. */
     @Override
     public void close() {
         synchronized (this) {
-            if (closed) return;
-            closed = true;
+            if (!sender.isShutdown()) sender.execute(this::sendAll);
+            sender.shutdown();
         }
-        sender.execute(this::sendAll);
-        sender.shutdown();
         try {
             if (sender.awaitTermination(10, SECONDS)) return;
+            // The sender reports the batches that it has taken.
             sender.shutdownNow();
-            sender.awaitTermination(1, SECONDS);
+            sender.awaitTermination(5, SECONDS);
         } catch (InterruptedException e) {
             sender.shutdownNow();
             Thread.currentThread().interrupt();
         }
-        long unsent = take().values().stream().mapToLong(Long::longValue).sum();
-        if (unsent > 0) onLoss.accept(unsent, new IllegalStateException("the batcher was closed"));
+        long unsent = dropped.getAndSet(0) + take().values().stream().mapToLong(Long::longValue).sum();
+        lose(unsent, new IllegalStateException("the batcher was closed"));
     }
 
     private synchronized Map<Target, Long> take() {
@@ -91,18 +90,31 @@ public final class Batcher implements AutoCloseable {
                 entries.add(new Entry(target.key(), target.device(), Math.min(by, MAX_BY)));
             }
         });
+        lose(dropped.getAndSet(0), new IllegalStateException("too many counters were waiting to be sent"));
         for (int i = 0; i < entries.size(); i += MAX_ENTRIES) {
             send(entries.subList(i, Math.min(i + MAX_ENTRIES, entries.size())));
         }
     }
 
     private void send(List<Entry> batch) {
-        var request = transport.request("POST", path, Json.MAPPER.valueToTree(Map.of("visits", batch)))
-                .header("Idempotency-Key", UUID.randomUUID().toString());
         try {
-            transport.call(request, RETRY_FOR);
-        } catch (Transport.Unknown | HeadcountException e) {
-            onLoss.accept(batch.stream().mapToLong(Entry::by).sum(), e);
+            var request = transport.request("POST", path, Json.MAPPER.valueToTree(Map.of("visits", batch)));
+            transport.call(request.header("Idempotency-Key", UUID.randomUUID().toString()), Transport.MAX_COUNT_RETRY);
+        } catch (Transport.Unknown | RuntimeException e) {
+            lose(batch.stream().mapToLong(Entry::by).sum(), e);
         }
+    }
+
+    /** It never throws, because the executor would then drop the schedule in silence. */
+    private void lose(long visits, Throwable cause) {
+        try {
+            if (visits > 0) onLoss.accept(visits, cause);
+        } catch (RuntimeException e) {
+            logLoss(visits, e);
+        }
+    }
+
+    static void logLoss(long visits, Throwable cause) {
+        System.getLogger(Batcher.class.getName()).log(System.Logger.Level.ERROR, visits + " visits may be lost", cause);
     }
 }

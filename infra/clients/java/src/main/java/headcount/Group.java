@@ -27,7 +27,7 @@ public final class Group {
 
     /**
      * Counts a visit once, however often it is sent. The outcome is COUNTED, NOT_COUNTED, or UNKNOWN once the budget is
-     * over, so that a page can fall back on a number of its own.
+     * over, so that a page can fall back on a number of its own. The visit may then have counted, so do not call again.
      */
     public Result<Counter> count(Visit visit) {
         var query = "?key=" + encode(checked("key", visit.key(), 512)) + "&device=" + visit.device().inApi();
@@ -63,9 +63,7 @@ public final class Group {
 
     /** Starts a batcher that sends each second, and logs what it loses. */
     public Batcher gather() {
-        var log = System.getLogger(Batcher.class.getName());
-        return gather(Duration.ofSeconds(1),
-                (visits, cause) -> log.log(System.Logger.Level.ERROR, visits + " visits may be lost", cause));
+        return gather(Duration.ofSeconds(1), Batcher::logLoss);
     }
 
     /** @param onLoss hears how many visits were dropped or refused, or kept an unknown outcome, and why */

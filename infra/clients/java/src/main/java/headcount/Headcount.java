@@ -1,6 +1,8 @@
 package headcount;
 
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 
 /**
  * One deployment, called as its backend. Make one and share it: it is safe for concurrent use.
@@ -26,7 +28,7 @@ public final class Headcount {
      */
     public Headcount(String url, String apiKey, Duration budget, Duration retryFor) {
         this.transport = new Transport(url, apiKey);
-        this.budget = budget;
+        this.budget = Collections.min(List.of(budget, Transport.MAX_COUNT_RETRY));
         this.retryFor = retryFor;
     }
 

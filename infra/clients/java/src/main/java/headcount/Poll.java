@@ -28,33 +28,49 @@ public final class Poll {
         if (cast.waits()) body.put("wait", true);
         var request = transport.request("PUT", target("ballot", voter), body);
         if (cast.ifMatch() != null) request.header("If-Match", cast.ifMatch());
-        return ballot(request);
+        return ballotOf(request);
+    }
+
+    /** Reads a voter's ballot. The outcome is SEATED, HELD, WAITING, BALLOT_NOT_FOUND or UNKNOWN. */
+    public Result<Ballot> ballot(String voter) {
+        return ballotOf(transport.request("GET", target("ballot", voter), null));
     }
 
     /**
-     * Makes a hold final. The receipt is the ballot's id. The outcome is SEATED, HOLD_EXPIRED, BALLOT_NOT_FOUND if the
-     * receipt has no seat for another reason, or UNKNOWN.
+     * Makes a hold final. The outcome is SEATED, HOLD_EXPIRED, BALLOT_CHANGED if the buyer has changed the hold since,
+     * BALLOT_NOT_FOUND if the receipt has no seat for another reason, or UNKNOWN.
+     *
+     * @param receipt the ballot's id
+     * @param ifMatch the etag of the hold that was paid for
      */
+    public Result<Ballot> confirm(String voter, String receipt, String ifMatch) {
+        return ballotOf(onReceipt("confirmations", voter, receipt).header("If-Match", ifMatch));
+    }
+
+    /** Makes a hold final as it is now. */
     public Result<Ballot> confirm(String voter, String receipt) {
-        return ballot(transport.request("POST", target("confirmations", voter) + "&receipt=" + encode(receipt), null));
+        return ballotOf(onReceipt("confirmations", voter, receipt));
     }
 
     /** Frees the seats of one receipt, and leaves a later ballot of that voter alone. The outcome is OK or UNKNOWN. */
     public Result<Void> release(String voter, String receipt) {
-        var request = transport.request("POST", target("releases", voter) + "&receipt=" + encode(receipt), null);
         try {
-            transport.call(request, retryFor);
+            transport.call(onReceipt("releases", voter, receipt), retryFor);
             return Result.of(Outcome.OK, null);
         } catch (Transport.Unknown e) {
             return Result.failed(Outcome.UNKNOWN, e.getCause());
         }
     }
 
+    private HttpRequest.Builder onReceipt(String route, String voter, String receipt) {
+        return transport.request("POST", target(route, voter) + "&receipt=" + encode(receipt), null);
+    }
+
     private String target(String route, String voter) {
         return path + "/" + route + "?voter=" + encode(checked("voter", voter, 256));
     }
 
-    private Result<Ballot> ballot(HttpRequest.Builder request) {
+    private Result<Ballot> ballotOf(HttpRequest.Builder request) {
         try {
             var reply = transport.call(request, retryFor);
             var ballot = Json.MAPPER.convertValue(reply.body(), Ballot.class);

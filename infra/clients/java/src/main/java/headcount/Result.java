@@ -6,7 +6,7 @@ import java.util.Optional;
  * How a call ended.
  *
  * @param value what came with a success; empty after a refusal, and if the outcome is unknown
- * @param etag of a cast: names the state of the voter's ballot, for {@link Cast#ifMatch}
+ * @param etag of a ballot: names the state of the voter's ballot, for {@link Cast#ifMatch}
  * @param cause why the call was refused, or why its outcome is unknown
  */
 public record Result<T>(Outcome outcome, Optional<T> value, Optional<String> etag, Optional<Throwable> cause) {

@@ -19,8 +19,10 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeoutException;
 import java.util.regex.Pattern;
 
-/** Sends a request until it gets a definite answer. No answer, a 429 and a 5xx are not one. */
+/** Sends a request until it gets a definite answer. No answer, a 408, a 429 and a 5xx are not one. */
 final class Transport {
+    /** The API remembers a visit or a batch for ten minutes. A later repeat would count again. */
+    static final Duration MAX_COUNT_RETRY = Duration.ofMinutes(8);
     /** A send may outlive a short budget. Otherwise a connection that takes longer than that to open never would. */
     private static final long MIN_SEND = SECONDS.toNanos(5);
     /** This outlasts API Gateway's 30 seconds. */
@@ -65,6 +67,7 @@ final class Transport {
         long deadline = System.nanoTime() + within.toNanos();
         try {
             for (long pause = MILLISECONDS.toNanos(20); ; pause = Math.min(2 * pause, SECONDS.toNanos(4))) {
+                if (Thread.interrupted()) throw new InterruptedException();
                 long left = deadline - System.nanoTime();
                 long wait = ThreadLocalRandom.current().nextLong(pause);
                 Throwable cause;
@@ -72,7 +75,8 @@ final class Transport {
                 var sent = http.sendAsync(request.build(), HttpResponse.BodyHandlers.ofByteArray());
                 try {
                     var response = sent.get(Math.min(left, MAX_SEND), NANOSECONDS);
-                    if (response.statusCode() != 429 && response.statusCode() < 500) return judge(response);
+                    int status = response.statusCode();
+                    if (status < 500 && status != 408 && status != 429) return judge(response);
                     cause = failure(response);
                     wait += response.headers().firstValue("Retry-After").filter(text -> text.matches("\\d{1,6}"))
                             .map(text -> SECONDS.toNanos(Long.parseLong(text))).orElse(0L);

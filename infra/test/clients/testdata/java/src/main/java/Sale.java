@@ -4,6 +4,7 @@ import headcount.Cast;
 import headcount.Counter;
 import headcount.Device;
 import headcount.Event;
+import headcount.Group;
 import headcount.Headcount;
 import headcount.HeadcountException;
 import headcount.Result;
@@ -18,6 +19,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 
 public class Sale {
@@ -43,11 +45,14 @@ public class Sale {
             var frozen = new Headcount(System.getenv("FROZEN_URL"), apiKey).group("shop");
             System.out.println("count on a frozen service: " + word(frozen.count(Visit.of("/")).outcome()));
             System.out.println("read on a frozen service: " + word(frozen.read(List.of("/")).outcome()));
+            var stranger = new Headcount(url, "wrong");
             try {
-                new Headcount(url, "wrong").poll("sale").cast("eve", Cast.of());
+                stranger.poll("sale").cast("eve", Cast.of());
             } catch (HeadcountException e) {
                 System.out.println("wrong key: " + e.code());
             }
+            System.out.println("lost by a batcher with a wrong key: " + lose(stranger.group("shop"), 600));
+            System.out.println("lost by a batcher on a frozen service: " + lose(frozen, 250_000));
             sell(headcount, latest);
         } finally {
             endpoint.stop(1);
@@ -72,6 +77,18 @@ public class Sale {
                 + counters.stream().mapToLong(Counter::total).sum() + " visits");
     }
 
+    /** Visits so many counters, and adds up the visits that it is told are lost. Its listener fails each time. */
+    static long lose(Group group, int counters) {
+        var lost = new AtomicLong();
+        try (var batcher = group.gather(Duration.ofHours(1), (visits, cause) -> {
+            lost.addAndGet(visits);
+            throw new IllegalStateException("the listener failed");
+        })) {
+            IntStream.range(0, counters).forEach(i -> batcher.add("/" + i, Device.PC));
+        }
+        return lost.get();
+    }
+
     static void sell(Headcount headcount, Map<String, Event> latest) throws Exception {
         var sale = headcount.poll("sale");
         var ann = show("ann", sale.cast("ann", Cast.of().seats(2)));
@@ -81,8 +98,10 @@ public class Sale {
         show("dee", sale.cast("dee", Cast.of()));
         System.out.println("release ann: " + word(sale.release("ann", ann).outcome()));
         show("confirm ann", sale.confirm("ann", ann));
+        show("read ann", sale.ballot("ann"));
         show("bob, as he last saw it", sale.cast("bob", Cast.of().seats(1).ifMatch(waiting.etag().orElseThrow())));
-        show("confirm bob", sale.confirm("bob", bob));
+        show("confirm bob, as he last saw it", sale.confirm("bob", bob, waiting.etag().orElseThrow()));
+        show("confirm bob", sale.confirm("bob", bob, sale.ballot("bob").etag().orElseThrow()));
 
         var late = headcount.poll("flash").cast("late", Cast.of()).value().orElseThrow();
         Thread.sleep(Math.max(0, Duration.between(Instant.now(), late.expiresAt()).toMillis() + 10));
