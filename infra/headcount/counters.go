@@ -70,7 +70,7 @@ func (c getCmd) Run(ctx context.Context) error {
 type countCmd struct {
 	inGroup
 	Key    string `arg:"" help:"The counter's key."`
-	By     int    `default:"1" help:"How many visits, up to 1,000,000."`
+	By     int    `default:"1" placeholder:"N" help:"How many visits, up to 1,000,000; 1 by default."`
 	Device string `enum:"pc,mobile" default:"pc" help:"Where they came from: ${enum}."`
 	output
 }
@@ -223,7 +223,7 @@ type exportCountersCmd struct {
 
 func (exportCountersCmd) Help() string {
 	return `It flushes first, so that no counter is missed. The file holds counts and no history; ` +
-		`"counters import" reads it.
+		`"counters import" reads it. To move history too, use "dump".
 
 Example:
 

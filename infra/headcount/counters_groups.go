@@ -78,8 +78,7 @@ type changesCmd struct {
 }
 
 func (changesCmd) Help() string {
-	return `It prints the counters that were stored or deleted since a cursor, and the next cursor, which lasts a week. ` +
-		`None is missed, and some come twice.
+	return `It ends with the next cursor, which lasts a week. No change is missed, and a counter may come twice.
 
 Example:
 

@@ -159,7 +159,7 @@ Take a seat in a vote:
 	text += "\nOpen the console:\n  " + base + console + "\n"
 	for _, link := range links {
 		if link.Guests {
-			link.Title += " (a drop: one link for everyone)"
+			link.Title += " (one link for everyone)"
 		} else if c.Expose {
 			continue
 		}

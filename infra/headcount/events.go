@@ -10,14 +10,18 @@ import (
 )
 
 type eventsCmd struct {
-	List    listEventsCmd    `cmd:"" help:"Print the events that were given up."`
-	Resend  resendEventsCmd  `cmd:"" help:"Queue them again."`
-	Discard discardEventsCmd `cmd:"" help:"Delete them."`
+	List    listEventsCmd    `cmd:"" help:"Print the webhook events that were given up."`
+	Resend  resendEventsCmd  `cmd:"" help:"Queue given-up events for delivery again."`
+	Discard discardEventsCmd `cmd:"" help:"Delete given-up events."`
 }
 
 func (eventsCmd) Help() string {
 	return `An event that the webhook has not taken after three days is given up, and kept until it is resent or
-discarded. These commands need the main key.`
+discarded. These commands need the main key.
+
+Example:
+
+  headcount events list && headcount events resend`
 }
 
 type listEventsCmd struct {
@@ -75,7 +79,8 @@ func (on onEvents) open(ctx context.Context) (*client.Client, error) {
 type resendEventsCmd struct{ onEvents }
 
 func (resendEventsCmd) Help() string {
-	return `Each keeps its id, so a backend that has handled it can tell. Repair the endpoint first.
+	return `Each keeps its id, so a backend that has handled it can tell, and is tried for three more days. Repair the
+endpoint first.
 
 Example:
 
@@ -99,11 +104,12 @@ func (c resendEventsCmd) Run(ctx context.Context) error {
 type discardEventsCmd struct{ onEvents }
 
 func (discardEventsCmd) Help() string {
-	return `It cannot be undone.
+	return `It cannot be undone. "events list --json" prints what they hold.
 
-Example:
+Examples:
 
-  headcount events list --json > events.json && headcount events discard`
+  headcount events discard "$EVENT_ID"
+  headcount events discard`
 }
 
 func (c discardEventsCmd) Run(ctx context.Context) error {

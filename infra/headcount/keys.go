@@ -20,6 +20,14 @@ type keysCmd struct {
 	Revoke revokeKeyCmd `cmd:"" help:"Revoke a key."`
 }
 
+func (keysCmd) Help() string {
+	return `These commands need the main key.
+
+Example:
+
+  headcount keys create blog-backend --scope counters:count --group blog`
+}
+
 type createKeyCmd struct {
 	Name   string   `arg:"" help:"Whose key it is."`
 	Scopes []string `name:"scope" required:"" placeholder:"SCOPE" enum:"counters:count,counters:read,counters:manage,polls:vote,polls:read,polls:manage" help:"What it may do: ${enum}. Repeat it for more."`
@@ -30,7 +38,7 @@ type createKeyCmd struct {
 }
 
 func (createKeyCmd) Help() string {
-	return `It prints the key, which cannot be shown again.
+	return `It prints the key alone on standard output. The key cannot be shown again.
 
 Examples:
 
@@ -46,6 +54,9 @@ func (c createKeyCmd) Run(ctx context.Context, line *kong.Context) error {
 			return fmt.Errorf("--%s is empty; give it an id, or leave it out for a key that may use all", flag.Name)
 		}
 	}
+	if err := c.checkLimits(); err != nil {
+		return err
+	}
 	deployment, err := c.dial(ctx)
 	if err != nil {
 		return err
@@ -59,6 +70,20 @@ func (c createKeyCmd) Run(ctx context.Context, line *kong.Context) error {
 		fmt.Fprintf(os.Stderr, "Created key %s. Store it now: it cannot be shown again.\n", printable(created.ID))
 		t.line(created.Secret)
 	})
+}
+
+// checkLimits refuses a limit that was given with the wrong flag, and so would limit nothing.
+func (c createKeyCmd) checkLimits() error {
+	has := func(prefix string) bool {
+		return slices.ContainsFunc(c.Scopes, func(scope string) bool { return strings.HasPrefix(scope, prefix) })
+	}
+	switch {
+	case len(c.Groups) > 0 && len(c.Polls) == 0 && !has("counters:"):
+		return errors.New("--group limits only counters, so this key would reach every poll; use --poll")
+	case len(c.Polls) > 0 && len(c.Groups) == 0 && !has("polls:"):
+		return errors.New("--poll limits only polls, so this key would reach every group of counters; use --group")
+	}
+	return nil
 }
 
 type listKeysCmd struct {
@@ -96,7 +121,13 @@ type revokeKeyCmd struct {
 	output
 }
 
-func (revokeKeyCmd) Help() string { return "Example:\n\n  headcount keys revoke blog-backend" }
+func (revokeKeyCmd) Help() string {
+	return `It stops working everywhere within a minute.
+
+Example:
+
+  headcount keys revoke blog-backend`
+}
 
 func (c revokeKeyCmd) Run(ctx context.Context) error {
 	deployment, err := c.dial(ctx)

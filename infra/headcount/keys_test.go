@@ -26,10 +26,12 @@ func TestAKeyIsCreatedUsedListedAndRevoked(t *testing.T) {
 	testbed.Equal(t, "keys", len(parsed[lists](t, sh.ok("keys", "list", "--json")).Keys), 0)
 }
 
-func TestAnEmptyGroupOrPollNeverMakesAKeyThatReachesAll(t *testing.T) {
+func TestAnEmptyOrMisplacedLimitNeverMakesAKeyThatReachesAll(t *testing.T) {
 	t.Parallel()
 	sh := shellOn(t, testbed.NewPolls(t))
 	for _, flag := range []string{"--group", "--poll"} {
 		testbed.Contains(t, sh.fails("keys", "create", "a", "--scope", "polls:manage", flag, ""), flag+" is empty")
 	}
+	testbed.Contains(t, sh.fails("keys", "create", "a", "--scope", "polls:manage", "--group", "drop-*"), "use --poll")
+	testbed.Contains(t, sh.fails("keys", "create", "a", "--scope", "counters:read", "--poll", "blog"), "use --group")
 }

@@ -36,6 +36,14 @@ type commands struct {
 
 const description = `Exact visit counters and first-come polls.
 
+Each command has a --help with examples. Those that manage a deployment reach it at HEADCOUNT_URL with
+HEADCOUNT_API_KEY, and need neither in the directory of a running dev. Those on the table use HEADCOUNT_TABLE and the
+AWS SDK's usual variables.
+
+A command exits 0 on success, 1 on failure, and 80 if it cannot parse its arguments. Results go to standard output, and
+errors and notes to standard error. A file that -o writes is for its owner alone. CSV is UTF-8 with a BOM, and a cell
+that a spreadsheet would run gets an apostrophe in front.
+
 Examples:
 
   headcount dev

@@ -26,9 +26,10 @@ type lists struct {
 // examples finds the command lines in a text, without what a shell would add or take.
 func examples(text string) (found [][]string) {
 	text = strings.ReplaceAll(text, "\\\n", "")
-	command := regexp.MustCompile(`(?m)(?:^ *(?:\$ )?(?:[A-Z_]+=\S+ )*|&& )headcount ([a-z][^&|>#\n]*)`)
+	command := regexp.MustCompile(`(?m)(?:^ *(?:\$ )?(?:[A-Z_]+=\S+ )*|&& |\| |\$\()(?:bin/)?headcount ` +
+		`([a-z](?:'[^'\n]*'|"[^"\n]*"|[^&|<>#;)\n])*)`)
 	for _, line := range command.FindAllStringSubmatch(text, -1) {
-		found = append(found, regexp.MustCompile(`'[^']*'|\S+`).FindAllString(line[1], -1))
+		found = append(found, regexp.MustCompile(`(?:'[^']*'|"[^"]*"|\S)+`).FindAllString(line[1], -1))
 	}
 	return found
 }
@@ -36,9 +37,16 @@ func examples(text string) (found [][]string) {
 func TestEveryCommandHasExamplesAndAllExamplesParse(t *testing.T) {
 	t.Parallel()
 	sh, _ := devShell(t)
-	manual, err := os.ReadFile(filepath.Join(testbed.Root(), "docs", "cli.md"))
-	testbed.Must(t, err)
-	all := examples(string(manual))
+	var all [][]string
+	for _, pattern := range []string{"README.md", "docs/*.md", "docs/*/*.md"} {
+		pages, err := filepath.Glob(filepath.Join(testbed.Root(), pattern))
+		testbed.Must(t, err)
+		for _, page := range pages {
+			text, err := os.ReadFile(page)
+			testbed.Must(t, err)
+			all = append(all, examples(string(text))...)
+		}
+	}
 	for _, command := range kong.Must(&commands{}).Model.Leaves(true) {
 		shown := examples(sh.ok(strings.Fields(command.Path() + " --help")...))
 		all = append(all, shown...)
@@ -47,7 +55,9 @@ func TestEveryCommandHasExamplesAndAllExamplesParse(t *testing.T) {
 		}
 	}
 	for _, args := range append(all, examples(sh.ok())...) {
-		if _, err := kong.Must(&commands{}).Parse(args); err != nil {
+		// A variable's value is unknown here, so it may fail as a number or a time.
+		_, err := kong.Must(&commands{}).Parse(args)
+		if err != nil && !strings.Contains(err.Error(), "$") {
 			t.Errorf("%q: %v", args, err)
 		}
 	}

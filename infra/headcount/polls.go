@@ -56,7 +56,7 @@ type showCmd struct {
 }
 
 func (showCmd) Help() string {
-	return `An appointment comes with its best times.
+	return `An appointment comes with its best times, and a poll with guests with the link to share.
 
 Examples:
 

@@ -24,14 +24,14 @@ type createCmd struct {
 }
 
 type definitionFlags struct {
-	Title       string    `group:"Any poll" placeholder:"TEXT" help:"The question, or what is on offer."`
-	Description string    `group:"Any poll" placeholder:"TEXT" help:"Plain text under the title."`
-	Capacity    int       `group:"Any poll" placeholder:"N" help:"Seats in all."`
-	OpensAt     time.Time `group:"Any poll" placeholder:"TIME" help:"When it opens, as 2027-03-02T09:00:00+09:00."`
-	ClosesAt    time.Time `group:"Any poll" placeholder:"TIME" help:"When it closes."`
-	WhenFull    string    `group:"Any poll" placeholder:"MODE" help:"close or stay_open, which allows changes; stay_open by default with a waiting list, holds or days."`
-	MaxChoices  int       `group:"Any poll" placeholder:"N" help:"Choices on a ballot: 1, or any for an appointment."`
-	Public      bool      `group:"Any poll" help:"Let anyone read the poll."`
+	Title       string  `group:"Any poll" placeholder:"TEXT" help:"The question, or what is on offer."`
+	Description string  `group:"Any poll" placeholder:"TEXT" help:"Plain text under the title."`
+	Capacity    int     `group:"Any poll" placeholder:"N" help:"Seats in all."`
+	OpensAt     instant `group:"Any poll" placeholder:"TIME" help:"When it opens, as 2027-03-02T09:00:00+09:00."`
+	ClosesAt    instant `group:"Any poll" placeholder:"TIME" help:"When it closes."`
+	WhenFull    string  `group:"Any poll" placeholder:"MODE" help:"close, or stay_open to let seated voters change and withdraw while it is full. By default stay_open with a waiting list, holds or days, and otherwise close."`
+	MaxChoices  int     `group:"Any poll" placeholder:"N" help:"Choices on a ballot: 1, or any for an appointment."`
+	Public      bool    `group:"Any poll" help:"Let anyone read the poll."`
 
 	Guests           bool `group:"One link for everyone" help:"Let anyone with the link take part. Implies --public."`
 	GuestsPerAddress int  `group:"One link for everyone" placeholder:"N" help:"Guests from one address; 50 by default."`
@@ -42,7 +42,7 @@ type definitionFlags struct {
 	RecordRefusals bool `group:"A drop" help:"Keep each voter's first refusal, at one write each."`
 	Notify         bool `group:"A drop" help:"Send ballot events to the deployment's webhook."`
 
-	HoldSeconds int `group:"A sale" placeholder:"N" help:"Hold each new seat for this long, until polls confirm makes it final."`
+	HoldSeconds int `group:"A sale" placeholder:"N" help:"Hold each new seat for this long, up to 604800 (a week), until polls confirm makes it final."`
 	MaxSeats    int `group:"A sale" placeholder:"N" help:"The most seats on one ballot, up to 10; 1 by default."`
 
 	Option         []string       `group:"A vote" sep:"none" placeholder:"ID=LABEL" help:"An option; repeat it for each."`
@@ -59,8 +59,8 @@ type definitionFlags struct {
 }
 
 func (createCmd) Help() string {
-	return `With options it is a vote, with days an appointment, and with neither a plain sign-up. The same
-command is safe to run again.
+	return `With options it is a vote, with days an appointment, and with neither a plain sign-up. --hold-seconds makes a vote
+or a sign-up a sale. The same command is safe to run again; another definition under the same id is refused.
 
 Examples:
 
@@ -124,7 +124,7 @@ func (f definitionFlags) encode() (json.RawMessage, error) {
 	}
 	definition := client.Definition{
 		Title: f.Title, Description: f.Description, Capacity: f.Capacity, MaxChoices: f.MaxChoices,
-		OpensAt: f.OpensAt, ClosesAt: f.ClosesAt, WhenFull: client.WhenFull(f.WhenFull),
+		OpensAt: time.Time(f.OpensAt), ClosesAt: time.Time(f.ClosesAt), WhenFull: client.WhenFull(f.WhenFull),
 		Public: f.Public, Guests: f.Guests, GuestsPerAddress: f.GuestsPerAddress, ShowNames: f.ShowNames,
 		Waitlist: f.Waitlist, Final: f.Final, Codes: f.Codes, RecordRefusals: f.RecordRefusals, Notify: f.Notify,
 		HoldSeconds: f.HoldSeconds, MaxSeats: f.MaxSeats,

@@ -135,7 +135,8 @@ func TestAVoterIsErasedFromOnePollOrFromAll(t *testing.T) {
 		s.Backend("PUT /v1/polls/"+id, `{"title":"T","capacity":5}`).Want("201")
 		s.Backend("PUT /v1/polls/"+id+"/ballot?voter=x%2By", "").Want("201")
 	}
-	sh.ok("polls", "erase", "a", "x+y")
+	testbed.Contains(t, sh.start("polls", "erase", "a", "X+y").exits(0).stderr.String(), "a has no record of X+y")
+	testbed.Equal(t, "remarks", sh.start("polls", "erase", "a", "x+y").exits(0).stderr.String(), "")
 	s.Backend("GET /v1/polls/a/ballot?voter=x%2By", "").Want("404 ballot_not_found")
 	s.Backend("GET /v1/polls/b/ballot?voter=x%2By", "").Want("200")
 	testbed.Contains(t, sh.ok("polls", "erase-everywhere", "x+y"), "\n  b\n  c\n")

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"reflect"
 	"time"
@@ -13,7 +14,7 @@ import (
 type editCmd struct {
 	onPoll
 	Title       *string    `placeholder:"TEXT" help:"The new title."`
-	Description *string    `placeholder:"TEXT" help:"The new description; '' removes it."`
+	Description *string    `placeholder:"TEXT" help:"The new description; an empty one removes it."`
 	Capacity    *int       `placeholder:"N" help:"Seats in all."`
 	OpensAt     *timeLimit `placeholder:"TIME" help:"When it opens, or none."`
 	ClosesAt    *timeLimit `placeholder:"TIME" help:"When it closes, or none."`
@@ -25,18 +26,29 @@ type editCmd struct {
 	output
 }
 
-// timeLimit is an instant, or the zero time for "none".
-type timeLimit time.Time
+// instant is a time whose refusal shows how to write one.
+type instant time.Time
 
-func (l *timeLimit) UnmarshalText(text []byte) error {
-	if string(text) != "none" && (*time.Time)(l).UnmarshalText(text) != nil {
-		return errors.New("give a time such as 2027-03-02T09:00:00+09:00, or none")
+func (i *instant) UnmarshalText(text []byte) error {
+	if (*time.Time)(i).UnmarshalText(text) != nil {
+		return fmt.Errorf("%q must have a date, a time and its offset, such as 2027-03-02T09:00:00+09:00", text)
 	}
 	return nil
 }
 
+// timeLimit is an instant, or the zero time for "none".
+type timeLimit time.Time
+
+func (l *timeLimit) UnmarshalText(text []byte) error {
+	if string(text) == "none" {
+		return nil
+	}
+	return (*instant)(l).UnmarshalText(text)
+}
+
 func (editCmd) Help() string {
-	return `What you leave out stays as it is. New seats go to those who wait.
+	return `What you leave out stays as it is. New seats go to those who wait. An option's capacity can only rise, and
+one that has none cannot get one. What has no flag here, such as --hold-seconds, is fixed when the poll is created.
 
 Examples:
 
@@ -54,22 +66,28 @@ func (c editCmd) Run(ctx context.Context) error {
 	if c.To != "" {
 		patch.Schedule = &client.ScheduleEnd{To: c.To}
 	}
-	hasOptions := len(c.Option)+len(c.OptionCapacity) > 0
-	if reflect.ValueOf(patch).IsZero() && !hasOptions {
+	if reflect.ValueOf(patch).IsZero() && len(c.Option)+len(c.OptionCapacity) == 0 {
 		return errors.New("say what to change; `headcount polls edit --help` lists the flags")
 	}
 	return c.change(ctx, c.output, func(p client.Poll) (client.View, error) {
-		if hasOptions {
-			view, err := p.Read(ctx)
-			if err == nil {
-				patch.Options, err = parseOptions(c.Option, c.OptionCapacity, view.Options)
-			}
-			if err != nil {
-				return view, err
-			}
-			patch.PollCreatedAt = view.CreatedAt
+		before, err := p.Read(ctx)
+		if err == nil {
+			patch.Options, err = parseOptions(c.Option, c.OptionCapacity, before.Options)
 		}
-		return p.Amend(ctx, patch)
+		if err != nil {
+			return before, err
+		}
+		patch.PollCreatedAt = before.CreatedAt
+		after, err := p.Amend(ctx, patch)
+		if err != nil {
+			return after, err
+		}
+		// A mistyped id adds an option where a new label was meant.
+		for _, added := range after.Options[len(before.Options):] {
+			remark("Added the option " + added.ID + ".")
+		}
+		warn(after, time.Now())
+		return after, nil
 	})
 }
 
@@ -139,16 +157,17 @@ Example:
 func (c reopenCmd) Run(ctx context.Context) error {
 	return c.change(ctx, c.output, func(p client.Poll) (client.View, error) {
 		view, err := p.Reopen(ctx)
-		if err == nil {
-			warn(view, time.Now())
+		if view.Status == client.Full && view.ClosedAt != nil {
+			remark("Warning: the poll ended by filling, so only a higher `polls edit --capacity` opens it again.")
 		}
+		warn(view, time.Now())
 		return view, err
 	})
 }
 
 type chooseCmd struct {
 	onPoll
-	Start time.Time `arg:"" help:"When the meeting starts, such as 2027-03-02T10:00:00+09:00."`
+	Start instant `arg:"" help:"When the meeting starts, such as 2027-03-02T10:00:00+09:00."`
 	output
 }
 
@@ -161,7 +180,8 @@ Example:
 }
 
 func (c chooseCmd) Run(ctx context.Context) error {
-	return c.change(ctx, c.output, func(p client.Poll) (client.View, error) { return p.Choose(ctx, c.Start) })
+	choose := func(p client.Poll) (client.View, error) { return p.Choose(ctx, time.Time(c.Start)) }
+	return c.change(ctx, c.output, choose)
 }
 
 type calendarCmd struct {

@@ -22,7 +22,8 @@ type exportBallotsCmd struct {
 }
 
 func (exportBallotsCmd) Help() string {
-	return `It takes a poll of any size. Close the poll first if the file must match the tallies.
+	return `It takes a poll of any size, and lists the ballots that are seated or held; "polls waitlist" has the rest.
+While people vote, the file shows each ballot as it was when its page was read.
 
 Examples:
 
@@ -39,7 +40,20 @@ func (c exportBallotsCmd) Run(ctx context.Context) error {
 	if only != (client.BallotFilter{}) || view.MaxSeats > 1 {
 		size = -1
 	}
-	return ballotListing(view, size, p.Ballots(ctx, only)).export(c.output, c.destination)
+	return ballotListing(view, size, onceEach(p.Ballots(ctx, only))).export(c.output, c.destination)
+}
+
+// onceEach leaves out the second listing of a ballot, which an erasure between two pages moves to the end of the list.
+func onceEach(ballots iter.Seq2[client.Ballot, error]) iter.Seq2[client.Ballot, error] {
+	return func(yield func(client.Ballot, error) bool) {
+		seen := map[string]bool{}
+		for ballot, err := range ballots {
+			if !seen[ballot.ID] && !yield(ballot, err) {
+				return
+			}
+			seen[ballot.ID] = true
+		}
+	}
 }
 
 // ballotListing has the columns of the API's own download, which is only for a poll that fits in one reply.

@@ -35,7 +35,12 @@ func TestASaleFromItsHoldsToARefund(t *testing.T) {
 	testbed.Contains(t, sh.polls("ballot gig ann"), "State    held", "Expires  2027-03-02T09:10:00Z", "Seats    3")
 	testbed.Contains(t, sh.polls("cast gig cy --seats 2"), "number 1 in line")
 	testbed.Contains(t, sh.refused("cast gig cy --seats 0"), "--seats must be 1 or more")
-	testbed.Contains(t, sh.polls("confirm gig ann "+ann), "seated")
+	testbed.Contains(t, sh.refused("confirm gig ann "+bo), "ann has a ballot with another receipt, "+ann)
+	priced := parsed[taggedBallot](t, sh.polls("ballot gig ann --json")).ETag
+	stale := parsed[taggedBallot](t, sh.polls("ballot gig bo --json")).ETag
+	testbed.Contains(t, sh.refused("confirm gig ann "+ann+" --if-match "+stale), "changed")
+	testbed.Contains(t, sh.refused("cast gig ann --seats 1 --if-match "+stale), "changed")
+	testbed.Contains(t, sh.polls("confirm gig ann "+ann+" --if-match "+strings.Trim(priced, `"`)), "seated")
 	testbed.Contains(t, sh.polls("show gig"), "gig (sale)", "4 of 4 taken, up to 3 on a ballot", "1 seat; a hold")
 
 	testbed.Equal(t, "the export", sh.polls("export gig"), s.Backend("GET /v1/polls/gig/ballots.csv", "").Body)
@@ -46,9 +51,9 @@ func TestASaleFromItsHoldsToARefund(t *testing.T) {
 	s.Advance(11 * time.Minute)
 	testbed.Contains(t, sh.refused("confirm gig bo "+bo), "expired")
 	mistyped := sh.start("polls", "release", "gig", "ann", bo).exits(0)
-	testbed.Contains(t, mistyped.stderr.String(), "ann still has a ballot, with the receipt "+ann)
+	testbed.Contains(t, mistyped.stderr.String(), "ann has a ballot with another receipt, "+ann)
 	sh.polls("release gig ann " + ann)
-	s.Backend("GET /v1/polls/gig/ballot?voter=ann", "").Want("404 ballot_not_found")
+	testbed.Contains(t, sh.refused("ballot gig ann"), "ann has no ballot in gig; the last one was released")
 	testbed.Contains(t, sh.polls("ballot gig cy"), "held")
 }
 
@@ -68,6 +73,8 @@ func TestOptionsAreCorrectedAndNewSeatsGoToThoseWhoWait(t *testing.T) {
 		{ID: "mon", Label: "Monday", Capacity: 2}, {ID: "tue", Label: "Tuesday"}, {ID: "fri", Label: "Friday", Capacity: 5},
 	})
 	testbed.Contains(t, sh.polls("ballot course bo"), "seated")
+	testbed.Contains(t, sh.start("polls", "edit", "course", "--option", "teu=Tuesday").exits(0).stderr.String(),
+		"Added the option teu.", "tue and teu have the same label")
 	sh.polls("cast course cy tue")
 	testbed.Equal(t, "Monday's ballots", len(parsed[lists](t, sh.polls("export course --option mon --json")).Ballots), 2)
 }
@@ -77,7 +84,7 @@ func TestADefinitionThatIsShownMakesTheSamePoll(t *testing.T) {
 	sh := pollsShell{shellOn(t, testbed.NewPolls(t))}
 	for id, flags := range map[string]string{
 		"signup": "",
-		"sale": "--description <D> --option a=토트 --option b --option-capacity a=3 --max-choices 2 --hold-seconds 60 " +
+		"sale": "--description <D> --option a=토트 --option b --option-capacity a=3 --hold-seconds 60 " +
 			"--max-seats 2 --waitlist 4 --codes --record-refusals --guests --opens-at 2097-03-02T09:00:00+09:00",
 		"meetup": "--time-zone Asia/Seoul --from 2097-03-02 --to 2097-03-03 --day-start 20:00 --day-end 02:00 --show-names",
 	} {
@@ -108,13 +115,16 @@ func TestACloseABarAndACodeCanBeTakenBack(t *testing.T) {
 	testbed.Contains(t, sh.polls("list --status full"), "No poll matches.")
 	sh.polls("reopen drop-1")
 	testbed.Equal(t, "open drops", listed("--prefix drop- --status open"), []string{"drop-1", "drop-2"})
+	sh.polls("create filled --title T --capacity 1")
+	sh.polls("cast filled ann")
+	testbed.Contains(t, sh.start("polls", "reopen", "filled").exits(0).stderr.String(), "ended by filling")
 
 	sh.write("codes.csv", "Code,State\nA,new\nB,used\nC,new\nD,new\n")
 	testbed.Contains(t, sh.refused("codes add drop-1 codes.csv"), "polls codes add drop-1 codes.csv --where State=new\n")
 	testbed.Contains(t, sh.polls("codes add drop-1 codes.csv --where State=new"), "3 codes")
 	sh.polls("codes remove drop-1 D")
 	given := parsed[client.Ballot](t, sh.polls("cast drop-1 ann --json"))
-	testbed.Contains(t, sh.refused("codes remove drop-1 A C"), `["`+given.Code.Text+`"]`)
+	testbed.Contains(t, sh.refused("codes remove drop-1 A C"), "and so kept: "+given.Code.Text+"\n")
 	testbed.Equal(t, "codes", sh.polls("codes list drop-1"), "\ufeffcode,receipt\r\n"+given.Code.Text+","+given.ID+"\r\n")
 
 	sh.polls("revoke drop-1 ann")

@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/csv"
 	"fmt"
+	"net/http"
 	"net/url"
 	"strings"
 	"testing"
@@ -86,6 +87,7 @@ func TestAPollComesFromAFileOrIsRefusedWithItsCause(t *testing.T) {
 	} {
 		testbed.Contains(t, sh.fails(strings.Fields("polls create "+args)...), want)
 	}
+	testbed.Contains(t, sh.start("polls", "create", "p", "--opens-at", "2027-03-02").exits(80).stderr.String(), "such as")
 	testbed.Contains(t, sh.ok("polls", "list"), "There are no polls.")
 	testbed.Contains(t, sh.ok("polls", "create", "p", "-f", "good.json"), "p (sign-up)", "0 of 3 taken")
 }
@@ -110,6 +112,17 @@ func TestAnExportOfBallotsCrossesPagesAndMatchesTheDownload(t *testing.T) {
 	testbed.Equal(t, "ballots in JSON", len(parsed[lists](t, sh.ok("polls", "export", "p", "--json")).Ballots),
 		1010)
 	testbed.Equal(t, "output for no poll", sh.start("polls", "export", "absent").exits(1).stdout.String(), "")
+
+	first := parsed[lists](t, s.Backend("GET /v1/polls/p/ballots?limit=1", "").Body).Ballots[0]
+	erasing := shellBehind(t, s, func(_ http.ResponseWriter, r *http.Request) bool {
+		if r.URL.Query().Has("cursor") {
+			s.Backend("POST /v1/polls/p/erasures?voter="+url.QueryEscape(*first.Voter), "")
+		}
+		return false
+	})
+	testbed.Equal(t, "rows of a ballot that is erased between two pages",
+		strings.Count(erasing.ok("polls", "export", "p"), first.ID), 1)
+	s.Backend("GET /v1/polls/p/ballot?voter="+url.QueryEscape(*first.Voter), "").Want("404 ballot_not_found")
 }
 
 func TestAnInvitationLetsItsVoterVoteUntilItExpires(t *testing.T) {

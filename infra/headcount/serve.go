@@ -32,8 +32,12 @@ type serveCmd struct {
 }
 
 func (serveCmd) Help() string {
-	return `It needs HEADCOUNT_TABLE, HEADCOUNT_REDIS_URL, HEADCOUNT_API_KEY and HEADCOUNT_VOTER_SECRET, ` +
-		`and the AWS SDK's usual variables.
+	return `It needs HEADCOUNT_TABLE, HEADCOUNT_API_KEY, HEADCOUNT_VOTER_SECRET, the AWS SDK's usual variables, and
+HEADCOUNT_REDIS_URL or HEADCOUNT_POLLS_ONLY=true. It speaks plain HTTP, so put TLS in front of it.
+
+A table that is missing or has the wrong schema stops the start; a store that is out of reach does not. On SIGTERM or
+Ctrl-C it finishes the requests in flight, and flushes. Holds expire and webhook events go out whatever --flush-every
+is.
 
 Example:
 

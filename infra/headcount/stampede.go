@@ -25,12 +25,12 @@ const (
 
 type stampedeCmd struct {
 	remote
-	Visits int `default:"1000" help:"Visits to one counter; 0 sends none."`
-	Voters int `default:"1500" help:"Voters on one poll; 0 sends none."`
+	Visits int `default:"1000" help:"Visits to one counter, from 0 to 100,000."`
+	Voters int `default:"1500" help:"Voters on one poll, from 0 to 100,000."`
 	Seats  int `default:"1000" help:"Seats in that poll."`
-	AtOnce int `default:"1500" help:"The most requests in flight."`
+	AtOnce int `default:"1500" help:"The most requests in flight, up to 10,000."`
 
-	Over        time.Duration `placeholder:"DURATION" help:"Spread each crowd evenly over this time, such as 2s."`
+	Over        time.Duration `placeholder:"DURATION" help:"Spread each crowd evenly over this time, such as 2s; 10m at most."`
 	Waitlist    int           `placeholder:"N" help:"Give the poll a waiting list, and audit its order and promotions."`
 	MaxSeats    int           `default:"1" help:"Send parties that each want from 1 to so many seats."`
 	HoldSeconds int           `placeholder:"N" help:"Hold each seat for this long, which must outlast the rush. Most buyers then pay, some cancel, and some let the hold expire."`
@@ -39,9 +39,22 @@ type stampedeCmd struct {
 }
 
 func (stampedeCmd) Help() string {
-	return `It uses a counter and a poll of its own, and removes them afterwards, also on Ctrl-C. It exits 1 if what
-any caller was told differs from what is stored. The requests are real: they are billed, and count against the
-deployment's throttle.
+	return `It sends visits to one counter and then voters to one poll, and prints each crowd's throughput and latency.
+It exits 1 unless all of this holds:
+
+  Visits   each is told that it counted, and is stored once
+  Seats    none is oversold, and nobody who fits is refused
+  Ballots  each is stored whole, as on its receipt, and in the tallies
+  List     it is in order, and free seats go to the first who fit
+  Holds    each has one end, and a late payment is told so
+  Codes    each seated voter has their own, and a hold has none
+
+A sale waits for its unpaid holds to expire, so it takes --hold-seconds and up to 90 s more. A request that meets a 429
+or a 5xx is repeated, which is no failure. With --over it also prints the longest overtaking, which includes the network
+and so fails nothing.
+
+The requests are real: they are billed, and count against the deployment's throttle. The counter is in the group
+stampede-visits, and the poll's id starts with stampede-. Both are removed afterwards, also on Ctrl-C.
 
 Examples:
 
@@ -88,6 +101,9 @@ func (c stampedeCmd) Run(ctx context.Context) error {
 	defer context.AfterFunc(ctx, func() {
 		fmt.Fprintln(os.Stderr, "\nStopping: waiting for the requests in flight, then cleaning up.")
 	})()
+	if c.HoldSeconds > 0 && c.Voters > 0 {
+		remark(fmt.Sprintf("After the rush, this waits about %d s for the unpaid holds to expire.", c.HoldSeconds))
+	}
 	meter := progress(c.Visits+c.Voters, "requests")
 	report, err := stampede.Run(ctx, backend, stampede.Plan{
 		Visits: c.Visits, Voters: c.Voters, Seats: c.Seats, Waitlist: c.Waitlist, Codes: c.Codes,
