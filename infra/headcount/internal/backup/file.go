@@ -92,8 +92,8 @@ type File struct {
 	text io.ReaderAt
 }
 
-var errNoDump = errors.New("it is not a dump: its first line must be the one that `headcount dump` writes; " +
-	"unpack it first if it is compressed")
+var errNoDump = errors.New("it is not a dump: it must start with the line that `headcount dump` writes first, " +
+	"and its lines must end in LF or CRLF; unpack it if it is compressed")
 
 // Check reads a dump to its end, and refuses one that is cut short or changed.
 func Check(text io.ReaderAt) (File, error) {
@@ -134,7 +134,7 @@ func scanLines(text io.ReaderAt) *bufio.Scanner {
 	lines := bufio.NewScanner(transform.NewReader(whole, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(make([]byte, 64<<10), maxLineBytes)
 	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-		blank := len(data) - len(bytes.TrimLeft(data, "\r\n"))
+		blank := len(data) - len(bytes.TrimLeft(data, " \t\r\n"))
 		advance, line, err := bufio.ScanLines(data[blank:], atEOF)
 		return blank + advance, line, err
 	})

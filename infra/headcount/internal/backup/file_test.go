@@ -32,7 +32,7 @@ func smallDump(t *testing.T) (string, []dynamo.Item) {
 
 func TestADumpGivesBackItsItemsHoweverItWasSavedAgain(t *testing.T) {
 	text, want := smallDump(t)
-	windows := strings.ReplaceAll(text, "\n", "\r\n") + "\r\n"
+	windows := strings.ReplaceAll(text, "\n", "\r\n") + " \r\n"
 	powerShell, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(windows)
 	testbed.Must(t, err)
 	for _, copied := range []string{text, strings.TrimSpace(text), windows, "\ufeff" + windows, powerShell} {

@@ -46,7 +46,7 @@ func newSite(t *testing.T) site { return on(testbed.NewPolls(t, webhook)) }
 func heirOf(old site, s site) site {
 	s.SetTime(old.Now().Format(time.RFC3339))
 	for range 20_000 {
-		s.Host().Random.IntN(2)
+		s.Random.IntN(2)
 	}
 	s.table.Host.Random = random.Seeded(2)
 	return s
