@@ -47,9 +47,12 @@ func AnyItem(p poll.Poll, item dynamo.Item, now time.Time) (dynamo.Item, error) 
 	old, err := blockKind.Decode(item)
 	item = maps.Clone(item)
 	item["room"] = dynamo.N(old.Seats - old.Taken)
-	// A closed poll must stay as it was. Room that it had would now go to its list.
-	if p.Waitlist > 0 && p.ClosedBy(now) && strings.Contains(item.Key().PK, "#"+polltable.PoolName(poll.SeatPool)+"#") {
+	if keepsResult(p, now) && strings.Contains(item.Key().PK, "#"+polltable.PoolName(poll.SeatPool)+"#") {
 		item["room"] = dynamo.N(0)
 	}
 	return item, err
 }
+
+// keepsResult is true of a closed poll that must lose its free seats to stay as it was, since they would now go to its
+// list.
+func keepsResult(p poll.Poll, now time.Time) bool { return p.Waitlist > 0 && p.ClosedBy(now) }

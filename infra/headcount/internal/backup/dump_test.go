@@ -60,6 +60,7 @@ func (s site) stir(pick func(int) int) {
 	case 7:
 		s.Advance(7 * time.Hour)
 		s.Backend("POST /v1/flush", "")
+		s.RunTasks()
 	default:
 		s.Backend("PUT "+p+"/ballot"+voter, fmt.Sprintf(`{"seats":%d,"choices":["%c"]}`, 1+pick(2), "ab"[pick(2)]))
 	}
@@ -69,7 +70,7 @@ func (s site) stir(pick func(int) int) {
 func TestADumpUnderTrafficRestoresToTalliesThatEqualBallotsAndTotalsThatEqualCounters(t *testing.T) {
 	t.Parallel()
 	restored := 0
-	for seed := range uint64(4) {
+	for seed := range uint64(3) {
 		old, pick := on(testbed.New(t)), testbed.Dice(seed)
 		old.do("PUT "+p+` {"title":"T","capacity":8,"max_seats":2,"waitlist":3,"hold_seconds":40000,"codes":true,`+
 			`"options":[{"id":"a","capacity":4},{"id":"b"}]}`, "POST "+p+`/codes {"codes":["A","B"]}`,

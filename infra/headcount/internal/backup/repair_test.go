@@ -196,13 +196,29 @@ func (tx transaction) spendsACode(kept []dynamo.Key) bool {
 		slices.ContainsFunc(kept, isCode)
 }
 
+// A dump rebuilds each poll too, so a needless write here would also make a restored poll differ from its original.
 func TestRepairWritesNothingToAPollThatIsWhole(t *testing.T) {
 	t.Parallel()
-	for name, life := range lives {
+	for _, rules := range []string{
+		`"capacity":3,"codes":true`,
+		`"capacity":4,"max_seats":2,"waitlist":2,"when_full":"close"`,
+		`"capacity":4,"max_seats":2,"waitlist":2,"hold_seconds":20000,"codes":true`,
+	} {
 		s := newSite(t)
-		for _, request := range life {
-			s.record([]string{request})
-			testbed.Equal(t, name+": repairs after "+request, s.repair().RepairedPolls, []RepairedPoll{})
+		s.do("PUT " + p + ` {"title":"T","options":[{"id":"a","capacity":2},{"id":"b"}],` + rules + "}")
+		for step := range 60 {
+			changes := [][2]string{
+				{"POST " + p + "/close"}, {"POST " + p + "/reopen"}, {"POST " + p + "/reopen"},
+				{fmt.Sprint("POST ", p, "/revocations?voter=", s.Random.IntN(12))},
+				{"PATCH " + p, fmt.Sprintf(`{"capacity":%d}`, 2+s.Random.IntN(4))},
+				{"PATCH " + p, fmt.Sprintf(`{"closes_at":%q}`, s.Now().Add(20*time.Hour).Format(time.RFC3339))},
+			}
+			if i := s.Random.IntN(4 * len(changes)); i < len(changes) {
+				s.Backend(changes[i][0], changes[i][1])
+			} else {
+				s.stir(s.Random.IntN)
+			}
+			testbed.Equal(t, fmt.Sprint(rules, ": repairs after step ", step), s.repair().RepairedPolls, []RepairedPoll{})
 		}
 	}
 }

@@ -124,6 +124,9 @@ func TestAfterARestoreEveryReadGivesWhatItGaveAndThePollsGoOn(t *testing.T) {
 	testbed.Equal(t, "the table that was dumped", old.snapshot(), before)
 	voters := []string{"ann", "bob", "cy", "dee", "eve", "fay"}
 	testbed.Equal(t, "reads", s.reads(voters...), old.reads(voters...))
+	const changes = "GET /v1/counters/blog/changes"
+	feed := old.Backend(changes, "")
+	testbed.Equal(t, "the change feed", s.Backend(changes, "").Body, feed.Body)
 
 	job, err := notify.Open(s.Host())
 	testbed.Must(t, err)
@@ -150,6 +153,8 @@ func TestAfterARestoreEveryReadGivesWhatItGaveAndThePollsGoOn(t *testing.T) {
 	s.Do("POST /v1/counters/blog/visits?key=/b", "", testbed.Bearer(key.Key)...).Want("200")
 	s.do("POST /v1/flush")
 	testbed.Equal(t, "the group's total", s.auditGroup("blog"), 3*4+100+1)
+	cursor := testbed.Decode[struct{ Cursor string }](feed).Cursor
+	testbed.Contains(t, s.Backend(changes+"?cursor="+cursor, "").Body, `"key":"/b","total":104`)
 }
 
 // auditGroup checks that a group's total equals its counters, and returns it.
