@@ -122,6 +122,8 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
+      # Each of its methods is one request, which the name says.
+      - {linters: [revive], path: infra/test/booth, text: 'should have comment'}
       # A struct tag cannot be split.
       - {linters: [lll], source: '`\w+:".*"`$'}
 

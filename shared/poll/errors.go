@@ -20,7 +20,7 @@ var (
 	ErrEnded    = conflict("poll_full",
 		"the poll has ended, because its last seat was taken; only a higher capacity opens it again")
 	ErrOptionFull = conflict("option_full", "a chosen option has no seat left; read the poll and choose another")
-	ErrTooFew     = conflict("not_enough_seats", "some seats are free, but fewer than that; read the poll and ask for fewer")
+	ErrTooFew     = conflict("not_enough_seats", "some seats are free, but not so many; read the poll and ask for fewer")
 	ErrFinal      = conflict("ballot_final", "a seat in this poll can be neither changed nor given up; do not retry")
 	ErrRevoked    = conflict("voter_revoked", "this voter has been barred from the poll; do not retry")
 	ErrErased     = conflict("voter_erased", "this voter had a seat and was erased, and cannot come again; do not retry")

@@ -24,7 +24,8 @@ func TestTheBlocksAlwaysHoldJustWhatABallotTakes(t *testing.T) {
 		source, ballot := random.Seeded(1), Ballot{Voter: "v"}
 		taken, counts := map[seats.BlockID]int{}, map[string]int{}
 		for range 12 {
-			wish := Wish{Submission{Seats: rapid.IntRange(1, 4).Draw(t, "seats")}, Choices{rapid.IntRange(0, 1).Draw(t, "choice")}}
+			wish := Wish{Submission{Seats: rapid.IntRange(1, 4).Draw(t, "seats")},
+				Choices{rapid.IntRange(0, 1).Draw(t, "choice")}}
 			move, next := Move{Stamp: NewStamp(noon, source)}, wish.Granted(ballot)
 			for _, need := range Decide(Situation{Poll: p, Now: noon, Ballot: ballot}, wish).Needs {
 				for range need.Seats {
@@ -81,7 +82,8 @@ func withoutZeros[K comparable](counts map[K]int) map[K]int {
 }
 
 func TestAMoveThatTheTableOfStatesLacksIsRefused(t *testing.T) {
-	for _, pair := range [][2]State{{Seated, Held}, {Seated, Expired}, {Seated, Waiting}, {Revoked, Seated}, {Erased, Held}} {
+	for _, pair := range [][2]State{{Seated, Held}, {Seated, Expired}, {Seated, Waiting}, {Revoked, Seated},
+		{Erased, Held}} {
 		if (Move{Steps: []Step{{From: Ballot{State: pair[0]}, To: Ballot{State: pair[1]}}}}).Check() == nil {
 			t.Errorf("a ballot may move from %s to %s", pair[0], pair[1])
 		}

@@ -170,7 +170,8 @@ func TestWithBothReleasesCountingNoVisitIsLost(t *testing.T) {
 	d.Backend("POST /v1/flush", "").Want("200")
 	d.Redis.Empty()
 	type count struct{ Total int }
-	testbed.Equal(t, "counters", testbed.Decode[struct{ Counters []count }](d.Backend("GET /v1/counters/blog/all", "")).Counters,
+	testbed.Equal(t, "counters", testbed.Decode[struct{ Counters []count }](d.Backend("GET /v1/counters/blog/all",
+		"")).Counters,
 		slices.Repeat([]count{{rounds * visits / keys}}, keys))
 	testbed.Equal(t, "total", testbed.Decode[count](d.Backend("GET /v1/counters/blog/totals", "")).Total, rounds*visits)
 }

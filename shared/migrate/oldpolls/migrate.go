@@ -175,7 +175,8 @@ func (m Migration) replace(ctx context.Context, p poll.Poll) error {
 			return err
 		}
 		writes = append(writes,
-			polltable.PutLane(p.Layout, seats.LaneID{Pool: poll.WaitlistPool}, lane.Issued), dynamo.Write{Key: key, Delete: true})
+			polltable.PutLane(p.Layout, seats.LaneID{Pool: poll.WaitlistPool}, lane.Issued),
+			dynamo.Write{Key: key, Delete: true})
 	}
 	if p.Codes {
 		given, givenErr := m.count(ctx, polltable.Codes(p), "receipt")

@@ -1,8 +1,8 @@
 // Package booking moves voters through a poll: casts, the waiting list, holds, codes, removals and erasures.
 //
-// Each request reads, lets package poll decide, and commits one conditional transaction. If a condition fails, it starts
-// again. What a transaction leaves to do, such as a promotion, is done before the answer, and by a task if the request
-// dies first.
+// Each request reads, lets package poll decide, and commits one conditional transaction. If a condition fails, it
+// starts again. What a transaction leaves to do, such as a promotion, is done before the answer, and by a task if the
+// request dies first.
 package booking
 
 import (

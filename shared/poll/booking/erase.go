@@ -90,8 +90,8 @@ func (e *Erasures) steps(b poll.Ballot, write poll.Stamp) []poll.Step {
 }
 
 // EraseEverywhere erases a voter from the selected polls, up to limit of them if that is set, and from the events of
-// any allowed poll, even a deleted one. It returns the polls that knew the voter and, if it stopped short, the last that
-// it went through.
+// any allowed poll, even a deleted one. It returns the polls that knew the voter and, if it stopped short, the last
+// that it went through.
 func (e *Erasures) EraseEverywhere(
 	ctx context.Context, voter string, of lifecycle.Selection, limit int,
 ) (knew []string, next string, err error) {

@@ -59,7 +59,8 @@ func (a api) invite(ctx context.Context, in *inviteParams) (*web.Reply[Invitatio
 		if err != nil {
 			return nil, fault.InvalidField(fmt.Sprintf("voters[%d]", i), "voters[%d]: %v", i, err)
 		}
-		token, err := a.keys.Sign(auth.Claims{Voter: voter, Poll: p.ID, Incarnation: p.TokenScope(), Expires: reply.ExpiresAt})
+		claims := auth.Claims{Voter: voter, Poll: p.ID, Incarnation: p.TokenScope(), Expires: reply.ExpiresAt}
+		token, err := a.keys.Sign(claims)
 		if err != nil {
 			return nil, err
 		}

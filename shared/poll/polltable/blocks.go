@@ -35,7 +35,8 @@ func decodeBlock(id seats.BlockID, item dynamo.Item, generation int) (seats.Bloc
 		return seats.Block{}, err
 	}
 	counts, err := attributes[int](item, func(name string) bool {
-		return strings.HasPrefix(name, "votes_") || name == poll.HeldSeats || name == poll.CodesOwed || name == poll.CodesGiven
+		return strings.HasPrefix(name, "votes_") || name == poll.HeldSeats || name == poll.CodesOwed ||
+			name == poll.CodesGiven
 	})
 	return seats.Block{
 		BlockID: id, Room: s.Room, Taken: s.Taken, Version: s.Version, Turn: s.Turn, TakenAt: s.SeatedAt.Time(),

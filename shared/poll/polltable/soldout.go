@@ -63,7 +63,9 @@ func decodeSoldOut(l seats.Layout, item dynamo.Item) (seats.SoldOut, error) {
 	counts, countsErr := attributes[int](item, func(name string) bool {
 		return strings.HasPrefix(name, freedPrefix) || strings.HasPrefix(name, noteFreedPrefix)
 	})
-	blocks, blocksErr := attributes[string](item, func(name string) bool { return strings.HasPrefix(name, noteBlocksPrefix) })
+	blocks, blocksErr := attributes[string](item, func(name string) bool {
+		return strings.HasPrefix(name, noteBlocksPrefix)
+	})
 	s := seats.SoldOut{Freed: map[seats.PoolID]int{}, Notes: map[seats.PoolID]seats.Note{}, Offered: stored.Offered}
 	for _, pool := range l.Pools {
 		s.Freed[pool.ID] = counts[freedPrefix+slot(pool.ID)]

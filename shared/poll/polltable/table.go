@@ -53,7 +53,9 @@ func readEach[T any](
 }
 
 // each decodes the items of a range, and stops at the first failure.
-func each[T any](ctx context.Context, t *Table, r dynamo.Range, decode func(dynamo.Item) (T, error)) iter.Seq2[T, error] {
+func each[T any](
+	ctx context.Context, t *Table, r dynamo.Range, decode func(dynamo.Item) (T, error),
+) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		for item, err := range t.db.Query(ctx, r) {
 			var value T

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"headcount/infra/test/booth"
 	"headcount/infra/test/testbed"
 )
 
@@ -22,7 +23,7 @@ func (h *history) check() {
 		h.T.Errorf("nothing explains %v\nafter:\n%sOne state that it may have met: %v", wrong, &story, &before)
 		return
 	}
-	h.auditDrop()
+	h.AuditDrop()
 	h.auditAnswers()
 }
 
@@ -46,7 +47,9 @@ func firstUnexplained(steps []*act) (wrong *act, before state) {
 		}
 		before, worlds = worlds[0].state, explore(worlds, slots[:], answered.clock.until)
 		slot := slices.Index(slots[:], answered)
-		worlds = slices.DeleteFunc(worlds, func(w world) bool { return w.applied&(1<<slot) == 0 && answered.answer != unknown })
+		worlds = slices.DeleteFunc(worlds, func(w world) bool {
+			return w.applied&(1<<slot) == 0 && answered.answer != unknown
+		})
 		if slots[slot] = nil; len(worlds) == 0 {
 			return answered, before
 		}
@@ -74,8 +77,9 @@ func explore(from []world, underWay []*act, now int) (all []world) {
 	for _, w := range from {
 		add(w)
 	}
-	for i := 0; i < len(all); i++ {
-		w := all[i]
+	for explored := 0; explored < len(known); {
+		w := all[explored]
+		explored++
 		for _, next := range w.unprompted(oldest.sent, span{oldest.clock.from, now}) {
 			add(world{next, w.applied})
 		}
@@ -146,12 +150,12 @@ func (h *history) auditAnswers() {
 	}
 	var codes map[string]string
 	if h.rules.codes {
-		codes = h.codes()
+		codes = h.Codes()
 	}
 	for id, code := range h.codesTold {
 		testbed.Equal(h.T, "the holder of "+code, codes[code], id)
 	}
-	events := h.events()
+	events := h.Events()
 	for _, a := range h.acts {
 		holder, onOffer := codes[fmt.Sprint("CODE-", a.number)]
 		story := events[a.receipt]
@@ -162,10 +166,10 @@ func (h *history) auditAnswers() {
 		case a.is("add code,remove code") && !slices.Contains([]string{done, unknown, "code_given"}, a.answer):
 			h.T.Errorf("%v", a)
 		case a.kind == "confirm" && !h.rules.quiet && a.answer == "hold_expired" && !hasExpired:
-			h.T.Errorf("%v, but the receipt's events are %v", a, typesIn(story))
+			h.T.Errorf("%v, but the receipt's events are %v", a, booth.TypesIn(story))
 		}
 	}
 	if !h.rules.quiet {
-		h.auditEndings()
+		h.AuditEndings()
 	}
 }

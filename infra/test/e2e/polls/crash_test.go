@@ -6,6 +6,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"headcount/infra/test/booth"
 )
 
 // Each request here dies after its first write, then after its second, and so on until it lives. A newcomer then tries
@@ -25,9 +27,10 @@ func TestARequestMayDieAfterAnyWrite(t *testing.T) {
 		// The last of acts is the one that dies.
 		acts []act
 	}{
-		"a withdrawal":           {list, []act{{kind: "withdraw"}}},
-		"a change":               {list, []act{{kind: "cast", choice: "b", number: 1}}},
-		"a change on the list":   {list, []act{{kind: "withdraw", voter: 3}, {kind: "withdraw", voter: 1}, {kind: "cast", voter: 2, choice: "b"}}},
+		"a withdrawal": {list, []act{{kind: "withdraw"}}},
+		"a change":     {list, []act{{kind: "cast", choice: "b", number: 1}}},
+		"a change on the list": {list, []act{{kind: "withdraw", voter: 3}, {kind: "withdraw", voter: 1},
+			{kind: "cast", voter: 2, choice: "b"}}},
 		"a join":                 {list, []act{{kind: "cast", voter: 4, choice: "b"}}},
 		"a revocation":           {drop, []act{{kind: "revoke"}}},
 		"an upload":              {drop, []act{{kind: "revoke"}, {kind: "add code", number: 2}}},
@@ -46,8 +49,8 @@ func TestARequestMayDieAfterAnyWrite(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := newStack(t)
-			s.SetTime(opening)
+			s := booth.NewStack(t)
+			s.SetTime(booth.Opening)
 			var histories []*history
 			synctest.Test(t, func(t *testing.T) {
 				steps := newStepper(t)

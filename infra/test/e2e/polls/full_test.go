@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"headcount/infra/test/booth"
 	"headcount/infra/test/contention"
 	"headcount/infra/test/testbed"
 )
@@ -13,26 +14,26 @@ import (
 
 func TestAPollThatFillsMeanwhileOutranksAFullOption(t *testing.T) {
 	t.Parallel()
-	b := newBooth(t, 2, `, "options": [{"id": "a", "capacity": 1}, {"id": "b"}]`)
-	b.cast("first", "a").Want("201")
+	b := booth.New(t, 2, `, "options": [{"id": "a", "capacity": 1}, {"id": "b"}]`)
+	b.Cast("first", "a").Want("201")
 	readsTheBallot := func(call contention.Call) bool { return call.Touches("ballots#") }
-	b.Dynamo.Plant(b.T, readsTheBallot, contention.Fault{After: func() { b.cast("last", "b").Want("201") }})
-	b.cast("slow", "a").Want("409 poll_full")
+	b.Dynamo.Plant(b.T, readsTheBallot, contention.Fault{After: func() { b.Cast("last", "b").Want("201") }})
+	b.Cast("slow", "a").Want("409 poll_full")
 }
 
 // dodge keeps a poll of two seats from ever being full, but moves its one ballot into whichever block is read next, a
 // few times. It returns how often it has done so.
-func (b booth) dodge() (hops *int) {
+func dodge(b booth.Poll) (hops *int) {
 	var taken []contention.Key
 	recast := func() {
 		b.Dynamo.Intercept(func(call contention.Call) contention.Fault {
-			if commits(call) {
+			if booth.Commits(call) {
 				taken = call.Keys
 			}
 			return contention.Fault{}
 		})
-		b.withdraw("dodger").Want("204")
-		b.cast("dodger").Want("201")
+		b.Withdraw("dodger").Want("204")
+		b.Cast("dodger").Want("201")
 	}
 	blocks := map[contention.Key]bool{}
 	for range 12 {
@@ -62,18 +63,18 @@ func (b booth) dodge() (hops *int) {
 
 func TestNobodyIsToldFullWhileAFreeSeatMovesBetweenBlocks(t *testing.T) {
 	t.Parallel()
-	for name, ask := range map[string]func(booth){
-		"a voter":  func(b booth) { b.cast("late").Want("201") },
-		"a reader": func(b booth) { testbed.Equal(b.T, "status", b.read().Status, "open") },
+	for name, ask := range map[string]func(booth.Poll){
+		"a voter":  func(b booth.Poll) { b.Cast("late").Want("201") },
+		"a reader": func(b booth.Poll) { testbed.Equal(b.T, "status", b.Read().Status, "open") },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			b := newBooth(t, 2, stayOpen)
-			b.seat(2)
-			b.cast("late").Want("409 poll_full")
-			b.withdraw(voter(0)).Want("204")
-			b.withdraw(voter(1)).Want("204")
-			hops := b.dodge()
+			b := booth.New(t, 2, booth.StayOpen)
+			b.Seat(2)
+			b.Cast("late").Want("409 poll_full")
+			b.Withdraw(booth.Voter(0)).Want("204")
+			b.Withdraw(booth.Voter(1)).Want("204")
+			hops := dodge(b)
 			ask(b)
 			testbed.Equal(t, "the seat moved", *hops > 0, true)
 		})

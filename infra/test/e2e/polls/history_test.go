@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"headcount/infra/test/booth"
 	"headcount/infra/test/testbed"
 	"headcount/shared/app"
 )
@@ -67,11 +68,11 @@ func (r rules) definition() string {
 	if r.holdSeconds > 0 {
 		fields["hold_seconds"] = r.holdSeconds
 	}
-	return asJSON(fields)
+	return booth.JSON(fields)
 }
 
 func (a *act) request() (method, route, body string) {
-	who := "?voter=" + voter(a.voter)
+	who := "?voter=" + booth.Voter(a.voter)
 	ballot := map[string]any{"choices": []string{a.choice}}
 	if a.number > 0 {
 		ballot["seats"] = a.number
@@ -80,7 +81,7 @@ func (a *act) request() (method, route, body string) {
 		ballot["wait"] = true
 	}
 	request := map[string][3]string{
-		"cast":        {"PUT", "/ballot" + who, asJSON(ballot)},
+		"cast":        {"PUT", "/ballot" + who, booth.JSON(ballot)},
 		"withdraw":    {"DELETE", "/ballot" + who},
 		"ballot":      {"GET", "/ballot" + who},
 		"confirm":     {"POST", "/confirmations" + who + "&receipt=" + a.receipt},
@@ -107,7 +108,7 @@ func (a *act) request() (method, route, body string) {
 
 // history records who asked what of one poll, when, and what they were told.
 type history struct {
-	booth
+	booth.Poll
 	rules rules
 	began time.Time
 
@@ -120,7 +121,8 @@ type history struct {
 }
 
 func newHistory(s *testbed.Stack, id string, r rules) *history {
-	return &history{booth: booth{Stack: s, path: "/v1/polls/" + id}, rules: r, began: s.Now(), codesTold: map[string]string{}}
+	return &history{Poll: booth.Poll{Stack: s, Path: "/v1/polls/" + id}, rules: r, began: s.Now(),
+		codesTold: map[string]string{}}
 }
 
 func (h *history) seconds(at time.Time) int { return int(at.Sub(h.began) / time.Second) }
@@ -134,7 +136,7 @@ func (h *history) send(ctx context.Context, instance *app.App, a *act) {
 
 	reply := httptest.NewRecorder()
 	if method, route, body := a.request(); method != "" {
-		sent := httptest.NewRequestWithContext(ctx, method, h.path+route, strings.NewReader(body))
+		sent := httptest.NewRequestWithContext(ctx, method, h.Path+route, strings.NewReader(body))
 		sent.Header.Set("Authorization", "Bearer "+testbed.APIKey)
 		if a.tag != "" {
 			sent.Header.Set("If-Match", a.tag)
@@ -163,14 +165,14 @@ func parse[T any](reply *httptest.ResponseRecorder) (body T) {
 
 func (h *history) interpret(a *act, reply *httptest.ResponseRecorder) string {
 	tag := reply.Header().Get("ETag")
-	switch refusal := parse[problem](reply); {
+	switch refusal := parse[booth.Problem](reply); {
 	case a.kind == "ballot" && refusal.Code == "ballot_not_found":
 		a.shown = member{state: refusal.State, tag: tag}
 		h.seen[a.voter] = append(h.seen[a.voter], a.shown)
 	case reply.Code >= http.StatusBadRequest:
 		return refusal.Code
 	case a.is("ballot,cast,confirm"):
-		h.note(a, parse[receipt](reply), tag)
+		h.note(a, parse[booth.Receipt](reply), tag)
 		if (a.shown.state == waiting) != (reply.Code == http.StatusAccepted) {
 			return fmt.Sprint("the status ", reply.Code)
 		}
@@ -178,9 +180,9 @@ func (h *history) interpret(a *act, reply *httptest.ResponseRecorder) string {
 			return map[int]string{http.StatusOK: done, http.StatusCreated: created, http.StatusAccepted: accepted}[reply.Code]
 		}
 	case a.kind == "status":
-		return parse[pollView](reply).Status
+		return parse[booth.View](reply).Status
 	case a.kind == "tally":
-		view := parse[pollView](reply)
+		view := parse[booth.View](reply)
 		taken := usage{}
 		for _, option := range view.Options {
 			taken = taken.plus(option.ID, option.Votes)
@@ -188,14 +190,14 @@ func (h *history) interpret(a *act, reply *httptest.ResponseRecorder) string {
 		taken.all = view.Taken
 		return tally(view.Capacity, taken, view.Held, view.Waiting)
 	case a.kind == "queue":
-		return strings.ReplaceAll(fmt.Sprint(votersOf(parse[ballotPage](reply).Ballots)), "voter-", "")
+		return strings.ReplaceAll(fmt.Sprint(booth.VotersOf(parse[booth.BallotPage](reply).Ballots)), "voter-", "")
 	}
 	return done
 }
 
-func (h *history) note(a *act, ballot receipt, tag string) {
+func (h *history) note(a *act, ballot booth.Receipt, tag string) {
 	a.shown = member{
-		state: ballot.State, choice: strings.Join(ballot.Choices, ""), seats: ballot.size(), receipt: ballot.ID, tag: tag,
+		state: ballot.State, choice: strings.Join(ballot.Choices, ""), seats: ballot.Size(), receipt: ballot.ID, tag: tag,
 	}
 	if ballot.State == held {
 		a.shown.expires = span{h.seconds(ballot.ExpiresAt), h.seconds(ballot.ExpiresAt)}

@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"headcount/infra/test/booth"
 	"headcount/infra/test/testbed"
 	"headcount/shared/app"
 )
@@ -44,7 +45,8 @@ func listRules(roll func(int) int) rules {
 }
 
 func partyRules(roll func(int) int) rules {
-	return rules{capacity: 3 + roll(3), capOfA: 2 + roll(2), waitlist: 3 * min(roll(4), 1), maxSeats: 3, stayOpen: roll(4) > 0}
+	return rules{capacity: 3 + roll(3), capOfA: 2 + roll(2), waitlist: 3 * min(roll(4), 1), maxSeats: 3,
+		stayOpen: roll(4) > 0}
 }
 
 func saleRules(roll func(int) int) rules {
@@ -133,8 +135,8 @@ func TestAnyInterleavingMatchesTheSequentialModel(t *testing.T) {
 				round++
 				roll := testbed.Dice(rapid.Uint64().Draw(seeds, "seed") + uint64(i)<<48 + uint64(round)<<32)
 				t.Run(fmt.Sprint(round), func(t *testing.T) {
-					s := newStack(t)
-					s.SetTime(opening)
+					s := booth.NewStack(t)
+					s.SetTime(booth.Opening)
 					h := newHistory(s, "p", m.rules(roll))
 					synctest.Test(t, func(t *testing.T) { newScheduler(t, h, m, roll).play() })
 					h.check()
@@ -301,11 +303,11 @@ func TestConcurrentHistoriesMatchTheSequentialModel(t *testing.T) {
 	t.Parallel()
 	for i, m := range mixes[:6] {
 		t.Run(m.name, func(t *testing.T) {
-			s := newStack(t)
-			s.SetTime(opening)
+			s := booth.NewStack(t)
+			s.SetTime(booth.Opening)
 			h := newHistory(s, "p", m.rules(testbed.Dice(uint64(i))))
 			h.start(s.Apps[0])
-			h.loseReplies()
+			h.LoseReplies()
 			for round := range 4 {
 				testbed.AtOnce(actors-1, func(v int) bool {
 					roll := testbed.Dice(uint64(i<<16 + round<<8 + v))

@@ -1,4 +1,4 @@
-package polls_test
+package booth
 
 import (
 	"cmp"
@@ -14,51 +14,51 @@ import (
 	"headcount/shared/platform/dynamo"
 )
 
-func attribute[T any](b booth, item dynamo.Item, name string) (value T) {
+func attribute[T any](b Poll, item dynamo.Item, name string) (value T) {
 	if stored, ok := item[name]; ok {
 		testbed.Must(b.T, attributevalue.Unmarshal(stored, &value))
 	}
 	return value
 }
 
-// events reads the poll's events from the outbox, by receipt and in order of sequence.
-func (b booth) events() map[string][]event {
-	events := map[string][]event{}
+// Events reads the poll's events from the outbox, by receipt and in order of sequence.
+func (b Poll) Events() map[string][]Event {
+	events := map[string][]Event{}
 	for _, item := range b.Items() {
 		if !strings.HasPrefix(item.Key().PK, "outbox") || item["body"] == nil {
 			continue
 		}
-		var e event
+		var e Event
 		testbed.Must(b.T, json.Unmarshal([]byte(attribute[string](b, item, "body")), &e))
-		if e.Data.Poll == b.id() {
+		if e.Data.Poll == b.ID() {
 			events[e.Data.Ballot.ID] = append(events[e.Data.Ballot.ID], e)
 		}
 	}
 	for _, story := range events {
-		slices.SortFunc(story, func(a, b event) int { return a.Data.Sequence - b.Data.Sequence })
+		slices.SortFunc(story, func(a, b Event) int { return a.Data.Sequence - b.Data.Sequence })
 	}
 	return events
 }
 
-func typesIn(story []event) (types []string) {
+func TypesIn(story []Event) (types []string) {
 	for _, e := range story {
 		types = append(types, e.Type)
 	}
 	return types
 }
 
-// audit checks that the ballots and the tally agree and are within their capacities, and returns the votes.
-func (b booth) audit(taken int) votes {
+// Audit checks that the ballots and the tally agree and are within their capacities, and returns the votes.
+func (b Poll) Audit(taken int) Votes {
 	b.T.Helper()
 	b.Dynamo.Intercept(nil)
-	view := b.read()
-	cast, tallied, seats, onHold := votes{}, votes{}, 0, 0
-	for _, ballot := range b.ballots(1000) {
-		if seats += ballot.size(); ballot.State == held {
-			onHold += ballot.size()
+	view := b.Read()
+	cast, tallied, seats, onHold := Votes{}, Votes{}, 0, 0
+	for _, ballot := range b.Ballots(1000) {
+		if seats += ballot.Size(); ballot.State == Held {
+			onHold += ballot.Size()
 		}
 		for _, choice := range ballot.Choices {
-			cast[choice] += ballot.size()
+			cast[choice] += ballot.Size()
 		}
 	}
 	testbed.Equal(b.T, "taken, the ballots' seats, and held", []int{view.Taken, seats, view.Held},
@@ -79,21 +79,21 @@ func (b booth) audit(taken int) votes {
 	return tallied
 }
 
-// auditDrop is audit, and checks too that the list, the codes and the events agree with the ballots, and that no seat
+// AuditDrop is Audit, and checks too that the list, the codes and the events agree with the ballots, and that no seat
 // is owed to anyone who waits. It runs the tasks that are due first.
-func (b booth) auditDrop() {
+func (b Poll) AuditDrop() {
 	b.T.Helper()
 	b.Dynamo.Intercept(nil)
 	b.RunTasks()
-	view := b.read()
-	b.audit(view.Taken)
-	ballots, inLine := b.ballots(1000), b.waitlist(1000)
+	view := b.Read()
+	b.Audit(view.Taken)
+	ballots, inLine := b.Ballots(1000), b.Waitlist(1000)
 	testbed.Equal(b.T, "waiting", view.Waiting, len(inLine))
 	for _, ballot := range inLine {
-		lacksRoom := func(o optionView) bool {
-			return slices.Contains(ballot.Choices, o.ID) && o.Capacity > 0 && o.Votes+ballot.size() > o.Capacity
+		lacksRoom := func(o OptionView) bool {
+			return slices.Contains(ballot.Choices, o.ID) && o.Capacity > 0 && o.Votes+ballot.Size() > o.Capacity
 		}
-		if view.Status == "open" && view.Taken+ballot.size() <= view.Capacity &&
+		if view.Status == "open" && view.Taken+ballot.Size() <= view.Capacity &&
 			!slices.ContainsFunc(view.Options, lacksRoom) {
 			b.T.Errorf("%s waits although a seat is free", *ballot.Voter)
 		}
@@ -106,12 +106,12 @@ func (b booth) auditDrop() {
 	}
 }
 
-func (b booth) auditCodes(ballots []receipt) {
+func (b Poll) auditCodes(ballots []Receipt) {
 	b.T.Helper()
-	codes, free, owed := b.codes(), 0, 0
-	given, events := map[string]string{}, b.events()
+	codes, free, owed := b.Codes(), 0, 0
+	given, events := map[string]string{}, b.Events()
 	for code, holder := range codes {
-		switch types := typesIn(events[holder]); {
+		switch types := TypesIn(events[holder]); {
 		case holder == "":
 			free++
 		case given[holder] != "":
@@ -123,7 +123,7 @@ func (b booth) auditCodes(ballots []receipt) {
 	}
 	for _, ballot := range ballots {
 		testbed.Equal(b.T, "the code of "+ballot.ID, *cmp.Or(ballot.Code, new("")), given[ballot.ID])
-		if ballot.Code == nil && ballot.State == seated && ballot.Voter != nil {
+		if ballot.Code == nil && ballot.State == Seated && ballot.Voter != nil {
 			owed++
 		}
 	}
@@ -131,30 +131,30 @@ func (b booth) auditCodes(ballots []receipt) {
 		b.T.Errorf("%d voters have no code although %d are free", owed, free)
 	}
 	b.Advance(time.Second)
-	view := b.read()
+	view := b.Read()
 	b.Advance(-time.Second)
 	testbed.Equal(b.T, "codes_free and codes_owed", []*int{view.CodesFree, view.CodesOwed}, []*int{&free, &owed})
 }
 
 // follows lists the states to which a receipt's next event may lead. A change leaves the state as it is.
 var follows = map[string][]string{
-	"":      {waiting, held, seated},
-	waiting: {held, seated, withdrawn, released, revoked},
-	held:    {seated, withdrawn, released, revoked, expired},
-	seated:  {withdrawn, released, revoked},
+	"":      {Waiting, Held, Seated},
+	Waiting: {Held, Seated, Withdrawn, Released, Revoked},
+	Held:    {Seated, Withdrawn, Released, Revoked, Expired},
+	Seated:  {Withdrawn, Released, Revoked},
 }
 
 // auditEvents checks that each receipt's events tell a possible story, whose end is what is stored.
-func (b booth) auditEvents(stored []receipt) {
+func (b Poll) auditEvents(stored []Receipt) {
 	b.T.Helper()
-	events := b.events()
+	events := b.Events()
 	for id, story := range events {
 		was, sequence := "", 0
 		for _, e := range story {
 			is := e.Data.Ballot.State
 			changed := e.Type == "ballot.changed" && is == was && follows[is] != nil
 			if e.Data.Sequence <= sequence || !changed && (e.Type != "ballot."+is || !slices.Contains(follows[was], is)) {
-				b.T.Errorf("receipt %s was %q at %d, and then has %+v, among %v", id, was, sequence, e, typesIn(story))
+				b.T.Errorf("receipt %s was %q at %d, and then has %+v, among %v", id, was, sequence, e, TypesIn(story))
 			}
 			was, sequence = is, e.Data.Sequence
 		}
@@ -173,16 +173,16 @@ func (b booth) auditEvents(stored []receipt) {
 	}
 }
 
-// auditEndings checks that a receipt which is gone has an event that says so. Only an erasure from the list has none.
-func (b booth) auditEndings() {
+// AuditEndings checks that a receipt which is gone has an event that says so. Only an erasure from the list has none.
+func (b Poll) AuditEndings() {
 	b.T.Helper()
-	events := b.events()
-	for _, ballot := range append(b.ballots(1000), b.waitlist(1000)...) {
+	events := b.Events()
+	for _, ballot := range append(b.Ballots(1000), b.Waitlist(1000)...) {
 		delete(events, ballot.ID)
 	}
 	for id, story := range events {
-		if last := story[len(story)-1].Data.Ballot; last.State == held || last.State == seated {
-			b.T.Errorf("receipt %s is gone, and its events are %v", id, typesIn(story))
+		if last := story[len(story)-1].Data.Ballot; last.State == Held || last.State == Seated {
+			b.T.Errorf("receipt %s is gone, and its events are %v", id, TypesIn(story))
 		}
 	}
 }

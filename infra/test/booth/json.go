@@ -1,10 +1,22 @@
-package polls_test
+package booth
 
 import "time"
 
 // The API's JSON is declared again here, so that these tests hold the service to its contract and not to its own types.
 
-type pollView struct {
+// The states of a voter.
+const (
+	Waiting   = "waiting"
+	Held      = "held"
+	Seated    = "seated"
+	Withdrawn = "withdrawn"
+	Released  = "released"
+	Expired   = "expired"
+	Revoked   = "revoked"
+	Erased    = "erased"
+)
+
+type View struct {
 	ID, Title, Status              string
 	Capacity, Taken, Held, Waiting int
 	Waitlist                       int
@@ -16,22 +28,22 @@ type pollView struct {
 	CreatedAt                      time.Time  `json:"created_at"`
 	ClosesAt                       time.Time  `json:"closes_at"`
 	ClosedAt                       *time.Time `json:"closed_at"`
-	Options                        []optionView
-	Slots                          []timeView
-	Chosen                         *timeView
+	Options                        []OptionView
+	Slots                          []TimeView
+	Chosen                         *TimeView
 }
 
-type optionView struct {
+type OptionView struct {
 	ID, Label       string
 	Capacity, Votes int
 }
 
-type timeView struct {
+type TimeView struct {
 	Start, End time.Time
 	Available  int
 }
 
-type receipt struct {
+type Receipt struct {
 	ID, State, Name string
 	Voter, Code     *string
 	Choices         []string
@@ -41,41 +53,41 @@ type receipt struct {
 	ExpiresAt       time.Time `json:"expires_at"`
 }
 
-// size is how many seats the ballot asks for. Only a poll with max_seats says.
-func (r receipt) size() int { return max(r.Seats, 1) }
+// Size is how many seats the ballot asks for. Only a poll with max_seats says.
+func (r Receipt) Size() int { return max(r.Seats, 1) }
 
-type ballotPage struct {
-	Ballots []receipt
+type BallotPage struct {
+	Ballots []Receipt
 	Next    string
 }
 
-type pollPage struct {
-	Polls []pollView
+type PollPage struct {
+	Polls []View
 	Next  string
 }
 
-type codePage struct {
+type CodePage struct {
 	Codes []struct{ Code, Receipt string }
 	Next  string
 }
 
-type erasurePage struct {
+type ErasurePage struct {
 	Polls []string
 	Next  string
 }
 
-type guestToken struct {
+type GuestToken struct {
 	Token, Voter string
 	ExpiresAt    time.Time `json:"expires_at"`
 }
 
-type problem struct{ Code, Detail, Field, State string }
+type Problem struct{ Code, Detail, Field, State string }
 
-type event struct {
+type Event struct {
 	Type string
 	Data struct {
 		Poll     string
-		Ballot   receipt
+		Ballot   Receipt
 		Sequence int
 	}
 }
