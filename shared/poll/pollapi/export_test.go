@@ -14,7 +14,8 @@ func TestAnExportKeepsKoreanAndColumnsAndRunsNothing(t *testing.T) {
 	t.Parallel()
 	b := booth.Poll{Stack: booth.NewStack(t), Path: "/v1/polls/p"}
 	const title = `A // B <b>"quoted"`
-	b.Backend("PUT "+b.Path, `{"title": "A // B <b>\"quoted\"", "capacity": 20, "max_choices": 2`+booth.Options+`}`).Want("201")
+	b.Backend("PUT "+b.Path,
+		`{"title": "A // B <b>\"quoted\"", "capacity": 20, "max_choices": 2`+booth.Options+`}`).Want("201")
 	testbed.Equal(t, "title", b.Read().Title, title)
 	for _, name := range []string{"김민수", "=1+1", "@a", `a,"b"`, "+82", "-1", " =1", "gone"} {
 		b.Cast(name, "a", "c").Want("201")
