@@ -89,8 +89,7 @@ func (m Migration) convertBlocks(ctx context.Context, p poll.Poll, ids []seats.B
 	if err != nil {
 		return err
 	}
-	// A closed poll must stay as it was. Room that it had would now go to its list.
-	keepsResult := p.Waitlist > 0 && p.ClosedBy(m.Now())
+	losesRoom := keepsResult(p, m.Now())
 	return inParallel(ids, func(id seats.BlockID) error {
 		w := dynamo.Write{
 			Key: polltable.BlockKey(p.Incarnation, id), If: "attribute_exists(seats)",
@@ -100,7 +99,7 @@ func (m Migration) convertBlocks(ctx context.Context, p poll.Poll, ids []seats.B
 		if blocks[w.Key]["seats"] == nil {
 			return nil
 		}
-		if keepsResult && id.Pool == poll.SeatPool {
+		if losesRoom && id.Pool == poll.SeatPool {
 			w.Update = "SET room = :none, generation = :generation, v = :v REMOVE seats, terms, tracked, closed"
 			w.Values[":none"] = dynamo.N(0)
 		}
