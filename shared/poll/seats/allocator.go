@@ -3,6 +3,7 @@ package seats
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"headcount/shared/platform/fault"
@@ -50,18 +51,21 @@ func (a *Allocator) Check(ctx context.Context, l Layout) error {
 	return err
 }
 
-// search reads more and more of a pool until it has seen enough room: first the given blocks, then a sample, then all.
-// So if what it returns has too little, it is the whole pool.
-func (a *Allocator) search(ctx context.Context, l Layout, need Need, first ...BlockID) (Blocks, error) {
+// search reads more and more of a pool until it has seen enough room: first the given blocks, then a sample, then the
+// rest. So if what it returns has too little, it is the whole pool.
+func (a *Allocator) search(ctx context.Context, l Layout, need Need, first ...BlockID) (seen Blocks, _ error) {
 	all := l.Pool(need.Pool).BlockIDs()
 	sample := random.Shuffled(a.Random, all)[:min(sampleSize+need.Seats-1, len(all))]
-	for _, ids := range [][]BlockID{first, sample} {
-		if len(ids) == 0 || len(ids) == len(all) {
+	for _, ids := range [][]BlockID{first, sample, all} {
+		read := seen.IDs()
+		ids = slices.DeleteFunc(slices.Clone(ids), func(id BlockID) bool { return slices.Contains(read, id) })
+		if len(ids) == 0 {
 			continue
 		}
-		if seen, err := a.Store.Blocks(ctx, l, ids); err != nil || seen.Room() >= need.Seats {
+		more, err := a.Store.Blocks(ctx, l, ids)
+		if seen = append(seen, more...); err != nil || seen.Room() >= need.Seats {
 			return seen, err
 		}
 	}
-	return a.Store.Blocks(ctx, l, all)
+	return seen, nil
 }
