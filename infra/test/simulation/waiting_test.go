@@ -53,7 +53,7 @@ func TestAVoterWithoutHopeIsSentAwayOnlyIfTheLineIsLong(t *testing.T) {
 	}
 }
 
-func TestAWatcherBacksOffWhileAnotherMakesTheTally(t *testing.T) {
+func TestAWatcherBacksOffWhileAnotherMakesTheTallyAndThenTakesOver(t *testing.T) {
 	t.Parallel()
 	simulation.Run(t, simulation.Instant, 1, func(f *simulation.Fleet) {
 		store, p := stored(f, 10)
@@ -63,21 +63,21 @@ func TestAWatcherBacksOffWhileAnotherMakesTheTally(t *testing.T) {
 		view := simulation.AsVoter(http.MethodGet, "watcher", nil)
 		view.Target = simulation.PollPath
 		began, reply := time.Now(), f.Send(view)
-		if took, reads := time.Since(began), f.TakeUsage().Calls["GetItem"]; reply.Status != http.StatusOK ||
-			took < 2*time.Second || reads > 15 {
-			f.T.Errorf("%d after %v and %d reads", reply.Status, took, reads)
+		took, calls := time.Since(began), f.TakeUsage().Calls
+		if reply.Status != http.StatusOK || took < 2*time.Second || calls["GetItem"] > 15 || calls["PutItem"] != 1 {
+			f.T.Errorf("%d after %v and the calls %v", reply.Status, took, calls)
 		}
 	})
 }
 
-// If those who wait kept their usual pace, they would take 30 read units each or more.
+// The bound on the reads is loose. Those who wait would exceed it if they kept their usual pace.
 func TestARushThatTheTableThrottlesGetsNo5xxWithinProductionsTimeouts(t *testing.T) {
 	t.Parallel()
 	small := contention.Limits{Reads: 3000, Writes: 1000, Shared: true}
 	simulation.Run(t, simulation.Instant.On(small), 1, func(f *simulation.Fleet) {
 		rush := open(f, vote(250), simulation.Crowd{Voters: 375}, 250)
 		if rush.Failures > 0 || rush.Count(simulation.Refused) != 125 || rush.Usage.ThrottledWrites == 0 ||
-			rush.Usage.ReadUnits > 25*375 {
+			rush.Usage.ReadUnits > 35*375 {
 			f.T.Errorf("%+v, with %+v", rush.Traffic, rush.Usage)
 		}
 	})

@@ -20,8 +20,11 @@ const (
 	refreshAppointmentAfter = 500 * time.Millisecond
 	// claimLife is how long others wait for the watcher who has claimed a refresh. They look after firstPause, and then
 	// less and less often, because a tally that is slow to make is also large to read.
-	claimLife  = 2 * time.Second
-	firstPause = 25 * time.Millisecond
+	claimLife    = 2 * time.Second
+	firstPause   = 25 * time.Millisecond
+	longestPause = 500 * time.Millisecond
+	// longestWait leaves two looks after a claim has lapsed: one to take it over, and one to find the new tally.
+	longestWait = claimLife + 2*longestPause
 )
 
 // Shared is the latest tally of a poll, kept in the table so that instances need not each make their own.
@@ -80,7 +83,7 @@ func (v *Views) sharedTally(ctx context.Context, p poll.Poll) (poll.Tally, error
 	if p.Schedule != nil {
 		refreshAfter = refreshAppointmentAfter
 	}
-	for waited, pause := time.Duration(0), firstPause; waited < claimLife; waited, pause = waited+pause, 2*pause {
+	for waited, pause := time.Duration(0), firstPause; waited < longestWait; pause = min(2*pause, longestPause) {
 		shared, err := v.store.SharedTally(ctx, p)
 		if err != nil {
 			return poll.Tally{}, err
@@ -107,6 +110,7 @@ func (v *Views) sharedTally(ctx context.Context, p poll.Poll) (poll.Tally, error
 		if err := v.polls.Timing.Pause(ctx, pause); err != nil {
 			return poll.Tally{}, err
 		}
+		waited += pause
 	}
 	return v.tally(ctx, p)
 }
