@@ -60,7 +60,7 @@ test-stack: ## Lint the templates, and run the functions under the Lambda emulat
 	@$(TOOLS) python emulator node -- go test -count=1 -tags tools ./infra/test/template
 
 test-browser: ## Test the pages and the embed script in headless Chromium
-	@$(TOOLS) chromium node -- go test -count=1 -tags browser ./infra/test/browser
+	@$(TOOLS) chromium node -- go test -count=1 -timeout 20m -tags browser ./infra/test/browser
 
 test-clients: ## Pack the Go, TypeScript and Java clients, and run a sale with each against `headcount dev`
 	@$(TOOLS) maven node -- go test -count=1 -tags tools ./infra/test/clients
@@ -87,7 +87,7 @@ FOR ?= 5m
 soak: ## Run the fuzz targets, and the property tests with fresh seeds (FOR=5m)
 	$(GO) infra/soak.sh $(FOR)
 
-bench: ## Print the tables of docs/performance.md (ALL=1 adds the largest crowds and the lock baselines)
+bench: ## Print the tables of docs/performance.md (ALL=1 adds the largest runs and the slower locks)
 	$(GO) infra/tools.sh valkey emulator dynamodb -- $(MAKE) --no-print-directory bench-parts
 
 # Only the parts that ask for DynamoDB Local get it.

@@ -29,8 +29,9 @@ var (
 
 func TestMain(m *testing.M) {
 	slog.SetDefault(slog.New(slog.DiscardHandler))
-	// Nearly all that a call allocates is garbage at once.
+	// Nearly all that a call allocates is garbage at once. The limit is for the largest crowds.
 	debug.SetGCPercent(400)
+	debug.SetMemoryLimit(6 << 30)
 	os.Exit(m.Run())
 }
 
