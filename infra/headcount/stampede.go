@@ -61,7 +61,7 @@ Examples:
   headcount stampede
   headcount stampede --visits 0 --voters 100 --seats 10 --json
   headcount stampede --visits 0 --over 2s --waitlist 300 --codes
-  headcount stampede --visits 0 --max-seats 4 --hold-seconds 30 --waitlist 300`
+  headcount stampede --visits 0 --max-seats 4 --hold-seconds 60 --waitlist 300`
 }
 
 func (c stampedeCmd) checkFlags() error {
@@ -150,7 +150,7 @@ func (c stampedeCmd) draw(t *table, report stampede.Report) {
 		}
 		t.row("  Stored", stored)
 		if v.Revoked > 0 {
-			t.row("  Revoked", plural(v.Revoked, "seat")+", for the first in line")
+			t.row("  Revoked", plural(v.Revoked, "ballot")+", for the first in line")
 		}
 		if c.Codes {
 			t.row("  Codes", number(v.Codes)+" handed out")

@@ -86,7 +86,7 @@ func TestStampedeReportsTheOvertakingAndAuditsADrop(t *testing.T) {
 	t.Parallel()
 	sh := shellOn(t, testbed.NewPolls(t))
 	testbed.Contains(t, sh.ok(strings.Fields("stampede --voters 12 --seats 5 --waitlist 3 --codes --over 100ms")...),
-		"5 seated, 3 waiting, 4 refused as full", "3 seats, for the first in line", "8 handed out", "Overtaking", "Exact: ")
+		"5 seated, 3 waiting, 4 refused as full", "3 ballots, for the first", "8 handed out", "Overtaking", "Exact: ")
 	testbed.Contains(t, sh.fails("stampede", "--over", "11m"), "--over must be")
 }
 
