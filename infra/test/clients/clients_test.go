@@ -60,7 +60,8 @@ func TestEachClientRunsTheSameSaleWithRepliesLost(t *testing.T) {
 			call(t, api, "PUT /v1/polls/sale", testbed.APIKey, `{"title": "Tickets", "capacity": 3, "max_seats": 2,
 				"waitlist": 1, "hold_seconds": 600, "codes": true, "notify": true}`)
 			call(t, api, "POST /v1/polls/sale/codes", testbed.APIKey, `{"codes": ["TICKET"]}`)
-			call(t, api, "PUT /v1/polls/flash", testbed.APIKey, `{"title": "Flash", "capacity": 1, "hold_seconds": 1}`)
+			// A cast that is repeated after its hold has expired takes another seat.
+			call(t, api, "PUT /v1/polls/flash", testbed.APIKey, `{"title": "Flash", "capacity": 99, "hold_seconds": 1}`)
 
 			_, port, _ := net.SplitHostPort(endpoint)
 			printed := run(t, project, "exec "+script[last+1:], 3*time.Minute,

@@ -60,15 +60,20 @@ public final class Batcher implements AutoCloseable {
     /** Sends what is left, and gives up after ten seconds. */
     @Override
     public void close() {
+        close(Duration.ofSeconds(10));
+    }
+
+    /** Sends what is left, and reports as lost what it has not sent in time. */
+    public void close(Duration within) {
         synchronized (this) {
             if (!sender.isShutdown()) sender.execute(this::sendAll);
             sender.shutdown();
         }
         try {
-            if (sender.awaitTermination(10, SECONDS)) return;
-            // The sender reports the batches that it has taken.
+            if (sender.awaitTermination(within.toNanos(), NANOSECONDS)) return;
+            // The sender now only reports the batches that it has taken, so nothing but a slow listener holds it up.
             sender.shutdownNow();
-            sender.awaitTermination(5, SECONDS);
+            sender.awaitTermination(30, SECONDS);
         } catch (InterruptedException e) {
             sender.shutdownNow();
             Thread.currentThread().interrupt();

@@ -51,8 +51,8 @@ public class Sale {
             } catch (HeadcountException e) {
                 System.out.println("wrong key: " + e.code());
             }
-            System.out.println("lost by a batcher with a wrong key: " + lose(stranger.group("shop"), 600));
-            System.out.println("lost by a batcher on a frozen service: " + lose(frozen, 250_000));
+            System.out.println("lost by a batcher with a wrong key: " + lose(stranger.group("shop"), 600, 60));
+            System.out.println("lost by a batcher on a frozen service: " + lose(frozen, 250_000, 1));
             sell(headcount, latest);
         } finally {
             endpoint.stop(1);
@@ -65,11 +65,11 @@ public class Sale {
         System.out.println("count: " + word(visit.outcome()) + " " + visit.value().orElseThrow().mobile());
 
         var keys = IntStream.range(0, 600).mapToObj(i -> "/" + "글".repeat(i % 2 * 100) + i).toList();
-        try (var batcher = shop.gather()) {
-            keys.forEach(key -> batcher.add(key, Device.PC));
-            batcher.add("/0", Device.PC);
-            batcher.add("/0", Device.PC);
-        }
+        var batcher = shop.gather();
+        keys.forEach(key -> batcher.add(key, Device.PC));
+        batcher.add("/0", Device.PC);
+        batcher.add("/0", Device.PC);
+        batcher.close(Duration.ofMinutes(1));
         var read = shop.read(keys);
         var counters = read.value().orElseThrow();
         System.out.println("read: " + word(read.outcome()) + " "
@@ -78,14 +78,14 @@ public class Sale {
     }
 
     /** Visits so many counters, and adds up the visits that it is told are lost. Its listener fails each time. */
-    static long lose(Group group, int counters) {
+    static long lose(Group group, int counters, int patienceSeconds) {
         var lost = new AtomicLong();
-        try (var batcher = group.gather(Duration.ofHours(1), (visits, cause) -> {
+        var batcher = group.gather(Duration.ofHours(1), (visits, cause) -> {
             lost.addAndGet(visits);
             throw new IllegalStateException("the listener failed");
-        })) {
-            IntStream.range(0, counters).forEach(i -> batcher.add("/" + i, Device.PC));
-        }
+        });
+        IntStream.range(0, counters).forEach(i -> batcher.add("/" + i, Device.PC));
+        batcher.close(Duration.ofSeconds(patienceSeconds));
         return lost.get();
     }
 
