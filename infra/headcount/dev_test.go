@@ -168,7 +168,8 @@ func TestSamplesThatWereDeletedStayDeleted(t *testing.T) {
 // oldFolder gives a shell the .headcount that `dev` left in an earlier format. In each, three have voted in "demo",
 // "coupons" is deleted, and the group "demo" has three visits.
 func (sh shell) oldFolder(format string) {
-	testbed.Must(sh.t, os.CopyFS(filepath.Join(sh.dir, ".headcount"), os.DirFS(filepath.Join("local", "testdata", format))))
+	stored := os.DirFS(filepath.Join("local", "testdata", format))
+	testbed.Must(sh.t, os.CopyFS(filepath.Join(sh.dir, ".headcount"), stored))
 }
 
 func (sh shell) wantTheOldFolder(format, address string) {

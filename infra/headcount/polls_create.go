@@ -59,8 +59,9 @@ type definitionFlags struct {
 }
 
 func (createCmd) Help() string {
-	return `With options it is a vote, with days an appointment, and with neither a plain sign-up. --hold-seconds makes a vote
-or a sign-up a sale. The same command is safe to run again; another definition under the same id is refused.
+	return `With options it is a vote, with days an appointment, and with neither a plain sign-up. --hold-seconds
+makes a vote or a sign-up a sale. The same command is safe to run again; another definition under the same id is
+refused.
 
 Examples:
 

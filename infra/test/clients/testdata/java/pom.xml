@@ -8,7 +8,9 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
   </properties>
   <dependencies>
-    <dependency><groupId>headcount</groupId><artifactId>headcount-client</artifactId><version>3.0.0</version></dependency>
+    <dependency>
+      <groupId>headcount</groupId><artifactId>headcount-client</artifactId><version>3.0.0</version>
+    </dependency>
   </dependencies>
   <build>
     <plugins>
