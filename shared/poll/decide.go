@@ -108,11 +108,11 @@ func (s Situation) decideNewcomer(w Wish, needs []seats.Need) Verdict {
 	if len(v.RestsOn) == 0 || !s.Poll.MayWaitFor(v.RestsOn[0], w) {
 		return v
 	}
-	if s.Room.Lacks(Place) {
+	if s.Room.Lacks(WaitlistNeed) {
 		v.RestsOn = append(v.RestsOn, WaitlistPool)
 		return v
 	}
-	return Verdict{Action: Join, Needs: []seats.Need{Place}, RestsOn: v.RestsOn}
+	return Verdict{Action: Join, Needs: []seats.Need{WaitlistNeed}, RestsOn: v.RestsOn}
 }
 
 // MayWaitFor is true if a newcomer who finds too little room in a pool goes to the list.

@@ -76,5 +76,5 @@ func (d Definition) NeedsOf(choices Choices, n int) []seats.Need {
 	return needs
 }
 
-// Place is what a ballot needs to wait.
-var Place = seats.Need{Pool: WaitlistPool, Seats: 1}
+// WaitlistNeed is what a ballot needs to wait.
+var WaitlistNeed = seats.Need{Pool: WaitlistPool, Seats: 1}

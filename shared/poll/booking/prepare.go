@@ -33,7 +33,7 @@ func (c *cast) choose(ctx context.Context, v poll.Verdict, wish poll.Wish, room 
 	request := seats.Request{Needs: v.Needs, Fallback: map[seats.PoolID]seats.Need{}}
 	for _, need := range v.Needs {
 		if v.Action == poll.Admit && c.poll.MayWaitFor(need.Pool, wish) {
-			request.Fallback[need.Pool] = poll.Place
+			request.Fallback[need.Pool] = poll.WaitlistNeed
 		}
 	}
 	picks, short, err := c.line.Choose(ctx, c.poll.Layout, room, request)
@@ -82,7 +82,7 @@ func (c *cast) step(ctx context.Context, v poll.Verdict, wish poll.Wish, move po
 	case v.Action == poll.Join:
 		step.To = next.Moved(poll.Waiting, move.Stamp)
 		step.To.Shares = []seats.Share{move.Picks[0].Share}
-		step.To.QueueNumber, err = c.line.Number(ctx, poll.Place)
+		step.To.QueueNumber, err = c.line.Number(ctx, poll.WaitlistNeed)
 	case c.ballot.State == poll.Waiting:
 		step.To = next.Moved(poll.Waiting, move.Stamp)
 	default:
