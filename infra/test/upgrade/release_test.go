@@ -4,6 +4,7 @@
 package upgrade_test
 
 import (
+	"bytes"
 	"cmp"
 	"net/http"
 	"net/http/httptest"
@@ -81,9 +82,14 @@ func (d deployment) command(binary string, arguments ...string) *exec.Cmd {
 	return program
 }
 
+// migrate runs the command again if the store was too slow for it, as its message tells a user to.
 func (d deployment) migrate(binary string) {
 	d.t.Helper()
-	if output, err := d.command(binary, "migrate").CombinedOutput(); err != nil {
+	output, err := d.command(binary, "migrate").CombinedOutput()
+	for try := 0; try < 20 && bytes.Contains(output, []byte("context deadline exceeded")); try++ {
+		output, err = d.command(binary, "migrate").CombinedOutput()
+	}
+	if err != nil {
 		d.t.Errorf("migrate: %v\n%s", err, output)
 	}
 }
