@@ -10,6 +10,8 @@ import (
 type compressingMux struct {
 	*http.ServeMux
 	compress func(http.Handler) http.HandlerFunc
+	// uncompressed holds the patterns of the routes with a SmallReply.
+	uncompressed map[string]bool
 }
 
 func newCompressingMux() compressingMux {
@@ -17,9 +19,12 @@ func newCompressingMux() compressingMux {
 	if err != nil {
 		panic(err) // The options are constants.
 	}
-	return compressingMux{ServeMux: http.NewServeMux(), compress: compress}
+	return compressingMux{ServeMux: http.NewServeMux(), compress: compress, uncompressed: map[string]bool{}}
 }
 
 func (m compressingMux) HandleFunc(pattern string, handler func(http.ResponseWriter, *http.Request)) {
-	m.ServeMux.Handle(pattern, m.compress(http.HandlerFunc(handler)))
+	if !m.uncompressed[pattern] {
+		handler = m.compress(http.HandlerFunc(handler))
+	}
+	m.ServeMux.HandleFunc(pattern, handler)
 }

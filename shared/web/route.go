@@ -38,6 +38,8 @@ type Route struct {
 	Status int
 	// MaxBodyBytes replaces the usual limit of 128 KiB.
 	MaxBodyBytes int64
+	// SmallReply spares a busy route the check for whether to compress its reply.
+	SmallReply bool
 	// Produces is the media type of a reply that is not JSON.
 	Produces string
 	// DrawMistake, if set, answers an <img> whose address is wrong, in place of the 400 or 422.
@@ -65,6 +67,7 @@ func NewPut[T any](body T, created bool) *Put[T] {
 // Out. If the handler returns an error, its reply is ignored.
 func Handle[In, Out any](s *Server, route Route, handler func(context.Context, *In) (*Out, error)) {
 	op := route.operation()
+	s.mux.uncompressed[route.Pattern] = route.SmallReply
 	if route.DrawMistake != nil {
 		op.Middlewares = append(op.Middlewares, route.drawMistakes)
 	}

@@ -14,14 +14,14 @@ import (
 // maxAgentBytes is far beyond any real agent, and bounds the work on a made-up one.
 const maxAgentBytes = 1024
 
-var mobileSigns = []string{
+var mobileSigns = signsOf(
 	"mobi", "android", "iphone", "ipad", "ipod", "tablet", "kindle", "silk/", "opera mini",
 	"windows phone", "blackberry", "kaios", "harmonyos", "openharmony",
-}
+)
 
 // crawlerSigns never holds a bare company name: NAVER, Daum, Google, Baidu and
 // Yandex all put theirs into the apps that people read in.
-var crawlerSigns = []string{
+var crawlerSigns = signsOf(
 	// What crawlers call themselves, and how they say where to complain.
 	"crawl", "spider", "slurp", "scrap", "fetch", "archiv", "index", "preview", "monitor", "uptime", "check",
 	"validator", "scan", "feed", "http://", "https://", "www.", "sitemap", "-user/",
@@ -30,12 +30,12 @@ var crawlerSigns = []string{
 	"embedly", "iframely", "google-", "-google", "googleother", "googleagent", "google favicon", "lighthouse",
 	"pagespeed", "pingdom", "gtmetrix", "ptst/", "phantomjs", "prerender", "synthetic", "chatgpt", "claude-",
 	"anthropic", "perplexity", "cohere-", "site24x7",
-}
+)
 
 // imageProxySigns are services that fetch an image because a person is looking at it.
-var imageProxySigns = []string{"github-camo", "camo asset proxy", "googleimageproxy", "yahoomailproxy"}
+var imageProxySigns = signsOf("github-camo", "camo asset proxy", "googleimageproxy", "yahoomailproxy")
 
-var prefetchSigns = []string{"prefetch", "prerender", "preview"}
+var prefetchSigns = signsOf("prefetch", "prerender", "preview")
 
 // Agent is a User-Agent header, ready to be asked about.
 type Agent string
@@ -47,18 +47,18 @@ func Of(header http.Header) Agent {
 }
 
 // Mobile is true for phones and tablets.
-func (a Agent) Mobile() bool { return hasAny(string(a), mobileSigns) }
+func (a Agent) Mobile() bool { return mobileSigns.in(string(a)) }
 
 // ImageProxy is true for a service that fetches images for people.
-func (a Agent) ImageProxy() bool { return hasAny(string(a), imageProxySigns) }
+func (a Agent) ImageProxy() bool { return imageProxySigns.in(string(a)) }
 
 // Crawler is true for an agent that says it is a program.
 func (a Agent) Crawler() bool {
 	text := a.withoutModel()
 	// An in-app browser may name the phone a second time, and Cubot makes phones.
-	return hasAny(text, crawlerSigns) || strings.Contains(strings.ReplaceAll(text, "cubot", ""), "bot") ||
+	return crawlerSigns.in(text) || strings.Contains(strings.ReplaceAll(text, "cubot", ""), "bot") ||
 		hasMailAddress(text) ||
-		strings.Contains(text, "compatible;") && !hasAny(text, []string{"msie", "konqueror"})
+		strings.Contains(text, "compatible;") && !strings.Contains(text, "msie") && !strings.Contains(text, "konqueror")
 }
 
 // hasMailAddress passes over the Ecosia browser, which writes android@150.0.
@@ -83,10 +83,29 @@ func (a Agent) withoutModel() string {
 // Prefetch is true if the browser is loading ahead, and nobody may ever look.
 func Prefetch(header http.Header) bool {
 	return slices.ContainsFunc([]string{"Sec-Purpose", "Purpose", "X-Purpose", "X-Moz"}, func(key string) bool {
-		return hasAny(strings.ToLower(header.Get(key)), prefetchSigns)
+		return prefetchSigns.in(strings.ToLower(header.Get(key)))
 	})
 }
 
-func hasAny(text string, signs []string) bool {
-	return text != "" && slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(text, sign) })
+// signs is some words of two bytes or more, by their first. Each visit is checked for fifty, in one pass.
+type signs [256][]string
+
+func signsOf(words ...string) *signs {
+	var s signs
+	for _, word := range words {
+		s[word[0]] = append(s[word[0]], word)
+	}
+	return &s
+}
+
+// in is true if the text holds one of the words.
+func (s *signs) in(text string) bool {
+	for i := range len(text) - 1 {
+		for _, word := range s[text[i]] {
+			if word[1] == text[i+1] && strings.HasPrefix(text[i:], word) {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -50,7 +50,7 @@ func AddVisitRoutes(s *web.Server, counters *counter.Service, figures *ledger.Re
 	nameSchemas(s)
 	web.Handle(s, web.Route{
 		Pattern: "POST /v1/counters/{group}/visits", ID: "count-visit", Summary: "Count a visit",
-		Action: auth.CountVisits, IsPublic: a.isPublic,
+		Action: auth.CountVisits, IsPublic: a.isPublic, SmallReply: true,
 		Description: "Answers with the live count, whether or not the visit counted. A counter is made by its first visit. " +
 			"Without a key, crawlers and prefetches are not counted, and 429 rate_limited means that the group has " +
 			"used up its reads of the table for this minute. After a 5xx, repeat it with the same Idempotency-Key.",
