@@ -26,8 +26,9 @@ import (
 const (
 	problemType = "application/problem+json"
 	// maxFindings keeps the refusal of a very wrong body short.
-	maxFindings = 5
-	sendAgain   = "; correct the request and send it again"
+	maxFindings    = 5
+	notPlainDigits = "%s must be a whole number in plain digits"
+	sendAgain      = "; correct the request and send it again"
 )
 
 // Problem is an error reply, as in RFC 9457.
@@ -166,13 +167,15 @@ func schemaProblem(status int, message string, findings ...error) huma.StatusErr
 	return problem
 }
 
-// fieldOf turns a location such as body.options[2].label or query.limit into a field. huma reports a missing property
-// at the object that lacks it, and names it only in the message.
+// fieldOf turns a location such as body.options[2].label or query.limit into a field. Two findings are reported at
+// the object, and name the property only in their message.
 func fieldOf(detail *huma.ErrorDetail) string {
 	location := detail.Location
-	var missing string
-	if _, err := fmt.Sscanf(detail.Message, validation.MsgExpectedRequiredProperty, &missing); err == nil {
-		location += "." + missing
+	for _, message := range []string{validation.MsgExpectedRequiredProperty, notPlainDigits} {
+		var property string
+		if _, err := fmt.Sscanf(detail.Message, message, &property); err == nil {
+			location += "." + property
+		}
 	}
 	_, field, _ := strings.Cut(location, ".")
 	return field

@@ -77,15 +77,22 @@ func apiConfig() huma.Config {
 			Description: "HS256 with the voter secret. Claims: sub, exp, and poll (an id, or *).",
 		},
 	}
-	format := huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: func(data []byte, v any) error {
-		// The decoder would replace the bad bytes and say nothing.
-		if !utf8.Valid(data) {
-			return errors.New("the body is not UTF-8")
-		}
-		return json.Unmarshal(data, v)
-	}}
+	format := huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: unmarshal}
 	c.Formats = map[string]huma.Format{"application/json": format, "json": format}
 	return c
+}
+
+func unmarshal(data []byte, v any) error {
+	// The decoder would replace the bad bytes and say nothing.
+	if !utf8.Valid(data) {
+		return errors.New("the body is not UTF-8")
+	}
+	err := json.Unmarshal(data, v)
+	// A schema takes 1000.0 and 1e3 for integers, and the decoder does not.
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && strings.HasPrefix(wrong.Value, "number") {
+		return fmt.Errorf(notPlainDigits, wrong.Field)
+	}
+	return err
 }
 
 // Patterns lists the routes that have been added, as "METHOD /path".

@@ -115,6 +115,7 @@ func TestA422NamesItsField(t *testing.T) {
 		{poll, `{"title": "T", "capacity": 1, "colour": 1}`, "colour"},
 		{poll, `{"title": "T", "capacity": 1, "options": [{"id": "a", "label": 1}]}`, "options[0].label"},
 		{poll, `{"title": "T", "capacity": 1, "options": [{"id": "a", "label": "A"}, {"label": "B"}]}`, "options[1].id"},
+		{poll, `{"title": "T", "capacity": 1000.0}`, "capacity"},
 		{poll, `[]`, ""},
 		{"GET /v1/polls?limit=0", "", "limit"},
 		{"GET /v1/polls?cursor=x", "", "cursor"},
