@@ -52,8 +52,8 @@ func heirOf(old site, s site) site {
 	return s
 }
 
-// do sends requests as the backend, each "METHOD PATH BODY" and a second after the last. None may be refused. In a path,
-// $ann is the receipt of the voter ann.
+// do sends requests as the backend, each "METHOD PATH BODY" and a second after the last. None may be refused. In a
+// path, $ann is the receipt of the voter ann.
 func (s site) do(requests ...string) {
 	s.T.Helper()
 	for _, request := range requests {
