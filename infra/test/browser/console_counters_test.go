@@ -160,8 +160,8 @@ func TestEachSnippetCountsTheKeyThatItWasCopiedForOnce(t *testing.T) {
 	b.sees("#snippets", "Copied")
 	testbed.Equal(t, "copied", eval[string](b.tab, "copied"), curl)
 	// ASCII reads the same in a page that names no charset.
-	testbed.Equal(t, "the tag needs a charset", strings.ContainsFunc(tag, func(r rune) bool { return r > unicode.MaxASCII }),
-		false)
+	beyondASCII := func(r rune) bool { return r > unicode.MaxASCII }
+	testbed.Equal(t, "the tag needs a charset", strings.ContainsFunc(tag, beyondASCII), false)
 
 	fetch := func(badge string) {
 		path, _, _ := strings.Cut(strings.TrimPrefix(badge, "![visits]("+b.site.URL), ")")

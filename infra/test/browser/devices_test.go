@@ -138,7 +138,7 @@ func TestEditsMadeDuringASaveAreKeptAsNotSent(t *testing.T) {
 	arrived, release := s.held(castRoute)
 	b.click("#cast")
 	<-arrived
-	b.click(slot(3, "09:00"))
+	b.run(find(slot(3, "09:00")) + ".click()")
 	b.enter("#name", "Annie")
 	release()
 	b.sees("#receipt", "Ann", "1 slot")

@@ -295,10 +295,10 @@ func (b *tab) wantNoSidewaysScroll() {
 
 type point struct{ X, Y float64 }
 
-// middle waits for an element, and says where it is once it is in view.
+// middle waits for an element, and says where it is once it is in view and no reply is on its way to move it.
 func (b *tab) middle(selector string) point {
 	b.t.Helper()
-	b.until(find(selector) + "?.checkVisibility()")
+	b.until("clock.busy === 0 && " + find(selector) + "?.checkVisibility()")
 	return eval[point](b, `{
 		const node = `+find(selector)+`;
 		node.scrollIntoView({ block: "nearest" });
