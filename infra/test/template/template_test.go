@@ -158,6 +158,13 @@ func TestParametersThatCannotWorkAreRefusedBeforeAnythingIsMade(t *testing.T) {
 	}
 }
 
+// The cfn-lint of the SAM CLI reads conditions and not rules, and fails a domain whose certificate can be empty.
+func TestTheConditionAloneKeepsADomainFromAnEmptyCertificate(t *testing.T) {
+	refused, _ := template.Resolve(template.RootTemplate(), map[string]string{"DomainName": "counts.example.com"})
+	testbed.Equal(t, "domains and APIs",
+		[]int{kinds(refused)["AWS::ApiGatewayV2::DomainName"], kinds(refused)["AWS::Serverless::HttpApi"]}, []int{0, 1})
+}
+
 func TestTheAdminFunctionAnswersEveryOtherPath(t *testing.T) {
 	whole, pollsOnly := template.Deploy(t, nil), template.Deploy(t, template.Options["polls only"])
 	for _, request := range []string{"GET /", "GET /nowhere", "OPTIONS /v1/polls", "DELETE /v1/counters/blog",
