@@ -44,12 +44,13 @@ func TestColdStart(t *testing.T) {
 	s.Flush()
 	testbed.Equal(t, "stored visits", storedTotal(t, s, 1), int64(starts))
 	testbed.Contains(t, s.Backend("GET /v1/polls/p", "").Body, fmt.Sprintf(`"taken":%d,`, starts))
-	row := newTable(t, "Function | First reply | More than empty (target: 25 ms) | Binary | Peak memory")
+	row := newTable(t, "Function | First reply | More than empty | Binary | Peak memory")
 	for _, f := range functions {
 		file, err := os.Stat(f.binary)
 		testbed.Must(t, err)
 		row("%s | %.1f ms | %.1f ms | %.1f MB | %.0f MB", f.name, milliseconds(median(f.times)),
 			milliseconds(median(f.times)-median(functions[0].times)),
 			float64(file.Size())/(1<<20), median(f.peaks))
+		noteIfMissed(t, median(f.times)-median(functions[0].times) <= 25*time.Millisecond, "25 ms for "+f.name)
 	}
 }

@@ -35,7 +35,7 @@ func TestFlushSpeed(t *testing.T) {
 	counters := sized(1000, manyKeys)
 	s := testbed.New(t, testbed.Timing(fault.DefaultTiming))
 	s.Dynamo.Model(true)
-	row := newTable(t, fmt.Sprintf("Flush of %d counters (modelled) | Time | Counters/s | Ratio", counters))
+	row := newTable(t, thousands.Sprintf("Flush of %d counters (modelled) | Time | Counters/s | Ratio", counters))
 	var serial, took time.Duration
 	for pass, writers := range []int{1, counter.DefaultWriters} {
 		visitAll(t, s, counterIDs(counters))
@@ -55,7 +55,7 @@ func TestFlushSize(t *testing.T) {
 	s := testbed.New(t, testbed.Timing(fault.DefaultTiming))
 	s.Backend("POST /v1/flush", "").Want("200") // This ends the migration of the empty table.
 	flush := testbed.BuildFunction(t, "FlushFunction")
-	row := newTable(t, fmt.Sprintf("Changed, of %d | Writes | Redis commands | Scans | Peak memory", counters))
+	row := newTable(t, thousands.Sprintf("Changed, of %d | Writes | Redis commands | Scans | Peak memory", counters))
 	var visits int64
 	for _, changed := range []int{counters, counters / 10, 10} {
 		t.Run(strconv.Itoa(changed), func(t *testing.T) {
@@ -80,8 +80,9 @@ func TestFlushSize(t *testing.T) {
 			atMost(t, "writes", usage.WriteCalls, changed*205/100+10)
 			testbed.Equal(t, "pending", s.Pending(), 0)
 			testbed.Equal(t, "stored visits", storedTotal(t, s, counters), visits)
-			row("%d | %d | %s | %d | %.0f MB", changed, usage.WriteCalls,
-				stats["Stats"]["total_commands_processed"], scans, peakMB(functionProcess(t, function).Pid))
+			commands, err := strconv.Atoi(stats["Stats"]["total_commands_processed"])
+			testbed.Must(t, err)
+			row("%d | %d | %d | %d | %.0f MB", changed, usage.WriteCalls, commands, scans, peakMB(functionProcess(t, function).Pid))
 		})
 	}
 }

@@ -28,7 +28,7 @@ func TestGroupFigures(t *testing.T) {
 	counters := sized(5000, 100_000)
 	active := counters / 10
 	s := site{Stack: testbed.New(t, dynamoDBLocal), t: t, ids: counterIDs(counters)}
-	s.row = newTable(t, fmt.Sprintf("Work, in a group of %d with %d active each day | Result", counters, active))
+	s.row = newTable(t, thousands.Sprintf("Work, in a group of %d with %d active each day | Result", counters, active))
 	s.Backend("POST /v1/flush", "").Want("200") // This ends the migration of the empty table.
 	s.Advance(-8 * 24 * time.Hour)
 	s.visitAndFlush(s.ids[7*active:])

@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
 
 	"headcount/infra/test/testbed"
 )
@@ -40,13 +42,16 @@ func atMost[T cmp.Ordered](t *testing.T, what string, got, target T) {
 	}
 }
 
-// mark shows a target that depends on the machine's speed.
-func mark(target string, met bool) string {
-	if met {
-		return target
+// noteIfMissed reports a target that depends on the machine's speed. It is kept out of the tables, which the docs copy.
+func noteIfMissed(t *testing.T, met bool, target string) {
+	t.Helper()
+	if !met {
+		t.Log("MISSED:", target)
 	}
-	return target + ": **missed**"
 }
+
+// thousands prints numbers with commas.
+var thousands = message.NewPrinter(language.English)
 
 // dynamoDBLocal is for the parts that query a large table. The embedded store reads its whole table for each query,
 // and with 100,000 items that outlasts the call.
@@ -57,7 +62,7 @@ var dynamoDBLocal = testbed.Endpoint(os.Getenv("HEADCOUNT_BENCH_DYNAMODB"))
 func newTable(t *testing.T, header string) (row func(format string, cells ...any)) {
 	text := "\n| " + header + " |\n|---|" + strings.Repeat("--:|", strings.Count(header, "|")) + "\n"
 	t.Cleanup(func() { fmt.Println(text) })
-	return func(format string, cells ...any) { text += "| " + fmt.Sprintf(format, cells...) + " |\n" }
+	return func(format string, cells ...any) { text += "| " + thousands.Sprintf(format, cells...) + " |\n" }
 }
 
 func median[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(values))[len(values)/2] }

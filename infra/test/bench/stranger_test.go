@@ -19,7 +19,7 @@ func TestStranger(t *testing.T) {
 		s.Backend(fmt.Sprint("PUT /v1/polls/private/ballot?voter=", voter), `{"choices": ["2027-03-01T09:00:00Z"]}`).
 			Want("201")
 	}
-	row := newTable(t, "A stranger asks for | Reads (target: 1) | Read units | Writes")
+	row := newTable(t, "A stranger asks for | Reads | Read units | Writes")
 	for _, path := range []string{"private", "private/best-times", "absent"} {
 		// By now no instance may still answer from its memory.
 		s.Advance(time.Minute)

@@ -165,14 +165,15 @@ func (c *contender) run(s *testbed.Stack) float64 {
 
 func (c *contender) cells() string {
 	each := func(total time.Duration) int64 { return total.Microseconds() / c.answered.Load() }
-	return fmt.Sprintf("%.0f | %d µs | %d µs", median(c.rates), each(processorTime(c.t, c.process)), each(c.redisTime))
+	return thousands.Sprintf("%.0f | %d µs | %d µs",
+		median(c.rates), each(processorTime(c.t, c.process)), each(c.redisTime))
 }
 
 // The two servers take short turns, so that a machine whose speed drifts is the same for both.
 func TestVisits(t *testing.T) {
 	turns := sized(15, 41)
 	headcount, incr := build(t, "./infra/headcount"), build(t, "./infra/test/bench/incr")
-	row := newTable(t, "Server | Visits/s | Server's CPU a visit | Redis's CPU a visit | Ratio (range) | Target")
+	row := newTable(t, "Server | Visits/s | Server's CPU a visit | Redis's CPU a visit | Ratio (range)")
 	for _, c := range []struct {
 		name   string
 		keys   int
@@ -197,9 +198,10 @@ func TestVisits(t *testing.T) {
 			}
 			s.Flush()
 			testbed.Equal(t, "stored visits", storedTotal(t, s, c.keys), ours.answered.Load())
-			row("Bare INCR, %s | %s | | ", strings.Split(c.name, ", ")[0], bare.cells())
-			row("**Headcount**, %s | %s | %.2fx (%.2f to %.2f) | %s", c.name, ours.cells(), median(ratios),
-				slices.Min(ratios), slices.Max(ratios), mark(fmt.Sprint(c.target, "x"), median(ratios) >= c.target))
+			row("Bare INCR, %s | %s | ", strings.Split(c.name, ", ")[0], bare.cells())
+			row("**Headcount**, %s | %s | %.2fx (%.2f to %.2f)", c.name, ours.cells(), median(ratios),
+				slices.Min(ratios), slices.Max(ratios))
+			noteIfMissed(t, median(ratios) >= c.target, fmt.Sprint(c.target, "x the bare server"))
 		})
 	}
 }
