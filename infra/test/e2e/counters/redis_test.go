@@ -92,10 +92,16 @@ func TestWithoutRedisReadsAndPollsWork(t *testing.T) {
 				},
 			)
 			s.Redis.Wire.Set(testbed.Up)
-			testbed.Eventually(t, "Redis to be used again", func() bool {
-				return s.visit("/a", "", "Idempotency-Key", "k").Outcome() == "200"
-			})
-			testbed.Equal(t, "after the outage", s.visited("/a", "", "Idempotency-Key", "k").Total, 5)
+			// Each instance learns for itself that Redis is back.
+			for _, url := range s.URLs {
+				s.URLs = []string{url}
+				var reply testbed.Response
+				testbed.Eventually(t, "Redis to be used again", func() bool {
+					reply = s.visit("/a", "", "Idempotency-Key", "k")
+					return reply.Outcome() == "200"
+				})
+				testbed.Equal(t, "after the outage", testbed.Decode[counter.Count](reply).Total, 5)
+			}
 		})
 	}
 }
