@@ -129,7 +129,8 @@ func TestCallersRepeatWhatThePlatformRefuses(t *testing.T) {
 }
 
 func TestOvertakingIsTheLongestLeadThatAVoterLostToAPartyAtLeastAsLarge(t *testing.T) {
-	s, w, r := simulation.Voter{}, simulation.Voter{Outcome: simulation.Waiting}, simulation.Voter{Outcome: simulation.Refused}
+	s, w := simulation.Voter{}, simulation.Voter{Outcome: simulation.Waiting}
+	r := simulation.Voter{Outcome: simulation.Refused}
 	failed, died := simulation.Voter{Outcome: simulation.Failed}, simulation.Voter{Outcome: simulation.Died}
 	seatedPair, refusedPair := simulation.Voter{Seats: 2}, simulation.Voter{Outcome: simulation.Refused, Seats: 2}
 	for _, c := range []struct {

@@ -157,6 +157,7 @@ func TestASilentFunctionAlarmsAndDoctorAgreesOnWhatIsLate(t *testing.T) {
 	testbed.Equal(t, "wait", events.Threshold, doctor.MaxEventWait.Seconds())
 	testbed.Equal(t, "silence", properties[alarm](t, resources["FlushStopped"]).TreatMissingData, "breaching")
 	pollsOnly := template.Deploy(t, template.Options["polls only"]).Nested["Alarms"].Resources
-	testbed.Equal(t, "silence without counters", properties[alarm](t, pollsOnly["TasksLate"]).TreatMissingData, "breaching")
+	testbed.Equal(t, "silence without counters",
+		properties[alarm](t, pollsOnly["TasksLate"]).TreatMissingData, "breaching")
 	testbed.Equal(t, "lag", properties[alarm](t, resources["FlushLag"]).Threshold, doctor.MaxLag.Seconds())
 }

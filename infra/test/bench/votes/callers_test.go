@@ -40,7 +40,8 @@ func refusals(f *simulation.Fleet, ballot simulation.Cast, mostReads float64) []
 // TestLatecomers needs no waking, since each caller gets an instance that has just started.
 func TestLatecomers(t *testing.T) {
 	const seats = 200
-	tb, fifty := newTable(t, "Caller, on a cold instance"), simulation.Poll{Title: "Rush", Capacity: 5 * seats, MaxChoices: 50}
+	tb := newTable(t, "Caller, on a cold instance")
+	fifty := simulation.Poll{Title: "Rush", Capacity: 5 * seats, MaxChoices: 50}
 	var all []string
 	for i := range 50 {
 		all = append(all, fmt.Sprint("option-", i))
@@ -87,8 +88,8 @@ func watch(f *simulation.Fleet, reads float64) []figure {
 	time.Sleep(10 * time.Second)
 	views, usage := stop(), f.TakeUsage()
 	return []figure{
-		asCheap(report("Read units", per(usage.ReadUnits, views)), reads), report("Write units", per(usage.WriteUnits, views)),
-		none("5xx", f.TakeTraffic().Failures),
+		asCheap(report("Read units", per(usage.ReadUnits, views)), reads),
+		report("Write units", per(usage.WriteUnits, views)), none("5xx", f.TakeTraffic().Failures),
 	}
 }
 

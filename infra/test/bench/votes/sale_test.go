@@ -49,7 +49,8 @@ func heldAndConfirmed(f *simulation.Fleet) []figure {
 		if voter.Outcome != simulation.Seated {
 			continue
 		}
-		target := simulation.PollPath + "/confirmations?" + url.Values{"voter": {voter.Name}, "receipt": {voter.Receipt}}.Encode()
+		hold := url.Values{"voter": {voter.Name}, "receipt": {voter.Receipt}}
+		target := simulation.PollPath + "/confirmations?" + hold.Encode()
 		reply := f.Send(simulation.Request{Method: http.MethodPost, Target: target, Bearer: simulation.APIKey})
 		if reply.Status != http.StatusOK {
 			f.T.Fatalf("a confirmation was answered %d %s", reply.Status, reply.Body)
