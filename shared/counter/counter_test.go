@@ -55,7 +55,8 @@ func TestAJoinOfTwoStatesShowsTheSameInEitherOrderAndNeverLess(t *testing.T) {
 
 func TestASpanNamesTheDateThatIsWrong(t *testing.T) {
 	week := Span{Usual: 2, Most: 7}
-	if days, err := week.Days("", "", "2028-03-01"); !slices.Equal(days, []Day{{Date: "2028-02-29"}, {Date: "2028-03-01"}}) {
+	want := []Day{{Date: "2028-02-29"}, {Date: "2028-03-01"}}
+	if days, err := week.Days("", "", "2028-03-01"); !slices.Equal(days, want) {
 		t.Errorf("the usual days are %v, %v", days, err)
 	}
 	for _, c := range []struct {

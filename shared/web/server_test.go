@@ -27,9 +27,9 @@ func newServer(t *testing.T, proxies string) *web.Server {
 }
 
 // send comes from 192.0.2.1, as throughLambda does.
-func send(s *web.Server, request, body string, headers ...string) *httptest.ResponseRecorder {
+func send(s *web.Server, request string, headers ...string) *httptest.ResponseRecorder {
 	method, target, _ := strings.Cut(request, " ")
-	r, w := httptest.NewRequest(method, target, strings.NewReader(body)), httptest.NewRecorder()
+	r, w := httptest.NewRequest(method, target, nil), httptest.NewRecorder()
 	for i := 0; i < len(headers); i += 2 {
 		r.Header.Add(headers[i], headers[i+1])
 	}
@@ -55,7 +55,7 @@ func answering[T any](s *web.Server, reply func(*web.Exchange) T) *web.Server {
 
 func TestAnAPIKeyMayEndInALineBreak(t *testing.T) {
 	s := answering(newServer(t, ""), func(e *web.Exchange) string { return e.KeyID })
-	testbed.Equal(t, "key", send(s, "GET /a", "", testbed.Bearer(testbed.APIKey)...).Body.String(), "\"main\"\n")
+	testbed.Equal(t, "key", send(s, "GET /a", testbed.Bearer(testbed.APIKey)...).Body.String(), "\"main\"\n")
 }
 
 func TestOnlyTrustedProxiesCanNameTheCaller(t *testing.T) {
@@ -74,7 +74,7 @@ func TestOnlyTrustedProxiesCanNameTheCaller(t *testing.T) {
 	} {
 		proxies, header, want := c[0], c[1], `"`+c[2]+"\"\n"
 		s := answering(newServer(t, proxies), func(e *web.Exchange) string { return e.Address().String() })
-		testbed.Equal(t, proxies+" / "+header, send(s, "GET /a", "", "X-Forwarded-For", header).Body.String(), want)
+		testbed.Equal(t, proxies+" / "+header, send(s, "GET /a", "X-Forwarded-For", header).Body.String(), want)
 		testbed.Equal(t, proxies+" / "+header+" on Lambda",
 			throughLambda(t, s, "X-Forwarded-For", header+", "+peer).Body, want)
 	}
@@ -83,7 +83,7 @@ func TestOnlyTrustedProxiesCanNameTheCaller(t *testing.T) {
 func TestAnOriginIsAllowedIfItIsListedOrAbsent(t *testing.T) {
 	s := answering(newServer(t, ""), (*web.Exchange).OriginAllowed)
 	for origin, want := range map[string]string{"": "true", testbed.Origin: "true", "null": "false"} {
-		testbed.Equal(t, origin, send(s, "GET /a", "", "Origin", origin).Body.String(), want+"\n")
+		testbed.Equal(t, origin, send(s, "GET /a", "Origin", origin).Body.String(), want+"\n")
 	}
 }
 
@@ -111,11 +111,11 @@ func TestAConditionalRouteAnswers304UntilItsBodyChanges(t *testing.T) {
 		func(ctx context.Context, _ *struct{}) (*web.Tagged[int], error) {
 			return web.NewTagged(ctx, seats)
 		})
-	first := send(s, "GET /a", "", "Origin", testbed.Origin).Header()
+	first := send(s, "GET /a", "Origin", testbed.Origin).Header()
 	testbed.Contains(t, first.Get("Access-Control-Expose-Headers"), "ETag")
 	testbed.Equal(t, "caching", first.Get("Cache-Control"), "private, no-cache")
 	testbed.Contains(t, strings.Join(first.Values("Vary"), " "), "Authorization", "Origin")
-	preflight := send(s, "OPTIONS /a", "", "Origin", testbed.Origin).Header()
+	preflight := send(s, "OPTIONS /a", "Origin", testbed.Origin).Header()
 	testbed.Contains(t, preflight.Get("Access-Control-Allow-Headers"), "If-None-Match")
 	etag := first.Get("ETag")
 	for _, known := range []string{etag, `"other", ` + strings.TrimPrefix(etag, "W/"), "*"} {
@@ -123,7 +123,7 @@ func TestAConditionalRouteAnswers304UntilItsBodyChanges(t *testing.T) {
 		testbed.Equal(t, known, []string{unchanged.Body, unchanged.Header.Get("ETag")}, []string{"", etag})
 	}
 	seats++
-	testbed.Equal(t, "status", send(s, "GET /a", "", "If-None-Match", etag).Code, http.StatusOK)
+	testbed.Equal(t, "status", send(s, "GET /a", "If-None-Match", etag).Code, http.StatusOK)
 	document, err := s.OpenAPI()
 	testbed.Must(t, err)
 	testbed.Contains(t, string(document), `"304"`, `"name": "If-None-Match"`)

@@ -82,7 +82,8 @@ func TestFlushSize(t *testing.T) {
 			testbed.Equal(t, "stored visits", storedTotal(t, s, counters), visits)
 			commands, err := strconv.Atoi(stats["Stats"]["total_commands_processed"])
 			testbed.Must(t, err)
-			row("%d | %d | %d | %d | %.0f MB", changed, usage.WriteCalls, commands, scans, peakMB(functionProcess(t, function).Pid))
+			row("%d | %d | %d | %d | %.0f MB", changed, usage.WriteCalls, commands, scans,
+				peakMB(functionProcess(t, function).Pid))
 		})
 	}
 }

@@ -82,7 +82,8 @@ func (c *Cache) countTogether(ctx context.Context, at counter.Moment, visit coun
 		return counter.Result{}, call.err
 	}
 	// Each is told the count as it was just after its own visit.
-	result, later := call.results[0], counter.Split{PC: call.visits.PC - soFar.PC, Mobile: call.visits.Mobile - soFar.Mobile}
+	result := call.results[0]
+	later := counter.Split{PC: call.visits.PC - soFar.PC, Mobile: call.visits.Mobile - soFar.Mobile}
 	count := &result.Count
 	count.PC, count.Mobile = count.PC-later.PC, count.Mobile-later.Mobile
 	count.Total, count.Today = count.Total-later.Sum(), count.Today-later.Sum()

@@ -15,7 +15,8 @@ func randomRow(dice *rand.Rand) Row {
 	revision := Revision{Epoch: dice.Int64N(2), Step: dice.Int64N(3)}
 	return Row{
 		Epoch: dice.Int64N(2), Visits: counter.Split{PC: dice.Int64N(3), Mobile: dice.Int64N(3)},
-		Revision: revision, Change: counter.Sums{PC: revision.Step, Other: -revision.Epoch}, Stamp: time.Unix(dice.Int64N(3), 0),
+		Revision: revision, Change: counter.Sums{PC: revision.Step, Other: -revision.Epoch},
+		Stamp: time.Unix(dice.Int64N(3), 0),
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 // stall lets more time pass than the change feed overlaps by.
 func (g *game) stall() { g.Advance(2 * time.Minute) }
 
-// crash kills a flush at some step and then empties Redis, which loses the dirty entry that would have finished its work.
+// crash kills a flush at some step and then empties Redis, which loses the dirty entry that would finish its work.
 func (g *game) crash() {
 	g.startFlush()
 	flush := g.requests[len(g.requests)-1].task
