@@ -127,7 +127,8 @@ func TestAStoredListThatEndedByFillingIsOpenAgain(t *testing.T) {
 	t.Parallel()
 	s, stored := restore(t, "testdata/format-2.json")
 	const drop = "GET /v1/polls/drop"
-	stored.Answers[drop] = regexp.MustCompile(`"closed_at": ?"[^"]*"`).ReplaceAll(stored.Answers[drop], []byte(`"closed_at":null`))
+	closedAt := regexp.MustCompile(`"closed_at": ?"[^"]*"`)
+	stored.Answers[drop] = closedAt.ReplaceAll(stored.Answers[drop], []byte(`"closed_at":null`))
 	stored.checkAnswers(t, s)
 	s.Backend("POST /v1/polls/drop/revocations?voter=one", "").Want("204")
 	testbed.Contains(t, s.Backend("GET /v1/polls/drop/ballot?voter=waits", "").Want("200").Body, `"code":"C3"`)
