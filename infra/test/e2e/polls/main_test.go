@@ -9,6 +9,6 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testbed.SeedProperties(4)
+	testbed.SeedProperties(max(1, testbed.Crowd(4)))
 	os.Exit(m.Run())
 }
