@@ -38,11 +38,13 @@ func TestAMigrationOfPollsThatIsKilledAgainAndAgainGoesOn(t *testing.T) {
 	kills := 0
 	for ; unmigrated(s) > 0; kills++ {
 		ctx, kill := context.WithCancel(t.Context())
-		var writes atomic.Int64
+		// Each process gets one write further. It dies before that lands or, every other time, just after.
+		var writesLeft atomic.Int64
+		writesLeft.Store(int64(kills))
+		death := contention.Fault{Before: kill, Fail: kills%2 == 0, FailReply: kills%2 == 1}
 		s.Dynamo.Intercept(func(call contention.Call) contention.Fault {
-			// Each process gets one write further. It dies before that lands or, every other time, just after.
-			if call.Writes() && writes.Add(1) > int64(kills) {
-				return contention.Fault{Before: kill, Fail: kills%2 == 0, FailReply: kills%2 == 1}
+			if call.Writes() && writesLeft.Add(-1) < 0 {
+				return death
 			}
 			return contention.Fault{}
 		})

@@ -114,5 +114,5 @@ func (r *request) dieAfter(writes int) bool {
 		}
 		r.take(call, f)
 	}
-	return r.died
+	return r.died.Load()
 }

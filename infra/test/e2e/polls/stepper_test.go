@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 
@@ -58,7 +59,7 @@ type request struct {
 	calls   []*tableCall
 	kill    func()
 	// ended is set once the work has returned, and died if that was not of its own accord.
-	ended, died bool
+	ended, died atomic.Bool
 }
 
 // tableCall is a call that waits for its fate.
@@ -104,7 +105,7 @@ func (s *stepper) start(work func(context.Context)) *request {
 	r.kill = kill
 	go func() {
 		work(ctx)
-		r.ended = true
+		r.ended.Store(true)
 	}()
 	synctest.Wait()
 	return r
@@ -112,11 +113,13 @@ func (s *stepper) start(work func(context.Context)) *request {
 
 // waiting lists the request's calls, in an order that does not depend on which goroutine came first.
 func (r *request) waiting() []*tableCall {
+	r.stepper.mu.Lock()
+	defer r.stepper.mu.Unlock()
 	slices.SortFunc(r.calls, func(a, b *tableCall) int { return strings.Compare(a.input, b.input) })
-	return r.calls
+	return slices.Clone(r.calls)
 }
 
-func (r *request) done() bool { return r.ended && len(r.calls) == 0 }
+func (r *request) done() bool { return r.ended.Load() && len(r.waiting()) == 0 }
 
 // take gives a call its fate, and returns once everything has come to rest again.
 func (r *request) take(call *tableCall, f fate) {
@@ -133,14 +136,13 @@ func (r *request) await(ctx context.Context, input any) (fate, error) {
 	call := &tableCall{operation: middleware.GetOperationName(ctx), input: string(text), fate: make(chan fate)}
 	r.stepper.mu.Lock()
 	r.calls = append(r.calls, call)
-	died := r.died
 	r.stepper.mu.Unlock()
 	defer func() {
 		r.stepper.mu.Lock()
 		defer r.stepper.mu.Unlock()
 		r.calls = slices.DeleteFunc(r.calls, func(other *tableCall) bool { return other == call })
 	}()
-	if died {
+	if r.died.Load() {
 		return 0, context.Canceled
 	}
 	select {
@@ -174,7 +176,7 @@ func step(
 	case f == succeeds:
 		return out, metadata, err
 	case f == isTheLast:
-		r.died = true
+		r.died.Store(true)
 		r.kill()
 		return out, metadata, context.Canceled
 	case hasToken && err == nil:
