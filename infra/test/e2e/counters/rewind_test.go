@@ -27,7 +27,7 @@ func TestRedisFromAnOldSnapshotSwallowsNoVisit(t *testing.T) {
 			s.Flush()
 			rewind := s.Redis.Snapshot()
 			c.since(s)
-			s.Advance(counter.TrustFor)
+			s.Advance(2 * time.Minute)
 			rewind()
 			testbed.Equal(t, "a read", s.live("/a").Total, c.stored)
 			rewind()
