@@ -50,6 +50,13 @@ func freeCodeKey(p poll.Poll, code poll.FreeCode) dynamo.Key {
 	return dynamo.Key{PK: freeCodes(p).Partition(code.Shelf), SK: shelfPrefix(code.Shelf) + hashed(p, code.Text)}
 }
 
+// shelve is the write that puts a poll's nth code on offer. Codes are dealt in the order in which tickets are, so each
+// block's shelf matches its seats.
+func shelve(p poll.Poll, text string, n int) dynamo.Write {
+	code := poll.FreeCode{Text: text, Shelf: n % p.Layout.Pool(poll.SeatPool).Blocks}
+	return dynamo.Write{Key: freeCodeKey(p, code), Put: freeCodeKind.Encode(storedFreeCode{text, code.Shelf})}
+}
+
 // uploads reads the count of codes.
 func uploads(item dynamo.Item, err error) (storedUploads, error) {
 	if err == nil && len(item) == 0 {
@@ -86,13 +93,11 @@ func (t *Table) AddCodes(ctx context.Context, p poll.Poll, given []string, write
 		counted := new(dynamo.Edit).Require(dynamo.Exists).RequireCount("counted", count).Add("counted", len(batch))
 		writes := []dynamo.Write{counted.On(UploadsKey(p.Incarnation)), CatchUp(p, write.At.Add(afterMove), write.ID)}
 		for _, text := range batch {
-			// Codes are dealt in the order in which tickets are, so each block's shelf matches its seats.
-			code := poll.FreeCode{Text: text, Shelf: count % p.Layout.Pool(poll.SeatPool).Blocks}
-			count++
 			writes = append(writes,
 				dynamo.Write{Key: codeKey(p, text), Put: codeKind.Encode(storedCode{Code: text}), If: dynamo.Absent},
-				dynamo.Write{Key: freeCodeKey(p, code), Put: freeCodeKind.Encode(storedFreeCode{text, code.Shelf})},
+				shelve(p, text, count),
 			)
+			count++
 		}
 		if err := t.db.Transact(ctx, writes...); err != nil {
 			return len(fresh), err

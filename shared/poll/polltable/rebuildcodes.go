@@ -1,9 +1,6 @@
 package polltable
 
-import (
-	"headcount/shared/platform/dynamo"
-	"headcount/shared/poll"
-)
+import "headcount/shared/platform/dynamo"
 
 // codeFacts is what a poll's codes add up to, once they agree with its ballots.
 type codeFacts struct {
@@ -40,9 +37,7 @@ func (r *rebuild) repairCodes() {
 		case onShelf:
 			shelved[digestOf(stored.Code)] = true
 		default:
-			code := poll.FreeCode{Text: stored.Code, Shelf: r.codes % r.Poll.Layout.Pool(poll.SeatPool).Blocks}
-			shelf := freeCodeKind.Encode(storedFreeCode{code.Text, code.Shelf})
-			r.write(dynamo.Write{Key: freeCodeKey(r.Poll, code), Put: shelf})
+			r.write(shelve(r.Poll, stored.Code, r.codes))
 		}
 		r.codes++
 		delete(r.holders, stored.Code)

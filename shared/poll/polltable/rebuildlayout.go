@@ -143,11 +143,8 @@ func (r *rebuild) hintsAgree(stored storedState) bool {
 	var freed map[seats.PoolID]int
 	for i, key := range soldOutKeys(l) {
 		soldOut, err := decodeSoldOut(l, stored.items[key])
-		hidden := func(b seats.Block) bool {
-			note, noted := soldOut.Notes[b.Pool]
-			return noted && note.Freed == soldOut.Freed[b.Pool] && !slices.Contains(note.Blocks, b.Index)
-		}
-		if err != nil || i > 0 && !maps.Equal(freed, soldOut.Freed) || slices.ContainsFunc(stored.blocks.WithRoom(), hidden) {
+		hidesASeat := slices.ContainsFunc(stored.blocks.WithRoom().IDs(), soldOut.Excludes)
+		if err != nil || i > 0 && !maps.Equal(freed, soldOut.Freed) || hidesASeat {
 			return false
 		}
 		freed = soldOut.Freed

@@ -45,6 +45,12 @@ func (s SoldOut) Full(pool PoolID) bool {
 	return holds && len(note.Blocks) == 0
 }
 
+// Excludes is true if a note says that the block has no room.
+func (s SoldOut) Excludes(id BlockID) bool {
+	note, holds := s.note(id.Pool)
+	return holds && !slices.Contains(note.Blocks, id.Index)
+}
+
 // hasSoldOut is true once the pool's tickets no longer say where its free seats are.
 func (s SoldOut) hasSoldOut(pool PoolID) bool {
 	_, noted := s.Notes[pool]
@@ -85,10 +91,7 @@ func (a *Allocator) Survey(ctx context.Context, l Layout, r Room, pool PoolID) (
 	if blocks, scarce := r.Scarce[pool]; scarce {
 		return slices.Clone(blocks), nil
 	}
-	ids := l.Pool(pool).BlockIDs()
-	if note, holds := r.SoldOut.note(pool); holds {
-		ids = slices.DeleteFunc(ids, func(id BlockID) bool { return !slices.Contains(note.Blocks, id.Index) })
-	}
+	ids := slices.DeleteFunc(l.Pool(pool).BlockIDs(), r.SoldOut.Excludes)
 	seen, err := a.Store.Blocks(ctx, l, ids)
 	if err != nil {
 		return nil, err
