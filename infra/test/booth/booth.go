@@ -47,10 +47,7 @@ type Poll struct {
 func NewStack(t *testing.T, options ...testbed.Option) *testbed.Stack {
 	t.Helper()
 	return testbed.NewPolls(t,
-		append([]testbed.Option{testbed.Timing{RetryBudget: time.Minute}, testbed.Settings{
-			"HEADCOUNT_WEBHOOK_URL":    "http://127.0.0.1:1/unused",
-			"HEADCOUNT_WEBHOOK_SECRET": "whsec_" + strings.Repeat("abcd", 8),
-		}}, options...)...)
+		append([]testbed.Option{testbed.Timing{RetryBudget: time.Minute}, testbed.EventsStayPending}, options...)...)
 }
 
 // New makes the poll "p" in a new deployment. The rest of its definition,

@@ -84,8 +84,8 @@ func TestATableOfFormatOneOpensWhole(t *testing.T) {
 	s.Backend("PUT /v1/polls/meet/ballot?voter=late", `{"choices": ["2027-03-02T09:00:00+09:00"]}`).Want("409 poll_closed")
 }
 
-// The file is both stores as version 1 left them between two flushes.
-func TestVisitsThatVersion1HadNotFlushedAreKeptAndNotCountedAgain(t *testing.T) {
+// The file is both stores in format 1, between two flushes.
+func TestUnflushedVisitsOfFormatOneAreKeptAndNotCountedAgain(t *testing.T) {
 	t.Parallel()
 	s, stored := restore(t, "testdata/format-1-unflushed.json")
 	stored.checkAnswers(t, s)

@@ -10,7 +10,7 @@ import (
 // The file is what today's format stores. If this fails, the format has changed, and needs a number and a migration.
 func TestATableOfFormatThreeOpensWholeAndGoesOn(t *testing.T) {
 	t.Parallel()
-	s, stored := restore(t, "testdata/format-3.json", eventsStayPending)
+	s, stored := restore(t, "testdata/format-3.json", testbed.EventsStayPending)
 	stored.checkAnswers(t, s)
 	s.Do("GET /v1/polls/guests/ballot", "", testbed.Bearer(stored.Bearers["guest"])...).Want("200")
 	s.Backend("PUT /v1/polls/half-closed/ballot?voter=late", "").Want("409 poll_closed")

@@ -15,14 +15,9 @@ import (
 // formatTwo was stored by the release's own binary. samplePolls in infra/test/upgrade tells each poll's story.
 const formatTwo = "testdata/format-2-every-status.json"
 
-// eventsStayPending names a webhook, to which nothing in a stack delivers.
-var eventsStayPending = testbed.Settings{
-	"HEADCOUNT_WEBHOOK_URL": "http://127.0.0.1:1/unused", "HEADCOUNT_WEBHOOK_SECRET": "whsec_" + strings.Repeat("abcd", 8),
-}
-
 func TestATableOfFormatTwoOpensWhole(t *testing.T) {
 	t.Parallel()
-	s, stored := restore(t, formatTwo, eventsStayPending)
+	s, stored := restore(t, formatTwo, testbed.EventsStayPending)
 	stored.checkAnswers(t, s)
 	testbed.Contains(t, s.Backend("GET /v1/status", "").Body, `"pending":7`)
 	s.Do("GET /v1/polls/drop/ballot?voter=one", "", testbed.Bearer(stored.Bearers["shop"])...).Want("200")
@@ -42,7 +37,7 @@ func TestATableOfFormatTwoOpensWhole(t *testing.T) {
 // Each line is a request, its outcome, and parts of its answer. Each poll's first request is also its migration.
 func TestEveryPollOfFormatTwoGoesOn(t *testing.T) {
 	t.Parallel()
-	s, _ := restore(t, formatTwo, eventsStayPending)
+	s, _ := restore(t, formatTwo, testbed.EventsStayPending)
 	const a, b = `{"choices": ["a"]}`, `{"choices": ["b"]}`
 	for _, step := range [][]string{
 		{"PUT scheduled/ballot?voter=v", "", "409 poll_not_open"},
@@ -105,7 +100,7 @@ func TestEveryPollOfFormatTwoGoesOn(t *testing.T) {
 
 func TestTheWorkThatFormatTwoLeftIsDoneWithoutARequest(t *testing.T) {
 	t.Parallel()
-	s, _ := restore(t, formatTwo, eventsStayPending)
+	s, _ := restore(t, formatTwo, testbed.EventsStayPending)
 	for range 3 {
 		run, cancel := context.WithTimeout(t.Context(), 29*time.Second)
 		testbed.Must(t, s.Apps[0].Upkeep.Scheduled(run))

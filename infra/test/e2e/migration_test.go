@@ -34,7 +34,7 @@ func unmigrated(s *testbed.Stack) (n int) {
 
 func TestAMigrationOfPollsThatIsKilledAgainAndAgainGoesOn(t *testing.T) {
 	t.Parallel()
-	s, stored := restore(t, formatTwo, eventsStayPending)
+	s, stored := restore(t, formatTwo, testbed.EventsStayPending)
 	kills := 0
 	for ; unmigrated(s) > 0; kills++ {
 		ctx, kill := context.WithCancel(t.Context())
@@ -67,7 +67,7 @@ func TestAMigrationOfPollsThatIsKilledAgainAndAgainGoesOn(t *testing.T) {
 
 func TestTwoMigrationsOfPollsInARushOversellNothing(t *testing.T) {
 	t.Parallel()
-	s, _ := restore(t, formatTwo, eventsStayPending)
+	s, _ := restore(t, formatTwo, testbed.EventsStayPending)
 	migrate := func() {
 		if err := pollMigration(s).Run(t.Context()); err != nil {
 			t.Error(err)

@@ -15,6 +15,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -41,6 +42,12 @@ const (
 
 // Settings is environment variables.
 type Settings map[string]string
+
+// EventsStayPending names a webhook, so that polls may ask for events. Nothing in a stack delivers them.
+var EventsStayPending = Settings{
+	"HEADCOUNT_WEBHOOK_URL":    "http://127.0.0.1:1/unused",
+	"HEADCOUNT_WEBHOOK_SECRET": "whsec_" + strings.Repeat("abcd", 8),
+}
 
 // Get implements config.Env.
 func (s Settings) Get(variable string) string { return s[variable] }

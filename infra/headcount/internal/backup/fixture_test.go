@@ -17,11 +17,6 @@ import (
 
 const noon = "2027-03-02T12:00:00Z"
 
-// webhook lets polls ask for events. Nothing delivers them.
-var webhook = testbed.Settings{
-	"HEADCOUNT_WEBHOOK_URL": "http://127.0.0.1:1", "HEADCOUNT_WEBHOOK_SECRET": "whsec_" + strings.Repeat("c2Vj", 8),
-}
-
 type silent struct{}
 
 func (silent) Begin(string, int) {}
@@ -39,7 +34,7 @@ func on(s *testbed.Stack) site {
 	return site{s, Table{Host: s.Host(), DB: s.Apps[0].Table, PageSize: 5000, Progress: silent{}}}
 }
 
-func newSite(t *testing.T) site { return on(testbed.NewPolls(t, webhook)) }
+func newSite(t *testing.T) site { return on(testbed.NewPolls(t, testbed.EventsStayPending)) }
 
 // heirOf is an empty deployment at another's time. Every stack starts from one seed, so it skips the ids that the other
 // may have used.

@@ -84,7 +84,7 @@ func (s site) countFor(days int) {
 func TestAfterARestoreEveryReadGivesWhatItGaveAndThePollsGoOn(t *testing.T) {
 	t.Parallel()
 	const sale, vote, meet = "/v1/polls/sale", "/v1/polls/vote", "/v1/polls/meet"
-	old := on(testbed.New(t, webhook))
+	old := on(testbed.New(t, testbed.EventsStayPending))
 	old.countFor(3)
 	old.do(
 		"PUT "+sale+` {"title":"T","capacity":4,"max_seats":2,"waitlist":3,"hold_seconds":600,"codes":true,"notify":true}`,
@@ -118,7 +118,7 @@ func TestAfterARestoreEveryReadGivesWhatItGaveAndThePollsGoOn(t *testing.T) {
 	var delivered atomic.Int64
 	backend := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { delivered.Add(1) }))
 	defer backend.Close()
-	s := heirOf(old, on(testbed.New(t, webhook, testbed.Settings{"HEADCOUNT_WEBHOOK_URL": backend.URL})))
+	s := heirOf(old, on(testbed.New(t, testbed.EventsStayPending, testbed.Settings{"HEADCOUNT_WEBHOOK_URL": backend.URL})))
 	before := old.snapshot()
 	s.restore(old.dump())
 	testbed.Equal(t, "the table that was dumped", old.snapshot(), before)
@@ -232,7 +232,7 @@ func oldSite(t *testing.T, sample string) (_ site, stored items) {
 	text, err := os.ReadFile(filepath.Join(testbed.Root(), "infra", "test", "e2e", "testdata", sample+".json"))
 	testbed.Must(t, err)
 	testbed.Must(t, json.Unmarshal(text, &file))
-	s, stored := on(testbed.New(t, webhook, file.Settings)), items{}
+	s, stored := on(testbed.New(t, testbed.EventsStayPending, file.Settings)), items{}
 	if file.Now != "" {
 		s.SetTime(file.Now)
 	}
