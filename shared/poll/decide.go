@@ -46,9 +46,15 @@ type Verdict struct {
 // may lie in a block of its own, in the poll's pool and in that of each capped choice.
 const maxShares = 78
 
-var errTooManyShares = fault.InvalidField("seats",
-	"one request can take %d seats at most, counted once for the poll and once for each chosen option that has a cap; "+
-		"ask for fewer seats, or choose fewer options", maxShares)
+func tooManyShares(action Action) error {
+	advice := "ask for fewer seats, or choose fewer options"
+	if action == Change {
+		advice = "a change can also count those that the ballot has, so give up seats or options first, and then add the new"
+	}
+	return fault.InvalidField("seats",
+		"one request can take %d seats at most, counted once for the poll and once for each chosen option that has a cap; %s",
+		maxShares, advice)
+}
 
 func refuse(refusal error) Verdict { return Verdict{Action: Refuse, Refusal: refusal} }
 
@@ -127,7 +133,7 @@ func (s Situation) take(action Action, needs []seats.Need) Verdict {
 		shares += need.Seats
 	}
 	if shares > maxShares {
-		return refuse(errTooManyShares)
+		return refuse(tooManyShares(action))
 	}
 	i := slices.IndexFunc(needs, s.Room.Lacks)
 	if i < 0 {

@@ -114,7 +114,11 @@ func TestTheLargestPartyFitsInATransaction(t *testing.T) {
 	b.Dynamo.Intercept(func(call contention.Call) contention.Fault { return contention.Fault{Fail: len(call.Keys) > 100} })
 	testbed.Equal(t, "field", booth.FieldOf(b.Party("v", 10, ids[:7]...)), "seats")
 	b.Party("v", 10, ids[:6]...).Want("201")
-	testbed.Equal(t, "field", booth.FieldOf(b.Party("v", 10, ids[2:]...)), "seats")
+	change := b.Party("v", 10, ids[2:]...)
+	testbed.Equal(t, "field", booth.FieldOf(change), "seats")
+	testbed.Contains(t, change.Body, "give up seats or options first")
+	b.Party("v", 10, ids[2:6]...).Want("200")
+	b.Party("v", 10, ids[2:]...).Want("200")
 	b.Withdraw("v").Want("204")
 	b.Audit(0)
 }
