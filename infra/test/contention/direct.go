@@ -3,7 +3,6 @@ package contention
 import (
 	"bytes"
 	"io"
-	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 )
@@ -17,8 +16,8 @@ type Direct struct {
 
 // NewDirect puts the whole model in front of a store. The seed fixes its delays.
 func NewDirect(store http.Handler, limits Limits, seed uint64) *Direct {
-	d := &Direct{ledger: newLedger(), store: store}
-	d.limits, d.dice = limits, rand.New(rand.NewPCG(seed, 1))
+	d := &Direct{ledger: newLedger(seed), store: store}
+	d.limits = limits
 	return d
 }
 

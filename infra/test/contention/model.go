@@ -26,17 +26,17 @@ type ledger struct {
 	held    map[Key]bool
 	budgets map[budgetKey]*budget
 	limits  Limits
-	dice    *rand.Rand
+	chance  chance
 	sizes   map[Key]int
 	usage   Usage
 	// readUnits is usage.ReadUnits before rounding: a read that is not strongly consistent costs half a unit.
 	readUnits float64
 }
 
-func newLedger() *ledger {
+func newLedger(seed uint64) *ledger {
 	return &ledger{
 		held: map[Key]bool{}, budgets: map[budgetKey]*budget{}, sizes: map[Key]int{},
-		usage: Usage{Calls: map[string]int{}}, dice: rand.New(rand.NewPCG(rand.Uint64(), 0)),
+		usage: Usage{Calls: map[string]int{}}, chance: chance{seed: seed},
 	}
 }
 
@@ -54,8 +54,9 @@ const (
 // apply takes a call through the model, and has send pass it to the store if it gets that far. Plain writes to one
 // item never refuse each other: the store applies them in the order in which their delays end.
 func (l *ledger) apply(call Call, how rigour, send func() *reply) *reply {
+	dice := l.chance.diceFor(call)
 	if how == wholeModel {
-		time.Sleep(l.vary(call.latency()))
+		time.Sleep(Vary(call.latency(), dice))
 		if refusal := l.throttle(call); refusal != nil {
 			return refusal
 		}
@@ -66,7 +67,7 @@ func (l *ledger) apply(call Call, how rigour, send func() *reply) *reply {
 			return refusal
 		}
 		if call.holds() {
-			defer l.release(call.Keys, time.Now().Add(l.vary(holdTime)))
+			defer l.release(call.Keys, time.Now().Add(Vary(holdTime, dice)))
 		}
 	}
 	answer := send()
@@ -77,12 +78,6 @@ func (l *ledger) apply(call Call, how rigour, send func() *reply) *reply {
 // Vary spreads a usual time as the model spreads all of its own.
 func Vary(usual time.Duration, dice *rand.Rand) time.Duration {
 	return time.Duration(float64(usual) * math.Exp(spread*dice.NormFloat64()))
-}
-
-func (l *ledger) vary(usual time.Duration) time.Duration {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return Vary(usual, l.dice)
 }
 
 func (c Call) latency() time.Duration {

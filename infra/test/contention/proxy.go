@@ -55,7 +55,7 @@ func Start(upstream string) *Proxy {
 		upstream: upstream,
 		client:   &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 512, DisableCompression: true}},
 		closed:   make(chan struct{}),
-		ledger:   newLedger(),
+		ledger:   newLedger(0),
 	}
 	p.server = httptest.NewServer(p)
 	p.URL = p.server.URL

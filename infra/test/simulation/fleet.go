@@ -121,6 +121,7 @@ func (f *Fleet) host(function string) host.Host {
 	variables["HEADCOUNT_TABLE"] = f.table
 	h := host.New(func(variable string) string { return variables[variable] }, f.cloud)
 	h.Random = random.Seeded(f.newDice().Uint64())
+	h.Timing.Jitter = h.Random
 	return h
 }
 

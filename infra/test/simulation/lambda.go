@@ -1,8 +1,10 @@
 package simulation
 
 import (
+	"cmp"
 	"context"
 	"net/http"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -38,12 +40,13 @@ type Instance struct {
 	routes    http.Handler
 	waking    wake.Instance
 	link      link
+	started   time.Time
 	idleSince time.Time
 }
 
 // Start returns an instance that knows nothing yet, and that the fleet gives to nobody else.
 func (f *Fleet) Start() *Instance {
-	in := &Instance{fleet: f}
+	in := &Instance{fleet: f, started: time.Now()}
 	h, open := f.host(voteFunction), f.platform.Function
 	if in.link.next = h.Cloud.HTTPClient; in.link.next != nil {
 		h.Cloud.HTTPClient = &in.link
@@ -74,10 +77,20 @@ func (f *Fleet) invoke(call func(*Instance)) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.lambda.busy--
-	if in.idleSince = time.Now(); !in.link.cut.Load() {
-		f.lambda.idle = append(f.lambda.idle, in)
+	if !in.link.cut.Load() {
+		f.lambda.rest(in)
 	}
 	return true
+}
+
+// rest makes an instance idle. Woken instances all finish in one instant, so their age orders them, and not the
+// scheduler.
+func (l *lambda) rest(in *Instance) {
+	in.idleSince = time.Now()
+	place, _ := slices.BinarySearchFunc(l.idle, in, func(a, b *Instance) int {
+		return cmp.Or(a.idleSince.Compare(b.idleSince), a.started.Compare(b.started))
+	})
+	l.idle = slices.Insert(l.idle, place, in)
 }
 
 func (f *Fleet) admit() (warm *Instance, startup time.Duration, admitted bool) {

@@ -86,18 +86,30 @@ func TestOpenPagesAreThrottledAndCastsAreNot(t *testing.T) {
 	})
 }
 
+// The race detector shuffles the scheduler, so it is in that run that this test sees the most.
 func TestASeedRepeatsARun(t *testing.T) {
-	t.Parallel()
-	run := func(seed uint64) (answered []time.Duration) {
-		simulation.Run(t, simulation.Instant, seed, func(f *simulation.Fleet) {
-			for _, voter := range open(f, vote(40), simulation.Crowd{Voters: 60}, 40).Voters {
-				answered = append(answered, voter.Answered)
+	for name, c := range map[string]struct {
+		platform simulation.Platform
+		crowd    simulation.Crowd
+	}{
+		"at once":                   {simulation.Instant, simulation.Crowd{Voters: 60}},
+		"on a woken fleet":          {simulation.Defaults.With("WakeInstances", 20), simulation.Crowd{Voters: 60}},
+		"with retries after deaths": {simulation.Instant, simulation.Crowd{Voters: 60, Dying: 0.2}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			run := func(seed uint64) (answered []time.Duration) {
+				simulation.Run(t, c.platform, seed, func(f *simulation.Fleet) {
+					for _, voter := range open(f, vote(40), c.crowd, 40).Voters {
+						answered = append(answered, voter.Answered)
+					}
+				})
+				return answered
+			}
+			if first := run(1); !reflect.DeepEqual(first, run(1)) || reflect.DeepEqual(first, run(2)) {
+				t.Error("the times of the answers do not follow from the seed")
 			}
 		})
-		return answered
-	}
-	if first := run(1); !reflect.DeepEqual(first, run(1)) || reflect.DeepEqual(first, run(2)) {
-		t.Error("the times of the answers do not follow from the seed")
 	}
 }
 
