@@ -27,8 +27,8 @@ type ErasureStore interface {
 
 // Outbox keeps the events that have not been delivered.
 type Outbox interface {
-	// Scrub takes a voter's id and name out of those of some polls.
-	Scrub(ctx context.Context, voter string, inPoll func(id string) bool) error
+	// Scrub takes a voter's id and name out of the events of each receipt that has been erased.
+	Scrub(ctx context.Context, voter string, erased func(poll, receipt string) (bool, error)) error
 }
 
 // Erasures forgets voters, in any status.
@@ -45,7 +45,23 @@ func (e *Erasures) Erase(ctx context.Context, pollID, voter string) error {
 	if err != nil || !p.Notify {
 		return err
 	}
-	return e.outbox.Scrub(ctx, voter, func(id string) bool { return id == pollID })
+	return e.scrub(ctx, voter, func(id string) bool { return id == pollID })
+}
+
+// scrub spares the events of the receipt that the voter has now. An erasure leaves the voter none, so that one has
+// not been erased, and the backend must still hear whose it is.
+func (e *Erasures) scrub(ctx context.Context, voter string, inPoll func(id string) bool) error {
+	return e.outbox.Scrub(ctx, voter, func(pollID, receipt string) (bool, error) {
+		if !inPoll(pollID) {
+			return false, nil
+		}
+		var current poll.Ballot
+		err := e.removals.polls.With(ctx, pollID, func(p poll.Poll) (err error) {
+			current, err = e.removals.store.Ballot(ctx, p, voter)
+			return err
+		})
+		return current.ID == "" || current.ID != receipt, lifecycle.IgnoreNotFound(err)
+	})
 }
 
 // erase also reports whether the poll knew the voter.
@@ -115,7 +131,7 @@ func (e *Erasures) EraseEverywhere(
 		}
 		knew, left = append(knew, found...), left-len(ids)
 		if !more || left == 0 || time.Since(began) > eraseFor {
-			return knew, next, e.outbox.Scrub(ctx, voter, of.Allowed)
+			return knew, next, e.scrub(ctx, voter, of.Allowed)
 		}
 	}
 }

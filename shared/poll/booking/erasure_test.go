@@ -126,6 +126,30 @@ func TestAnErasureReachesThePendingEventsOfItsPollAlone(t *testing.T) {
 	testbed.Lacks(t, b.EverythingStored(), "ann@example.com")
 }
 
+func TestAnErasureSparesTheEventOfABallotThatIsCastAfterIt(t *testing.T) {
+	t.Parallel()
+	for _, route := range []string{"one poll", "every poll"} {
+		t.Run(route, func(t *testing.T) {
+			t.Parallel()
+			b := booth.New(t, 5, `, "notify": true`)
+			erased := booth.BallotOf(b.Cast("ann").Want("201")).ID
+			b.Withdraw("ann").Want("204")
+			readsOutbox := func(call contention.Call) bool {
+				return call.Operation == "Query" && strings.HasPrefix(call.Partitions()[0], "outbox")
+			}
+			b.Dynamo.Plant(t, readsOutbox, contention.Fault{Before: func() { b.Cast("ann").Want("201") }})
+			if route == "one poll" {
+				b.Erase("ann").Want("204")
+			} else {
+				b.Backend("POST /v1/erasures?voter=ann", "").Want("200")
+			}
+			events, later := b.Events(), booth.BallotOf(b.Ballot("ann").Want("200")).ID
+			testbed.Lacks(t, booth.JSON(events[erased]), `"ann"`)
+			testbed.Contains(t, booth.JSON(events[later]), `"ann"`)
+		})
+	}
+}
+
 func TestAnErasureGoesThroughMoreThanAHundredPolls(t *testing.T) {
 	t.Parallel()
 	s := booth.NewStack(t)

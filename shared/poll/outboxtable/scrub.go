@@ -13,18 +13,18 @@ import (
 // scrubPage is how many events Scrub reads in one call.
 const scrubPage = 1000
 
-// Scrub takes a voter's id and name out of every stored event of the polls for which inPoll is true. inPoll may be
+// Scrub takes a voter's id and name out of every stored event of the receipts for which erased is true. erased may be
 // called from several goroutines.
 //
 // Deliverers move events meanwhile, so it reads in the direction in which they move: from queue to queue, and within
 // Retries towards later times. An event that moves after it was read fails the write, and all is read again.
-func (t Table) Scrub(ctx context.Context, voter string, inPoll func(id string) bool) error {
+func (t Table) Scrub(ctx context.Context, voter string, erased func(poll, receipt string) (bool, error)) error {
 	return fault.RetryDo(ctx, t.Timing, func() error {
 		// A resend leads from GivenUp back to New.
 		for _, q := range []Queue{GivenUp, New, Retries, GivenUp} {
 			var readers errgroup.Group
 			for _, partition := range q.partitions() {
-				readers.Go(func() error { return t.scrubPartition(ctx, partition, voter, inPoll) })
+				readers.Go(func() error { return t.scrubPartition(ctx, partition, voter, erased) })
 			}
 			if err := readers.Wait(); err != nil {
 				return err
@@ -34,12 +34,22 @@ func (t Table) Scrub(ctx context.Context, voter string, inPoll func(id string) b
 	})
 }
 
-func (t Table) scrubPartition(ctx context.Context, partition, voter string, inPoll func(string) bool) error {
+func (t Table) scrubPartition(
+	ctx context.Context, partition, voter string, erased func(poll, receipt string) (bool, error),
+) error {
 	for event, err := range t.read(ctx, dynamo.Range{Partitions: []string{partition}, Backward: true, Limit: scrubPage}) {
 		if err != nil {
 			return err
 		}
-		if about := event.About(); about.Voter != voter || !inPoll(about.Poll) {
+		about := event.About()
+		if about.Voter != voter {
+			continue
+		}
+		gone, err := erased(about.Poll, about.Receipt)
+		if err != nil {
+			return err
+		}
+		if !gone {
 			continue
 		}
 		body, err := withoutVoter(event.Body)
@@ -55,7 +65,7 @@ func (t Table) scrubPartition(ctx context.Context, partition, voter string, inPo
 }
 
 // About is what an event's body says of it.
-type About struct{ Type, Poll, Voter string }
+type About struct{ Type, Poll, Receipt, Voter string }
 
 // About reads the body.
 func (e Event) About() About {
@@ -63,11 +73,11 @@ func (e Event) About() About {
 		Type string
 		Data struct {
 			Poll   string
-			Ballot struct{ Voter string }
+			Ballot struct{ ID, Voter string }
 		}
 	}
 	_ = json.Unmarshal(e.Body, &body) // A body of any other shape is about nobody.
-	return About{Type: body.Type, Poll: body.Data.Poll, Voter: body.Data.Ballot.Voter}
+	return About{Type: body.Type, Poll: body.Data.Poll, Receipt: body.Data.Ballot.ID, Voter: body.Data.Ballot.Voter}
 }
 
 // withoutVoter leaves the ballot as that of an erased voter reads, and keeps every other field as it was written.

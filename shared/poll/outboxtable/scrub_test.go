@@ -61,7 +61,8 @@ func (o outbox) find(id string) outboxtable.Event {
 }
 
 func (o outbox) scrubAnn() {
-	testbed.Must(o.T, o.table.Scrub(o.T.Context(), "ann", func(poll string) bool { return poll == "drop" }))
+	inDrop := func(poll, _ string) (bool, error) { return poll == "drop", nil }
+	testbed.Must(o.T, o.table.Scrub(o.T.Context(), "ann", inDrop))
 }
 
 func TestAScrubTakesOneVoterOutOfEveryQueueAndLeavesAllElse(t *testing.T) {
