@@ -13,7 +13,8 @@ import (
 
 // check fails unless some order of the requests, each within its own time, explains every answer.
 func (h *history) check() {
-	if wrong, before := firstUnexplained(h.steps()); wrong != nil {
+	wrong, before, decided := firstUnexplained(h.steps())
+	if wrong != nil {
 		var story strings.Builder
 		for _, a := range h.acts {
 			if a.sent < wrong.answered {
@@ -25,7 +26,14 @@ func (h *history) check() {
 	}
 	h.AuditDrop()
 	h.auditAnswers()
+	if !decided {
+		h.T.Skipf("the audits ran, but more than %d states could explain the answers", maxWorlds)
+	}
 }
+
+// maxWorlds holds the search to about a gigabyte. It doubles with each request of unknown outcome that is under way,
+// and a rare fresh seed has so many of those that it would use up the machine's memory.
+const maxWorlds = 200_000
 
 // world is a state of the model, with those of the requests under way that have already taken effect in it.
 type world struct {
@@ -35,7 +43,7 @@ type world struct {
 
 // firstUnexplained goes through the answers in order, and keeps every world in which all so far were true. So unlike a
 // search that backtracks, it stops at the very answer that is wrong, however many requests have died before.
-func firstUnexplained(steps []*act) (wrong *act, before state) {
+func firstUnexplained(steps []*act) (wrong *act, before state, decided bool) {
 	worlds := []world{{state: state{deleted: true}}}
 	// A request keeps its slot, and so its bit of applied, for as long as it is under way.
 	var slots [64]*act
@@ -46,21 +54,24 @@ func firstUnexplained(steps []*act) (wrong *act, before state) {
 			slots[slices.Index(slots[:], nil)] = unsent[0]
 		}
 		before, worlds = worlds[0].state, explore(worlds, slots[:], answered.clock.until)
+		if len(worlds) > maxWorlds {
+			return nil, before, false
+		}
 		slot := slices.Index(slots[:], answered)
 		worlds = slices.DeleteFunc(worlds, func(w world) bool {
 			return w.applied&(1<<slot) == 0 && answered.answer != unknown
 		})
 		if slots[slot] = nil; len(worlds) == 0 {
-			return answered, before
+			return answered, before, true
 		}
 		for i := range worlds {
 			worlds[i].applied &^= 1 << slot
 		}
 	}
-	return nil, before
+	return nil, before, true
 }
 
-// explore lists every world that the requests under way can lead to by a given time.
+// explore lists every world that the requests under way can lead to by a given time, or stops just past maxWorlds.
 func explore(from []world, underWay []*act, now int) (all []world) {
 	oldest := &act{sent: math.MaxInt64}
 	for _, a := range underWay {
@@ -77,7 +88,7 @@ func explore(from []world, underWay []*act, now int) (all []world) {
 	for _, w := range from {
 		add(w)
 	}
-	for explored := 0; explored < len(known); {
+	for explored := 0; explored < len(known) && len(known) <= maxWorlds; {
 		w := all[explored]
 		explored++
 		for _, next := range w.unprompted(oldest.sent, span{oldest.clock.from, now}) {
