@@ -75,6 +75,8 @@ test-compat: ## Check that the API breaks no client of the last release
 	  --err-ignore $(RELEASED)-accepted.txt $(RELEASED).json docs/openapi.json
 
 # The tag "real" leaves most tests out, so the one package that it adds a test to has a run of its own.
+# The linter's cache keeps the paths of its findings, so one that another checkout has filled reports false ones.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 lint: ## Run golangci-lint, and lint, type-check and test the pages
 	@$(TOOLS) golangci-lint -- sh -c 'golangci-lint run && golangci-lint run --build-tags real ./infra/headcount/doctor \
 	  && cd infra/clients/go && golangci-lint run'
