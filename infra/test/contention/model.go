@@ -54,6 +54,13 @@ const (
 // apply takes a call through the model, and has send pass it to the store if it gets that far. Plain writes to one
 // item never refuse each other: the store applies them in the order in which their delays end.
 func (l *ledger) apply(call Call, how rigour, send func() *reply) *reply {
+	billed := func(answer *reply) *reply {
+		l.bill(call, answer)
+		return answer
+	}
+	if how == billOnly {
+		return billed(send())
+	}
 	dice := l.chance.diceFor(call)
 	if how == wholeModel {
 		time.Sleep(Vary(call.latency(), dice))
@@ -61,18 +68,13 @@ func (l *ledger) apply(call Call, how rigour, send func() *reply) *reply {
 			return refusal
 		}
 	}
-	if how >= withConflicts {
-		if refusal := l.hold(call); refusal != nil {
-			l.bill(call, refusal)
-			return refusal
-		}
-		if call.holds() {
-			defer l.release(call.Keys, time.Now().Add(Vary(holdTime, dice)))
-		}
+	if refusal := l.hold(call); refusal != nil {
+		return billed(refusal)
 	}
-	answer := send()
-	l.bill(call, answer)
-	return answer
+	if call.holds() {
+		defer l.release(call.Keys, time.Now().Add(Vary(holdTime, dice)))
+	}
+	return billed(send())
 }
 
 // Vary spreads a usual time as the model spreads all of its own.
