@@ -27,7 +27,7 @@ func (h *history) check() {
 	h.AuditDrop()
 	h.auditAnswers()
 	if !decided {
-		h.T.Skipf("the audits ran, but more than %d states could explain the answers", maxWorlds)
+		h.T.Errorf("the answers were not checked: more than %d states could explain them", maxWorlds)
 	}
 }
 
